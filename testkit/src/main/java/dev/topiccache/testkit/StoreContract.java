@@ -171,6 +171,34 @@ public abstract class StoreContract {
     }
 
     @Nested
+    class Closing extends ClosingContract {
+        Closing() {
+            super(StoreContract.this::newStorage);
+        }
+    }
+
+    @Nested
+    class ConsumerRemovals extends ConsumerRemovalContract {
+        ConsumerRemovals() {
+            super(StoreContract.this::newStorage);
+        }
+    }
+
+    @Nested
+    class Retrying extends RetryingContract {
+        Retrying() {
+            super(StoreContract.this::newStorage);
+        }
+    }
+
+    @Nested
+    class Clocks extends ClockContract {
+        Clocks() {
+            super(StoreContract.this::newStorage);
+        }
+    }
+
+    @Nested
     class Encryption extends EncryptionContract {
         Encryption() {
             super(StoreContract.this::newStorage);
