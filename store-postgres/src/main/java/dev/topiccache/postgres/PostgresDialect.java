@@ -43,6 +43,18 @@ record PostgresDialect(String schema, boolean serverClock) implements Dialect {
         return "cast(@" + parameter + " as " + element + "[])";
     }
 
+    /** A subquery with an offset is planned by itself. */
+    @Override
+    public String seekJoin() {
+        return "{0} cross join lateral (select * from {1} where {3} offset 0) as {2}";
+    }
+
+    /** A plain equality could serve a merge join, and so lets the planner consider reading the whole index. */
+    @Override
+    public String seekEquals() {
+        return "{0} = any(array[{1}])";
+    }
+
     @Override
     public String topicIndexHint() {
         return "";

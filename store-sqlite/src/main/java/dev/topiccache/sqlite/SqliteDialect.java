@@ -35,6 +35,17 @@ final class SqliteDialect implements Dialect {
                 .collect(Collectors.joining(", ", "(select ", ") as r"));
     }
 
+    /** SQLite never reorders a cross join. */
+    @Override
+    public String seekJoin() {
+        return "{0} cross join {1} on {3}";
+    }
+
+    @Override
+    public String seekEquals() {
+        return "{0} = {1}";
+    }
+
     @Override
     public String topicIndexHint() {
         return " indexed by topiccache_messages_topic";

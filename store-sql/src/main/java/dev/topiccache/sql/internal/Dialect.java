@@ -30,6 +30,15 @@ public interface Dialect {
      */
     String rows(List<String> parameters, List<JDBCType> types);
 
+    /**
+     * Returns a join that reads the rows of the table {@code {1}}, whose name in the query is {@code {2}}, that match
+     * {@code {3}}, once for each row of {@code {0}}. The planner can neither turn it round nor move conditions into it.
+     */
+    String seekJoin();
+
+    /** Returns {@code {0} = {1}} in a form that only a seek for {@code {0}} can use, and not a walk along its index. */
+    String seekEquals();
+
     /** Returns what must follow the log's table so that a query uses the topic index. */
     String topicIndexHint();
 

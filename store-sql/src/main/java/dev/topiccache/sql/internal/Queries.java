@@ -3,11 +3,13 @@ package dev.topiccache.sql.internal;
 import java.sql.JDBCType;
 import java.util.List;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jooq.Condition;
 import org.jooq.DSLContext;
 import org.jooq.Field;
 import org.jooq.Query;
+import org.jooq.QueryPart;
 import org.jooq.SQLDialect;
 import org.jooq.Select;
 import org.jooq.Table;
@@ -62,13 +64,46 @@ final class Queries {
         return DSL.table(schema == null ? DSL.name(table) : DSL.name(schema, table));
     }
 
-    /** jOOQ's own methods for this have other signatures in 3.21, which a host may bring. */
+    /**
+     * Runs a query, which has no limit of its own, for each row that is tested. The offset keeps a planner from making
+     * it a join, or from reading its whole table into a hash.
+     */
     static Condition exists(Select<?> select) {
-        return DSL.condition("exists ({0})", select);
+        return DSL.condition("exists ({0} limit 1 offset 0)", select);
     }
 
     static Condition notExists(Select<?> select) {
-        return DSL.condition("not exists ({0})", select);
+        return DSL.condition("not {0}", exists(select));
+    }
+
+    /** Returns a column's value in a form that no index can filter or order by. */
+    static <T> Field<T> unindexed(Field<T> column) {
+        return DSL.field(column.getType() == String.class ? "({0} || '')" : "({0} + 0)", column.getType(), column);
+    }
+
+    /**
+     * Joins a table by one seek for each row of {@code outer}, in that order. Only one of the table's indexes may fit
+     * {@code key}. Other conditions on the table belong in the query's own {@code where}.
+     */
+    Table<?> seek(Table<?> outer, Tables.Named inner, Condition key) {
+        return DSL.table(dialect.seekJoin(), declared(outer), declared(inner.table), DSL.name(inner.qualifier), key);
+    }
+
+    /** Within a template, jOOQ would write only the alias of a table that has one. */
+    private QueryPart declared(Table<?> table) {
+        String query = dsl.renderInlined(DSL.selectOne().from(table));
+        return DSL.sql(query.substring(query.indexOf(" from ") + " from ".length()));
+    }
+
+    /**
+     * Makes an update from {@link #rows} seek once for each of them. Each of the values must come from those rows, and
+     * no other condition may fit an index.
+     */
+    Condition keyIs(List<Field<?>> key, List<Field<?>> values) {
+        Condition first = DSL.condition(dialect.seekEquals(), key.get(0), values.get(0));
+        return IntStream.range(1, key.size())
+                .mapToObj(i -> DSL.condition("{0} = {1}", key.get(i), values.get(i)))
+                .reduce(first, Condition::and);
     }
 
     static Field<Long> number(String parameter) {

@@ -37,7 +37,7 @@ final class Tables {
     /** A table's name, and the way to its columns. */
     abstract static class Named {
         final Table<?> table;
-        private final String qualifier;
+        final String qualifier;
 
         Named(Queries queries, String name, @Nullable String alias) {
             this.table =
