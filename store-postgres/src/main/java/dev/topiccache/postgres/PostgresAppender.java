@@ -253,6 +253,10 @@ final class PostgresAppender implements Appender {
     }
 
     private <T> T locked(Supplier<T> step) {
+        return Callers.withoutInterrupt(() -> lockedHere(step));
+    }
+
+    private <T> T lockedHere(Supplier<T> step) {
         try {
             if (!lock.tryLock(timeout.toMillis(), TimeUnit.MILLISECONDS)) {
                 throw new StoreException(

@@ -150,6 +150,10 @@ final class PostgresDatabase implements Database {
     }
 
     private <T> T borrow(Work<T> work, AtomicBoolean committing) {
+        return Callers.withoutInterrupt(() -> borrowHere(work, committing));
+    }
+
+    private <T> T borrowHere(Work<T> work, AtomicBoolean committing) {
         acquirePermit();
         try {
             Leases.Lease lease = leases.take(source, style, timeout);
@@ -199,6 +203,10 @@ final class PostgresDatabase implements Database {
 
     @Override
     public <T> T onHost(Connection connection, HostStep<T> step) {
+        return Callers.withoutInterrupt(() -> inHostsTransaction(connection, step));
+    }
+
+    private <T> T inHostsTransaction(Connection connection, HostStep<T> step) {
         try {
             if (!connection.getMetaData().getDatabaseProductName().equals("PostgreSQL")) {
                 throw OutboxTable.wrongDatabase("it is not to PostgreSQL");

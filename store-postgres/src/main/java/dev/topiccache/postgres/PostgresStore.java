@@ -381,6 +381,10 @@ public final class PostgresStore implements MessageStore {
          *     holds a newer format
          */
         public PostgresStore open() {
+            return Callers.withoutInterrupt(this::connect);
+        }
+
+        private PostgresStore connect() {
             Leases leases = new Leases();
             Leases.Lease first = leases.take(
                     primary.direct(Endpoint.defaults(networkTimeout, credentials, true)),

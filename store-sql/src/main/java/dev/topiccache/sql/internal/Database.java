@@ -54,6 +54,9 @@ public interface Database {
     /** Makes one of the store's tables generate only keys above a value. */
     void setLastGenerated(Session session, String table, String column, long value) throws SQLException;
 
+    /** Fails, naming what is missing, unless the login may do all that a move asks of it. */
+    default void checkRightsToMove(boolean asDestination) {}
+
     /** Names the hosts' transactions that have written to the outbox, where they can be open beside a write of ours. */
     default Set<String> openOutboxTransactions() {
         return Set.of();
