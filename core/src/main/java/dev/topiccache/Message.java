@@ -72,7 +72,10 @@ public final class Message {
         return new String(payload, UTF_8);
     }
 
-    /** {@return when it entered the log, by the store's clock; it never falls as the sequence rises} */
+    /**
+     * {@return when it entered the log, by the store's clock} It falls as the sequence rises only where that clock was set
+     * back by more than an hour.
+     */
     public Instant publishedAt() {
         return marker.time();
     }

@@ -22,15 +22,29 @@ public interface Appender {
      *   <li>deletes each message's waiting row, and skips the message if that row, with that claim, is not there;
      *   <li>skips a message whose id is in the log, or else whose idempotency key has not lapsed;
      *   <li>skips all others as in doubt, if a sequence above {@code doubtAfter} was ever removed;
-     *   <li>numbers the rest from the head on, with one time that is not before the head's, and stores their keys;
+     *   <li>numbers the rest from the head on, with the one time that {@link LogTime} gives, and stores their keys.
+     *       Lifetimes and the keys' window run from the store's present time;
      *   <li>deletes the replaceable waiting rows that have the topic and schedule key of one of them;
-     *   <li>opens an epoch at the first of them, if the store may have lost or replaced data since the last one.
+     *   <li>opens an epoch at the first of them, if the store may have lost or replaced data since the last one,
+     *       or if their time is before the head's.
      * </ol>
      *
      * @param batch the batch
      * @return what became of it
      */
     Appended append(Batch batch);
+
+    /**
+     * Appends a mirror's copies as {@link #append(Batch)} does, each with its route. A store that keeps no routes cannot
+     * stop a removed message from coming back through a ring of mirrors.
+     *
+     * @param batch the batch
+     * @param routes for each message, a text that only core reads; see {@link LogReader#routesAt}
+     * @return what became of it
+     */
+    default Appended append(Batch batch, List<String> routes) {
+        return append(batch);
+    }
 
     /** Makes the connection if there is none. As it sends no message, its failure never leaves one in doubt. */
     default void connect() {}
@@ -67,7 +81,7 @@ public interface Appender {
      * @param topic its topic
      * @param body its contents
      * @param size the bytes that it counts as
-     * @param lifetime how long it lives from the batch's time
+     * @param lifetime how long it lives from the store's present time
      * @param notAfter when it expires at the latest
      * @param idempotencyKey its key, or null
      * @param scheduleKey the key of the waiting message that it replaces, or null
@@ -88,10 +102,10 @@ public interface Appender {
         /**
          * {@return when it expires}
          *
-         * @param publishedAt the batch's time
+         * @param now the store's time as it enters the log
          */
-        public long expiresAt(long publishedAt) {
-            return Math.min(publishedAt + lifetime, notAfter);
+        public long expiresAt(long now) {
+            return Math.min(now + lifetime, notAfter);
         }
     }
 

@@ -2,9 +2,11 @@ package dev.topiccache.spi;
 
 import dev.topiccache.Topics;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.ToLongFunction;
+import java.util.stream.Collectors;
 
 /** Reads the log. Expired messages are returned like any other until they are removed. */
 public interface LogReader {
@@ -81,6 +83,15 @@ public interface LogReader {
     List<Key> keysAt(long[] sequences);
 
     /**
+     * {@return the routes of those of the messages that are stored, by sequence; empty text for one that has none}
+     *
+     * @param sequences rising sequences
+     */
+    default Map<Long, String> routesAt(long[] sequences) {
+        return keysAt(sequences).stream().collect(Collectors.toMap(Key::sequence, key -> ""));
+    }
+
+    /**
      * {@return the message with an id}
      *
      * @param id the id
@@ -88,7 +99,8 @@ public interface LogReader {
     Optional<Row> find(String id);
 
     /**
-     * {@return the highest sequence of a stored message that entered the log before a time, or 0}
+     * {@return the highest sequence of a stored message that entered the log before a time, or 0} Core asks only if all
+     * such messages come before all others.
      *
      * @param time the time
      */
@@ -215,7 +227,7 @@ public interface LogReader {
      * @param sequence their sequence
      * @param time when they entered the log
      * @param version the {@link State#removals()} of the step that removed them
-     * @param aliveAt the last moment at which they could be read: their removal, or just before their expiry
+     * @param aliveAt the last moment before their expiry, whether or not they were removed earlier
      */
     record Watermark(String topic, long sequence, long time, long version, long aliveAt) {}
 

@@ -43,6 +43,14 @@ public interface Transfer {
     void write(long version, Section section, List<Item> items);
 
     /**
+     * Gives routes to messages that were written into a store that is being filled. A store that keeps none does nothing.
+     *
+     * @param version the settings' version; otherwise it fails as {@code STALE}
+     * @param routes as {@link LogReader#routesAt} gave them, without the empty ones
+     */
+    default void writeRoutes(long version, Map<Long, String> routes) {}
+
+    /**
      * Empties a section of a store that is being filled. Emptying the messages also resets what counts them.
      *
      * @param version the settings' version; otherwise it fails as {@code STALE}

@@ -33,6 +33,7 @@ final class Data {
     final List<LogReader.Epoch> epochs = new ArrayList<>();
     final NavigableMap<Long, Stored> log = new TreeMap<>();
     final Map<String, Stored> byId = new HashMap<>();
+    final Map<Long, String> routes = new HashMap<>();
     final NavigableSet<Stored> byExpiry = new TreeSet<>(
             Comparator.comparingLong((Stored stored) -> stored.key.expiresAt()).thenComparingLong(Stored::sequence));
     final NavigableMap<String, Topic> topics = new TreeMap<>(TopicPrefixes.ORDER);

@@ -2,14 +2,16 @@ package dev.topiccache.memory;
 
 import dev.topiccache.spi.Appender;
 import dev.topiccache.spi.LogReader;
+import dev.topiccache.spi.LogTime;
 import dev.topiccache.spi.StoreException;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** Appends to a memory store. It never loses a commit, so it never opens an epoch. */
+/** Appends to a memory store. It never loses a commit, so only a step of its clock opens an epoch. */
 final class MemoryAppender implements Appender {
     private final Access access;
     private volatile @Nullable LongConsumer own;
@@ -25,6 +27,11 @@ final class MemoryAppender implements Appender {
 
     @Override
     public Appended append(Batch batch) {
+        return append(batch, List.of());
+    }
+
+    @Override
+    public Appended append(Batch batch, List<String> routes) {
         return access.read(data -> {
             data.checkVersion(batch.settingsVersion());
             data.settings.mode().check(false);
@@ -35,7 +42,7 @@ final class MemoryAppender implements Appender {
                 }
                 data.mirrors.put(mirror.name(), mirror.next());
             }
-            Appended appended = insert(data, batch);
+            Appended appended = insert(data, batch, routes);
             // This node learns of its own commits from the answer.
             data.listeners.stream()
                     .filter(listener -> !listener.equals(own))
@@ -44,9 +51,9 @@ final class MemoryAppender implements Appender {
         });
     }
 
-    private static Appended insert(Data data, Batch batch) {
+    private static Appended insert(Data data, Batch batch, List<String> routes) {
         long now = data.now();
-        long time = Math.max(now, data.headTime);
+        long time = LogTime.next(now, data.headTime);
         long previousHead = data.head;
         Map<Integer, Skipped> skipped = new HashMap<>();
         for (int i = 0; i < batch.messages().size(); i++) {
@@ -57,9 +64,15 @@ final class MemoryAppender implements Appender {
                 continue;
             }
             long sequence = data.head + 1;
+            if (time < data.headTime) {
+                data.epochs.add(new LogReader.Epoch(LogTime.newEpochId(true), sequence));
+            }
+            if (!routes.isEmpty()) {
+                data.routes.put(sequence, routes.get(i));
+            }
             data.insert(
                     new LogReader.Row(
-                            sequence, message.id(), message.topic(), time, message.expiresAt(time), message.body()),
+                            sequence, message.id(), message.topic(), time, message.expiresAt(now), message.body()),
                     message.size());
             String key = message.idempotencyKey();
             if (key != null) {
@@ -68,7 +81,7 @@ final class MemoryAppender implements Appender {
                         message.id(),
                         sequence,
                         time,
-                        time + batch.idempotencyWindow()));
+                        now + batch.idempotencyWindow()));
             }
             data.waiting.replace(message.topic(), message.scheduleKey());
         }

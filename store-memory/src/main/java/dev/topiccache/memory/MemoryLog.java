@@ -14,6 +14,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.PriorityQueue;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Reads a memory store's log. */
@@ -121,6 +122,14 @@ final class MemoryLog implements LogReader {
                 .filter(Objects::nonNull)
                 .map(Data.Stored::key)
                 .toList());
+    }
+
+    @Override
+    public Map<Long, String> routesAt(long[] sequences) {
+        return access.read(data -> Arrays.stream(sequences)
+                .boxed()
+                .filter(data.log::containsKey)
+                .collect(Collectors.toMap(sequence -> sequence, sequence -> data.routes.getOrDefault(sequence, ""))));
     }
 
     @Override

@@ -36,6 +36,11 @@ final class MemoryTransfer implements Transfer {
     }
 
     @Override
+    public void writeRoutes(long version, Map<Long, String> routes) {
+        at(version, data -> data.routes.putAll(routes));
+    }
+
+    @Override
     public void clear(long version, Section section) {
         at(version, data -> {
             switch (section) {
@@ -62,6 +67,7 @@ final class MemoryTransfer implements Transfer {
     private static void clearMessages(Data data) {
         data.log.clear();
         data.byId.clear();
+        data.routes.clear();
         data.byExpiry.clear();
         data.bytes = 0;
         set(data, new Counters(0, 0, 0, 0, 0, 0, 0, 0, 0));

@@ -135,6 +135,7 @@ final class MemoryUpkeep implements Catalog, Removals {
             Data.Topic topic = Objects.requireNonNull(data.topics.get(key.topic()));
             data.log.remove(key.sequence());
             data.byId.remove(stored.row().id());
+            data.routes.remove(key.sequence());
             data.byExpiry.remove(stored);
             data.bytes -= key.size();
             data.removedThrough = Math.max(data.removedThrough, key.sequence());
@@ -144,13 +145,14 @@ final class MemoryUpkeep implements Catalog, Removals {
                 data.emptySince.put(key.topic(), now);
             }
             if (!retraction) {
-                raiseWatermark(data, topic, key, Math.min(now, key.expiresAt() - 1));
+                raiseWatermark(data, topic, key);
             }
         }
         return messages.size();
     }
 
-    private static void raiseWatermark(Data data, Data.Topic topic, LogReader.Key gone, long aliveAt) {
+    private static void raiseWatermark(Data data, Data.Topic topic, LogReader.Key gone) {
+        long aliveAt = gone.expiresAt() - 1;
         LogReader.Watermark mark =
                 new LogReader.Watermark(gone.topic(), gone.sequence(), gone.publishedAt(), data.removals, aliveAt);
         LogReader.Watermark old = topic.watermark;

@@ -29,7 +29,7 @@ final class PostgresAppender implements Appender {
     // The first eight are a message's values in their fixed order. The INSERT that takes them is in the procedure.
     private static final String INSERT = """
             CALL %s(?::text[], ?::text[], ?, ?, ?, ?::text[], ?, ?, ?::text[], ?::text[], ?, ?, \
-            ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL)""";
+            ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, ?::text[])""";
 
     private static final Sql NOTIFY = Sql.of("SELECT pg_notify(@channel, @hint)", "channel", "hint");
     private static final long QUIET_NANOS = TimeUnit.SECONDS.toNanos(1);
@@ -123,6 +123,11 @@ final class PostgresAppender implements Appender {
 
     @Override
     public Appended append(Batch batch) {
+        return append(batch, List.of());
+    }
+
+    @Override
+    public Appended append(Batch batch, List<String> routes) {
         Object[] arrays = arrays(batch.messages());
         long bytes = 0;
         for (NewMessage message : batch.messages()) {
@@ -133,7 +138,7 @@ final class PostgresAppender implements Appender {
             Leases.Lease held = ready();
             try {
                 held.session.timeout(allowed);
-                return held.session.prepared(call, statement -> call(statement, arrays, batch));
+                return held.session.prepared(call, statement -> call(statement, arrays, batch, routes));
             } catch (SQLException e) {
                 if (PostgresErrors.classify(e).spoilsConnection()) {
                     lease = null;
@@ -175,7 +180,8 @@ final class PostgresAppender implements Appender {
         return arrays;
     }
 
-    private Appended call(PreparedStatement statement, Object[] arrays, Batch batch) throws SQLException {
+    private Appended call(PreparedStatement statement, Object[] arrays, Batch batch, List<String> routes)
+            throws SQLException {
         MirrorAdvance mirror = Objects.requireNonNullElse(batch.mirror(), new MirrorAdvance("", "", ""));
         boolean notifies = hints.takeTurn();
         int index = 1;
@@ -192,7 +198,8 @@ final class PostgresAppender implements Appender {
         statement.setLong(index++, batch.doubtAfter());
         statement.setString(index++, mirror.name());
         statement.setString(index++, mirror.expected());
-        statement.setString(index, mirror.next());
+        statement.setString(index++, mirror.next());
+        statement.setObject(index, routes.toArray(String[]::new));
         try (ResultSet result = statement.executeQuery()) {
             PostgresSession.checkReplicated(statement);
             result.next();

@@ -18,7 +18,9 @@ import org.postgresql.PGConnection;
  */
 record PostgresServer(String schema, boolean pooled) {
     static final Migrations MIGRATIONS = new Migrations(List.of(
-            Migrations.script(PostgresServer.class.getResourceAsStream("/db/topiccache/postgres/V1__create.sql"))));
+            Migrations.script(PostgresServer.class.getResourceAsStream("/db/topiccache/postgres/V1__create.sql")),
+            Migrations.script(
+                    PostgresServer.class.getResourceAsStream("/db/topiccache/postgres/V2__routes_and_clocks.sql"))));
 
     private static final int OLDEST_VERSION = 15;
     private static final Duration MIGRATION_TIMEOUT = Duration.ofMinutes(10);

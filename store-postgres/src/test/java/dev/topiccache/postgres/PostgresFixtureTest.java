@@ -18,6 +18,13 @@ class PostgresFixtureTest {
         }
     }
 
+    @Nested
+    class Format2 extends Fixture {
+        Format2() {
+            super(2);
+        }
+    }
+
     abstract static class Fixture extends FixtureSuite {
         private static final String SCHEMA = "topiccache_fixture";
 

@@ -2,13 +2,13 @@ package dev.topiccache.sqlite;
 
 import dev.topiccache.spi.Appender;
 import dev.topiccache.spi.LogReader;
+import dev.topiccache.spi.LogTime;
 import dev.topiccache.spi.StoreException;
 import dev.topiccache.sql.internal.Database;
 import dev.topiccache.sql.internal.MessageValues;
 import dev.topiccache.sql.internal.Session;
 import dev.topiccache.sql.internal.SharedRoles;
 import dev.topiccache.sql.internal.Sql;
-import java.security.SecureRandom;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -41,7 +41,8 @@ final class SqliteAppender implements Appender {
             "position",
             "claim");
     private static final Sql REPLACE_WAITING = Sql.of(
-            "DELETE FROM topiccache_waiting WHERE topic = @topic AND schedule_key = @key AND state = 0 AND due_at <> 0",
+            "DELETE FROM topiccache_waiting WHERE topic = @topic AND schedule_key = @key"
+                    + " AND state <> 2 AND claim = 0 AND due_at <> 0",
             "topic",
             "key");
     private static final Sql USE_KEY = Sql.of(
@@ -53,6 +54,8 @@ final class SqliteAppender implements Appender {
             "sequence",
             "time",
             "lapse");
+    private static final Sql SET_ROUTE =
+            Sql.of("UPDATE topiccache_messages SET route = @route WHERE sequence = @sequence", "sequence", "route");
     private static final Sql MIRROR_POSITION =
             Sql.of("SELECT position FROM topiccache_mirrors WHERE name = @name", "name");
     private static final Sql ADVANCE_MIRROR =
@@ -76,16 +79,21 @@ final class SqliteAppender implements Appender {
 
     @Override
     public Appended append(Batch batch) {
+        return append(batch, List.of());
+    }
+
+    @Override
+    public Appended append(Batch batch, List<String> routes) {
         Appended appended;
         try {
             // The unique index guards a first attempt, which spares it a lookup for each id.
-            appended = commit(batch, batch.doubtAfter() != NO_DOUBT);
+            appended = commit(batch, routes, batch.doubtAfter() != NO_DOUBT);
         } catch (StoreException e) {
             if (!(e.getCause() instanceof SQLException cause
                     && SqliteErrors.is(cause, SQLiteErrorCode.SQLITE_CONSTRAINT))) {
                 throw e;
             }
-            appended = commit(batch, true);
+            appended = commit(batch, routes, true);
         }
         if (appended.skipped().size() < batch.messages().size()) {
             epochOpened = true;
@@ -93,7 +101,7 @@ final class SqliteAppender implements Appender {
         return appended;
     }
 
-    private Appended commit(Batch batch, boolean lookUpIds) {
+    private Appended commit(Batch batch, List<String> routes, boolean lookUpIds) {
         // A mode has its own version of the settings, so comparing that covers it.
         return database.write(Database.Intent.MAINTAIN, session -> {
             LogReader.State state = roles.state(session);
@@ -108,14 +116,21 @@ final class SqliteAppender implements Appender {
                     kept.add(batch.messages().get(i));
                 }
             }
-            long time = Math.max(state.now(), state.headTime());
+            long time = LogTime.next(state.now(), state.headTime());
+            boolean timeFalls = time < state.headTime();
             long epoch = state.epoch();
-            if (!epochOpened && !kept.isEmpty()) {
-                epoch = new SecureRandom().nextLong();
+            if ((timeFalls || !epochOpened) && !kept.isEmpty()) {
+                epoch = LogTime.newEpochId(timeFalls);
                 session.update(OPEN_EPOCH, state.head() + 1, epoch);
             }
-            insert(session, kept, state.head(), time);
-            applyKeys(session, kept, state.head(), time, batch.idempotencyWindow());
+            insert(session, kept, state, time);
+            applyKeys(session, kept, state.head(), time, state.now() + batch.idempotencyWindow());
+            long sequence = state.head();
+            for (int i = 0; i < routes.size(); i++) {
+                if (!skipped.containsKey(i)) {
+                    session.update(SET_ROUTE, ++sequence, routes.get(i));
+                }
+            }
             ownHead = kept.isEmpty() ? ownHead : state.head() + kept.size();
             return new Appended(state.head(), time, epoch, skipped);
         });
@@ -158,7 +173,8 @@ final class SqliteAppender implements Appender {
         return skipped;
     }
 
-    private static void insert(Session session, List<NewMessage> messages, long head, long time) throws SQLException {
+    private static void insert(Session session, List<NewMessage> messages, LogReader.State state, long time)
+            throws SQLException {
         int done = 0;
         for (int size = 0; size < ROWS_PER_TEXT.length; size++) {
             int rows = ROWS_PER_TEXT[size];
@@ -167,9 +183,9 @@ final class SqliteAppender implements Appender {
                 session.prepared(INSERT_TEXTS.get(size), statement -> {
                     int index = 1;
                     statement.setLong(index++, time);
-                    statement.setLong(index++, head + first);
+                    statement.setLong(index++, state.head() + first);
                     for (NewMessage message : messages.subList(first, first + rows)) {
-                        index = MessageValues.bind(statement, index, message, time);
+                        index = MessageValues.bind(statement, index, message, state.now());
                     }
                     return statement.executeUpdate();
                 });
@@ -177,14 +193,14 @@ final class SqliteAppender implements Appender {
         }
     }
 
-    private static void applyKeys(Session session, List<NewMessage> messages, long head, long time, long window)
+    private static void applyKeys(Session session, List<NewMessage> messages, long head, long time, long lapsesAt)
             throws SQLException {
         long sequence = head;
         for (NewMessage message : messages) {
             sequence++;
             String idempotencyKey = message.idempotencyKey();
             if (idempotencyKey != null) {
-                session.update(USE_KEY, message.topic(), idempotencyKey, message.id(), sequence, time, time + window);
+                session.update(USE_KEY, message.topic(), idempotencyKey, message.id(), sequence, time, lapsesAt);
             }
             String scheduleKey = message.scheduleKey();
             if (scheduleKey != null) {

@@ -20,8 +20,10 @@ import org.sqlite.SQLiteOpenMode;
 
 /** Opens connections to the file, and readies it for use. It never opens the file itself, which would drop its locks. */
 final class SqliteFile {
-    static final Migrations MIGRATIONS = new Migrations(
-            List.of(Migrations.script(SqliteFile.class.getResourceAsStream("/db/topiccache/sqlite/V1__create.sql"))));
+    static final Migrations MIGRATIONS = new Migrations(List.of(
+            Migrations.script(SqliteFile.class.getResourceAsStream("/db/topiccache/sqlite/V1__create.sql")),
+            Migrations.script(
+                    SqliteFile.class.getResourceAsStream("/db/topiccache/sqlite/V2__routes_and_clocks.sql"))));
 
     // Earlier versions can lose commits when a checkpoint races a write.
     private static final int[] OLDEST_VERSION = {3, 51, 3};

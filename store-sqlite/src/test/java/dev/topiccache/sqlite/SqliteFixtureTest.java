@@ -19,6 +19,13 @@ class SqliteFixtureTest {
         }
     }
 
+    @Nested
+    class Format2 extends Fixture {
+        Format2() {
+            super(2);
+        }
+    }
+
     abstract static class Fixture extends FixtureSuite {
         Fixture(int format) {
             super(format);

@@ -46,6 +46,7 @@ final class Folder {
     private final Sql addToTotals;
 
     Folder(Queries q, Database database, StateQuery state) {
+        Tables.Messages m = new Tables.Messages(q);
         Tables.TotalsRow t = new Tables.TotalsRow(q);
         Tables.TopicRows p = new Tables.TopicRows(q);
         Tables.Segments s = new Tables.Segments(q);
@@ -99,7 +100,11 @@ final class Folder {
         addToTotals = q.render(
                 q.dsl.update(t.table)
                         .set(t.folded, number("through"))
-                        .set(t.foldedTime, DSL.greatest(t.foldedTime, number("time")))
+                        .set(
+                                t.foldedTime,
+                                Queries.scalar(
+                                        DSL.select(m.publishedAt).from(m.table).where(m.sequence.eq(number("through"))),
+                                        number("time")))
                         .set(t.foldingThrough, ZERO)
                         .set(t.foldingAfter, DSL.inline(""))
                         .set(t.published, t.published.plus(number("messages")))

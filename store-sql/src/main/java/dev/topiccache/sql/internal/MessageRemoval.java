@@ -118,7 +118,7 @@ final class MessageRemoval {
                 MessageValues.numbers(byTopic, MessageRemoval::bytes),
                 gone.apply(LogReader.Key::sequence),
                 gone.apply(LogReader.Key::publishedAt),
-                gone.apply(key -> Math.min(locked.now, key.expiresAt() - 1)),
+                gone.apply(key -> key.expiresAt() - 1),
                 retraction ? 0 : locked.nextVersion(),
                 locked.now);
 

@@ -38,13 +38,13 @@ public final class MessageValues {
      *
      * @return the index of the next parameter
      */
-    public static int bind(PreparedStatement statement, int first, Appender.NewMessage message, long time)
+    public static int bind(PreparedStatement statement, int first, Appender.NewMessage message, long now)
             throws SQLException {
         int index = first;
         statement.setString(index++, message.id());
         statement.setString(index++, message.topic());
         statement.setInt(index++, message.size());
-        statement.setLong(index++, Math.min(time + message.lifetime(), message.notAfter()));
+        statement.setLong(index++, message.expiresAt(now));
         statement.setString(index++, message.body().keyId());
         statement.setBytes(index++, message.body().headers());
         statement.setBytes(index++, message.body().payload());

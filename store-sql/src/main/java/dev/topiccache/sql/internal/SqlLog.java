@@ -7,9 +7,11 @@ import static dev.topiccache.sql.internal.Queries.text;
 import dev.topiccache.spi.LogReader;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.ToLongFunction;
+import java.util.stream.Collectors;
 import org.jooq.Condition;
 import org.jooq.Field;
 import org.jooq.impl.DSL;
@@ -32,6 +34,7 @@ public final class SqlLog implements LogReader {
     private final WatermarkQueries watermarks;
     private final Sql epochs;
     private final Sql keysAt;
+    private final Sql routesAt;
     private final Sql find;
     private final Sql sequenceBefore;
     private final Sql unexpiredThrough;
@@ -52,6 +55,11 @@ public final class SqlLog implements LogReader {
                         .from(m.table)
                         .where(q.in(m.sequence, "sequences"))
                         .orderBy(m.sequence),
+                "sequences");
+        routesAt = q.render(
+                q.dsl.select(m.sequence, DSL.coalesce(m.route, DSL.inline("")))
+                        .from(m.table)
+                        .where(q.in(m.sequence, "sequences")),
                 "sequences");
         find = q.render(q.dsl.select(m.rowColumns).from(m.table).where(m.id.eq(text("id"))), "id");
         Condition middleIsEarlier = DSL.field(DSL.select(m.publishedAt)
@@ -132,6 +140,14 @@ public final class SqlLog implements LogReader {
     @Override
     public List<Key> keysAt(long[] sequences) {
         return database.read(session -> session.list(keysAt, Tables.Messages::key, sequences));
+    }
+
+    @Override
+    public Map<Long, String> routesAt(long[] sequences) {
+        return database
+                .read(session -> session.list(routesAt, row -> Map.entry(row.getLong(1), row.getString(2)), sequences))
+                .stream()
+                .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
     }
 
     @Override

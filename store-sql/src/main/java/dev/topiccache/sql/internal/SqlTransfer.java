@@ -61,6 +61,26 @@ final class SqlTransfer implements Transfer {
     }
 
     @Override
+    public void writeRoutes(long version, Map<Long, String> routes) {
+        Tables.Messages m = new Tables.Messages(q);
+        List<Field<?>> columns = List.of(m.sequence, m.route);
+        Sql update = q.render(
+                q.dsl.update(m.table)
+                        .set(m.route, given(m.route))
+                        .from(q.rows(columns))
+                        .where(q.keyIs(List.of(m.sequence), List.of(given(m.sequence)))),
+                Queries.names(columns));
+        List<Map.Entry<Long, String>> rows = List.copyOf(routes.entrySet());
+        at(
+                version,
+                Database.Intent.MAINTAIN,
+                session -> session.updateRows(
+                        update,
+                        MessageValues.numbers(rows, Map.Entry::getKey),
+                        MessageValues.texts(rows, Map.Entry::getValue)));
+    }
+
+    @Override
     public void clear(long version, Section section) {
         deleteAll(version, table(section).deleteSome());
         if (section == Section.MESSAGES) {

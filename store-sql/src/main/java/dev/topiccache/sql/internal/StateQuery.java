@@ -38,7 +38,8 @@ final class StateQuery {
                 column -> DSL.coalesce(DSL.field(DSL.name("newest", column.getName()), Long.class), Queries.ZERO);
         return q.render(q.dsl.select(
                         DSL.greatest(t.folded, last.apply(m.sequence)),
-                        DSL.greatest(t.foldedTime, last.apply(m.publishedAt)),
+                        DSL.when(last.apply(m.sequence).ge(t.folded), last.apply(m.publishedAt))
+                                .otherwise(t.foldedTime),
                         q.now,
                         DSL.field(DSL.select(e.id)
                                 .from(e.table)

@@ -94,6 +94,7 @@ final class Tables {
         final Field<Long> publishedAt = number("published_at");
         final Field<Long> expiresAt = number("expires_at");
         final Field<Long> size = number("size");
+        final Field<String> route = text("route");
         final Field<Long> segment = DSL.field("({0} >> " + SEGMENT_BITS + ")", Long.class, sequence);
         final Field<Long> chunk = DSL.field("({0} >> " + CHUNK_BITS + ")", Long.class, sequence);
         final List<Field<?>> rowColumns = List.of(sequence, id, topic, publishedAt, expiresAt, keyId, headers, payload);
