@@ -4,14 +4,20 @@ import dev.topiccache.Health;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Runs a job on a thread of its own, again and again. Polling makes a job correct and {@link #wake} makes it fast; a
- * wake-up during a pass is remembered. No failure ends the loop.
+ * wake-up during a pass is remembered. The thread has the context class loader of whoever made the loop.
+ *
+ * <p>No failure ends the loop. Recording one needs memory and can fail too, so that has a guard of its own, and nothing
+ * outside the guards allocates.
  */
 public final class BackgroundLoop {
+    // A class that fails to initialize on a full heap is lost for good, so the backoff is loaded and used beforehand.
+    private static final long FIRST_BACKOFF_NANOS = Backoff.STORE.jittered(1).toNanos();
+
     /** One pass of a job. */
     @FunctionalInterface
     public interface Pass {
@@ -19,35 +25,57 @@ public final class BackgroundLoop {
         Duration run();
     }
 
+    private final String name;
     private final Pass pass;
-    private final Thread thread;
-    private final AtomicBoolean started = new AtomicBoolean();
-    private final AtomicBoolean woken = new AtomicBoolean();
+    private final Threads.Factory threads;
+    private final String failedMessage;
     private final Warning warning = new Warning(BackgroundLoop.class);
+    private volatile @Nullable Thread thread;
+    private volatile boolean woken;
     private volatile boolean stopped;
-    private volatile Status status;
+    private volatile boolean inPass;
+    private volatile long progressAt;
+    private volatile @Nullable Instant lastSuccess;
+    private volatile @Nullable String lastError;
+    private volatile long lastErrorMillis;
+    private volatile boolean failing;
+    // Belongs to the loop's thread.
+    private int failures;
 
     public BackgroundLoop(String name, Pass pass) {
-        this.pass = pass;
-        this.thread = Threads.create(name, this::loop);
-        this.status = new Status(name, Optional.empty(), Optional.empty(), Optional.empty(), false);
+        this(name, pass, Threads.factory());
     }
 
-    /** Starts the thread, if that has not been done. */
-    public void start() {
-        if (!stopped && !started.get() && started.compareAndSet(false, true)) {
-            thread.start();
+    BackgroundLoop(String name, Pass pass, Threads.Factory threads) {
+        this.name = name;
+        this.pass = pass;
+        this.threads = threads;
+        this.failedMessage = "The " + name + " job failed and will try again";
+    }
+
+    /** Starts the thread, if that has not been done. If it throws, it can be called again. */
+    public synchronized void start() {
+        if (!stopped && thread == null) {
+            Thread made = threads.create(name, this::loop);
+            made.start();
+            thread = made;
         }
     }
 
     public void wake() {
-        if (!woken.get() && woken.compareAndSet(false, true)) {
+        if (!woken) {
+            woken = true;
             LockSupport.unpark(thread);
         }
     }
 
+    /** Says that a long pass is getting on, so that health does not take it for stuck. */
+    public void progressed() {
+        progressAt = System.nanoTime();
+    }
+
     /** Lets the present pass be the last. */
-    public void stop() {
+    public synchronized void stop() {
         stopped = true;
         LockSupport.unpark(thread);
     }
@@ -57,49 +85,73 @@ public final class BackgroundLoop {
     }
 
     public void join(Deadline deadline) {
-        deadline.join(thread);
+        Thread started = thread;
+        if (started != null) {
+            deadline.join(started);
+        }
     }
 
     public Health.Job status() {
-        return status;
+        boolean failed = failing;
+        Optional<String> error = Optional.ofNullable(lastError);
+        JobStatus status = new JobStatus(
+                name,
+                Optional.ofNullable(lastSuccess),
+                error,
+                error.map(unused -> Instant.ofEpochMilli(lastErrorMillis)),
+                failed,
+                Duration.ofNanos(inPass ? System.nanoTime() - progressAt : 0));
+        Thread started = thread;
+        return started != null && !started.isAlive() && !stopped ? status.failingBecause("its thread died") : status;
     }
 
     private void loop() {
-        int failures = 0;
+        // A wake-up needs the thread's field, which is set when start lets go of the lock.
+        synchronized (this) {
+            progressed();
+        }
         while (!stopped) {
-            woken.set(false);
-            Status before = status;
-            Deadline next;
-            try {
-                next = Deadline.after(pass.run());
-                failures = 0;
-                status = new Status(
-                        before.name, Optional.of(Instant.now()), before.lastError, before.lastErrorAt, false);
-            } catch (RuntimeException | Error e) {
-                next = Deadline.after(Backoff.STORE.jittered(++failures));
-                status = new Status(
-                        before.name,
-                        before.lastSuccess,
-                        Optional.of(Warning.describe(e)),
-                        Optional.of(Instant.now()),
-                        true);
-                if (!stopped) {
-                    warning.log("The " + before.name + " job failed and will try again", e);
-                }
-            }
+            woken = false;
+            long next = runPass();
             // Wake-ups do not cut a backoff short, or a busy node would hammer a store that is down.
-            while (!stopped && !next.passed() && (failures > 0 || !woken.get())) {
+            while (!stopped && next - System.nanoTime() > 0 && (failures > 0 || !woken)) {
                 boolean unused = Thread.interrupted();
-                LockSupport.parkNanos(this, next.nanosLeft());
+                LockSupport.parkNanos(this, next - System.nanoTime());
             }
         }
     }
 
-    private record Status(
-            String name,
-            Optional<Instant> lastSuccess,
-            Optional<String> lastError,
-            Optional<Instant> lastErrorAt,
-            boolean failing)
-            implements Health.Job {}
+    /** Returns the moment of the next pass. */
+    private long runPass() {
+        progressed();
+        inPass = true;
+        try {
+            long next = Deadline.after(pass.run()).nanoTime();
+            lastSuccess = Instant.now();
+            failures = 0;
+            failing = false;
+            return next;
+        } catch (Throwable e) {
+            return System.nanoTime() + failed(e);
+        } finally {
+            inPass = false;
+        }
+    }
+
+    /** Records a failure, and returns the nanoseconds to wait. */
+    private long failed(Throwable failure) {
+        failures = failures < Short.MAX_VALUE ? failures + 1 : failures;
+        try {
+            lastErrorMillis = System.currentTimeMillis();
+            lastError = Warning.describe(failure);
+            if (!stopped) {
+                warning.log(failedMessage, failure);
+            }
+            return Backoff.STORE.jittered(failures).toNanos();
+        } catch (Throwable e) {
+            return 10 * FIRST_BACKOFF_NANOS;
+        } finally {
+            failing = true;
+        }
+    }
 }

@@ -3,10 +3,14 @@ package dev.topiccache.internal.run;
 import java.time.Duration;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 
 /** A moment on this node's monotonic clock. It bounds waits; what is stored follows the store's clock instead. */
 public record Deadline(long nanoTime) {
     private static final long LONGEST = Long.MAX_VALUE / 4;
+    private static final long FIRST_PAUSE_NANOS = 100_000;
+    private static final long LAST_PAUSE_NANOS = 1_000_000;
 
     public static Deadline after(Duration duration) {
         return new Deadline(System.nanoTime() + Math.max(0, Math.min(LONGEST, TimeUnit.NANOSECONDS.convert(duration))));
@@ -37,6 +41,17 @@ public record Deadline(long nanoTime) {
             Thread.currentThread().interrupt();
             return false;
         }
+    }
+
+    /** Waits for something that gives no signal, by asking again and again. An interrupt ends the wait and stays set. */
+    public boolean await(BooleanSupplier condition) {
+        for (long pause = FIRST_PAUSE_NANOS; !condition.getAsBoolean(); pause = Math.min(2 * pause, LAST_PAUSE_NANOS)) {
+            if (passed() || Thread.currentThread().isInterrupted()) {
+                return false;
+            }
+            LockSupport.parkNanos(pause);
+        }
+        return true;
     }
 
     /** Waits once on a condition whose lock is held. Returns false if the time was up or the thread is interrupted. */

@@ -2,105 +2,164 @@ package dev.topiccache.internal.run;
 
 import dev.topiccache.Health;
 import java.time.Duration;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Queue;
-import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.Condition;
-import java.util.concurrent.locks.ReentrantLock;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs the host's code in the order of arrival, on few threads while it is quick and on more while it blocks.
+ * Runs the host's code in the order of arrival, on few threads while it is quick and on more while it blocks. Each task
+ * begins with the context class loader of whoever made the pool.
  *
  * <p>Only {@code allowed} tasks run at once. While tasks wait, a monitor looks at the running ones every few
  * milliseconds and allows two more for each that is blocked. So a thousand quick subscribers do not fight over the
  * cores, and a blocked one delays the others by about one look.
+ *
+ * <p>A shortage of memory or threads delays tasks and loses none. Whatever can fail is done before the pool's state
+ * changes, and it uses {@code synchronized} and parking, as the JDK's locks and conditions allocate.
  */
 public final class ElasticPool implements Executor {
     private static final Duration LOOK_INTERVAL = Duration.ofMillis(2);
     private static final Duration KEEP_ALIVE = Duration.ofSeconds(10);
+    private static final long KEEP_ALIVE_NANOS = KEEP_ALIVE.toNanos();
     private static final Duration AFTER_INTERRUPT = Duration.ofMillis(200);
     // A thread that waits for a socket counts as runnable, so only the task's age gives it away.
     private static final long BLOCKED_AFTER_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
+    private static final long NO_TASK = Long.MAX_VALUE;
 
     private final String name;
     private final int base;
     private final int max;
+    private final Threads.Factory threads;
     private final BackgroundLoop monitor;
     private final Warning warning = new Warning(ElasticPool.class);
-    private final ReentrantLock lock = new ReentrantLock();
-    private final Condition finished = lock.newCondition();
-    private final Queue<Runnable> tasks = new ArrayDeque<>();
-    private final Set<Worker> workers = new HashSet<>();
-    private final Deque<Worker> idle = new ArrayDeque<>();
+    private final String taskFailed;
+    private final String startFailed;
+
+    // The lock guards all that follows.
+    private final Object lock = new Object();
+    private final TaskQueue fresh = new TaskQueue();
+    private final TaskQueue continued = new TaskQueue();
+    private final ArrayList<Worker> workers = new ArrayList<>(1);
+    // The one that came to rest last is called first, so that the others can expire.
+    private final ArrayList<Worker> idle = new ArrayList<>(1);
+    private int waiting;
+    private long arrivals;
+    private boolean continuedIsNext;
     private int allowed;
     private int made;
     private boolean watching;
-    private boolean closed;
+    private volatile boolean closed;
 
     /** Makes a pool in which {@code maxBlocked} tasks can block while {@code base} others go on. */
     public ElasticPool(String name, int base, int maxBlocked) {
+        this(name, base, maxBlocked, Threads.factory());
+    }
+
+    ElasticPool(String name, int base, int maxBlocked, Threads.Factory threads) {
         this.name = name;
         this.base = base;
         this.max = base + maxBlocked;
         this.allowed = base;
-        this.monitor = new BackgroundLoop(name + "-monitor", this::look);
+        this.threads = threads;
+        this.monitor = new BackgroundLoop(name + "-monitor", this::look, threads);
+        this.taskFailed = "A task of the " + name + " pool failed";
+        this.startFailed = "The " + name + " pool cannot start a thread, and will try again";
     }
 
-    /** Queues a task. After {@link #close} it still runs, on a thread that ends with it. */
+    /**
+     * Queues a task, and never throws: it waits while the heap is full, or while the pool has no thread and can start
+     * none. After {@link #close} the task still runs, on a thread that ends with it.
+     */
     @Override
     public void execute(Runnable task) {
-        lock.lock();
-        try {
-            tasks.add(task);
-            activate(1);
-            if (!watching && (tasks.size() > 1 || workers.size() - idle.size() >= allowed)) {
-                watching = true;
-                monitor.start();
-                monitor.wake();
+        add(fresh, task);
+    }
+
+    /** Queues a task that has just had a long turn. Such tasks get every other thread, however many of them wait. */
+    public void executeAgain(Runnable task) {
+        add(continued, task);
+    }
+
+    private void add(TaskQueue queue, Runnable task) {
+        TaskQueue.Item item = null;
+        while (item == null) {
+            try {
+                item = new TaskQueue.Item(task);
+            } catch (Throwable e) {
+                Threads.pauseAfterError();
             }
-        } finally {
-            lock.unlock();
+        }
+        boolean attended;
+        synchronized (lock) {
+            item.number = ++arrivals;
+            queue.add(item);
+            waiting++;
+            attended = attend();
+        }
+        while (!attended) {
+            Threads.pauseAfterError();
+            synchronized (lock) {
+                attended = waiting == 0 || attend();
+            }
         }
     }
 
+    /** Finds a thread for one more task, and returns whether any thread will come back to the queue. */
+    private boolean attend() {
+        boolean found = activate(1);
+        if (!watching && !closed && (!found || waiting > 1 || active() >= allowed)) {
+            try {
+                monitor.start();
+                monitor.wake();
+                watching = true;
+            } catch (Throwable e) {
+                warning.log(startFailed, e);
+            }
+        }
+        return (watching && !closed) || active() > 0;
+    }
+
     public Health.Queue status() {
-        lock.lock();
-        try {
+        synchronized (lock) {
             return new QueueStatus(
-                    name, tasks.size(), workers.stream().filter(w -> w.inTask).count());
-        } finally {
-            lock.unlock();
+                    name, waiting, workers.stream().filter(Worker::inTask).count());
+        }
+    }
+
+    /** Waits until the tasks that were queued before this call have returned. A task that calls it is left out. */
+    public void awaitEarlierTasks(Deadline deadline) {
+        long through;
+        synchronized (lock) {
+            through = arrivals;
+        }
+        boolean unused = deadline.await(() -> !othersHaveTaskThrough(through));
+    }
+
+    private boolean othersHaveTaskThrough(long number) {
+        synchronized (lock) {
+            return fresh.hasAnyThrough(number)
+                    || continued.hasAnyThrough(number)
+                    || workers.stream().anyMatch(worker -> worker.number <= number && !worker.isCaller());
         }
     }
 
     /** Runs what is queued until the deadline, and then interrupts what still runs. A task may call it. */
     public void close(Deadline deadline) {
+        boolean unused = deadline.await(() -> !othersHaveTaskThrough(NO_TASK - 1));
         List<Thread> others = new ArrayList<>();
-        lock.lock();
-        try {
-            workers.forEach(worker -> others.add(worker.thread));
-            int own = others.remove(Thread.currentThread()) ? 1 : 0;
-            while ((!tasks.isEmpty() || workers.size() - idle.size() > own) && deadline.await(finished)) {
-                activate(tasks.size());
-            }
+        synchronized (lock) {
             closed = true;
             allowed = max;
             for (Worker worker : workers) {
-                if (!worker.thread.equals(Thread.currentThread())) {
+                if (!worker.isCaller()) {
                     others.add(worker.thread);
                     worker.thread.interrupt();
                 }
             }
-            activate(tasks.size());
-        } finally {
-            lock.unlock();
+            activate(waiting);
         }
         monitor.stop();
         Deadline last = Deadline.after(AFTER_INTERRUPT);
@@ -108,94 +167,133 @@ public final class ElasticPool implements Executor {
         others.forEach(last::join);
     }
 
-    private void activate(int wanted) {
-        for (int i = 0; i < wanted && workers.size() - idle.size() < allowed; i++) {
-            Worker resting = idle.poll();
-            if (resting != null) {
-                resting.resting = false;
-                resting.called.signal();
-            } else {
+    private int active() {
+        return workers.size() - idle.size();
+    }
+
+    /** Calls or starts as many workers as are wanted and allowed. Returns false if one could not be started. */
+    private boolean activate(int wanted) {
+        for (int i = 0; i < wanted && active() < allowed; i++) {
+            if (!idle.isEmpty()) {
+                Worker called = idle.remove(idle.size() - 1);
+                called.resting = false;
+                LockSupport.unpark(called.thread);
+                continue;
+            }
+            try {
+                workers.ensureCapacity(workers.size() + 1);
+                idle.ensureCapacity(workers.size() + 1);
                 Worker worker = new Worker(name + "-" + ++made);
                 worker.thread.start();
                 workers.add(worker);
+            } catch (Throwable e) {
+                warning.log(startFailed, e);
+                return false;
             }
         }
+        return true;
     }
 
     private Duration look() {
-        lock.lock();
-        try {
+        synchronized (lock) {
             if (closed) {
                 return KEEP_ALIVE;
             }
             long now = System.nanoTime();
             long blocked = workers.stream().filter(w -> w.isBlocked(now)).count();
             allowed = (int) Math.min(max, base + 2 * blocked);
-            activate(tasks.size());
-            watching = !tasks.isEmpty();
+            activate(waiting);
+            watching = waiting > 0;
             return watching ? LOOK_INTERVAL : KEEP_ALIVE;
-        } finally {
-            lock.unlock();
         }
+    }
+
+    private TaskQueue.@Nullable Item poll() {
+        TaskQueue.Item item = (continuedIsNext ? continued : fresh).poll();
+        if (item != null) {
+            continuedIsNext = !continuedIsNext;
+        } else {
+            item = (continuedIsNext ? fresh : continued).poll();
+        }
+        waiting -= item == null ? 0 : 1;
+        return item;
     }
 
     private final class Worker {
         private final Thread thread;
-        private final Condition called = lock.newCondition();
-        private boolean resting;
-        private volatile boolean inTask;
-        private volatile long startedAt;
+        private final @Nullable ClassLoader loader;
+        private volatile boolean resting;
+        // Its task's place in the order of arrival, and when that began.
+        private volatile long number = NO_TASK;
+        private long startedAt;
 
         Worker(String threadName) {
-            this.thread = Threads.create(threadName, this::work);
+            this.thread = threads.create(threadName, this::work);
+            this.loader = thread.getContextClassLoader();
+        }
+
+        boolean inTask() {
+            return number != NO_TASK;
+        }
+
+        boolean isCaller() {
+            return thread.equals(Thread.currentThread());
         }
 
         boolean isBlocked(long now) {
-            return inTask && (now - startedAt > BLOCKED_AFTER_NANOS || thread.getState() != Thread.State.RUNNABLE);
+            // One that waits for a monitor may be waiting for this very look.
+            Thread.State state = thread.getState();
+            boolean waits = state == Thread.State.WAITING || state == Thread.State.TIMED_WAITING;
+            return inTask() && (waits || now - startedAt > BLOCKED_AFTER_NANOS);
         }
 
         private void work() {
-            for (Runnable task = take(); task != null; task = take()) {
-                startedAt = System.nanoTime();
-                inTask = true;
-                try {
-                    task.run();
-                } catch (RuntimeException | Error e) {
-                    warning.log("A task of the " + name + " pool failed", e);
-                }
-                inTask = false;
+            while (runNext() || rest()) {
+                // A task may have set another.
+                thread.setContextClassLoader(loader);
             }
         }
 
-        private @Nullable Runnable take() {
-            lock.lock();
-            try {
-                while (true) {
-                    // One task's interrupt must not reach the next.
-                    boolean unused = Thread.interrupted();
-                    if (!tasks.isEmpty() && workers.size() - idle.size() <= allowed) {
-                        return tasks.poll();
-                    }
-                    finished.signalAll();
-                    if (closed || !rest()) {
-                        workers.remove(this);
-                        return null;
-                    }
-                }
-            } finally {
-                lock.unlock();
-            }
-        }
-
-        /** Waits to be called, and returns whether it was. */
-        private boolean rest() {
-            resting = true;
-            idle.push(this);
-            Deadline deadline = Deadline.after(KEEP_ALIVE);
-            while (resting) {
-                if (!deadline.await(called) && resting) {
-                    idle.remove(this);
+        /** Runs a task if it may. If not, it joins the idle workers and returns false. */
+        private boolean runNext() {
+            TaskQueue.Item item;
+            long now = System.nanoTime();
+            synchronized (lock) {
+                // One task's interrupt must not reach the next.
+                boolean unused = Thread.interrupted();
+                item = active() <= allowed ? poll() : null;
+                if (item == null) {
+                    resting = true;
+                    idle.add(this);
                     return false;
+                }
+                startedAt = now;
+                number = item.number;
+            }
+            try {
+                item.task.run();
+            } catch (Throwable e) {
+                warning.log(taskFailed, e);
+            }
+            number = NO_TASK;
+            return true;
+        }
+
+        /** Waits to be called. If it is not, it leaves the pool and returns false. */
+        private boolean rest() {
+            long until = System.nanoTime() + KEEP_ALIVE_NANOS;
+            while (resting) {
+                long left = until - System.nanoTime();
+                if (left > 0 && !closed && !Thread.interrupted()) {
+                    LockSupport.parkNanos(this, left);
+                    continue;
+                }
+                synchronized (lock) {
+                    if (resting) {
+                        idle.remove(this);
+                        workers.remove(this);
+                        return false;
+                    }
                 }
             }
             return true;

@@ -7,7 +7,10 @@ import java.util.concurrent.CountDownLatch;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 
-/** Retries the store's steps on behalf of a caller, for a bounded time and only while the cache is open. */
+/**
+ * Retries the store's steps on behalf of a caller, for a bounded time and only while the cache is open. A caller whose
+ * interrupt flag is set gets one attempt, on every store, and keeps the flag.
+ */
 public final class Retrier {
     private final Duration timeout;
     private final CountDownLatch closed = new CountDownLatch(1);
@@ -39,7 +42,7 @@ public final class Retrier {
         for (int failures = 1; ; failures++) {
             checkOpen();
             try {
-                return step.get();
+                return Interrupts.setAsideDuring(step);
             } catch (StoreException e) {
                 Duration pause = Backoff.STORE.jittered(failures);
                 if (!mayRetry.test(e) || pause.compareTo(deadline.left()) >= 0) {

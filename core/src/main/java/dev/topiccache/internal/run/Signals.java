@@ -20,7 +20,13 @@ public final class Signals {
     public void listen(LongConsumer listener) {
         listeners.add(listener);
         if (watching.compareAndSet(false, true)) {
-            store.watch(this::announce);
+            try {
+                store.watch(this::announce);
+            } catch (RuntimeException | Error e) {
+                listeners.remove(listener);
+                watching.set(false);
+                throw e;
+            }
         }
     }
 

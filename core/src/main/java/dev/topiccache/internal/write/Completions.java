@@ -4,24 +4,24 @@ import dev.topiccache.Health;
 import dev.topiccache.Receipt;
 import dev.topiccache.internal.run.Deadline;
 import dev.topiccache.internal.run.ElasticPool;
-import java.util.ArrayDeque;
-import java.util.Deque;
+import dev.topiccache.internal.run.Threads;
+import dev.topiccache.spi.BatchingWriter;
 import java.util.List;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.locks.LockSupport;
-import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** Completes futures on a pool of its own, where their callbacks then run. */
+/** Completes futures on a pool of its own, where their callbacks then run. A full heap only delays that. */
 final class Completions {
-    private static final long PAUSE_NANOS = TimeUnit.MICROSECONDS.toNanos(100);
     private static final ThreadLocal<@Nullable Completions> running = new ThreadLocal<>();
 
     private final ElasticPool pool;
+    private final Threads.Factory threads = Threads.factory();
     // Futures that were handed to the pool, oldest first. Guarded by itself.
-    private final Deque<CompletableFuture<Receipt>> handedOver = new ArrayDeque<>();
+    private final Queue<CompletableFuture<Receipt>> handedOver = new ConcurrentLinkedQueue<>();
     private final AtomicInteger notBegun = new AtomicInteger();
 
     Completions(String name, int maxBlocked) {
@@ -34,19 +34,42 @@ final class Completions {
     }
 
     void complete(CompletableFuture<Receipt> future, @Nullable Receipt receipt, @Nullable Throwable failure) {
-        synchronized (handedOver) {
-            while (!handedOver.isEmpty() && handedOver.getFirst().isDone()) {
-                handedOver.removeFirst();
+        Runnable task = null;
+        while (task == null) {
+            try {
+                remember(future);
+                task = () -> completeHere(future, receipt, failure);
+            } catch (OutOfMemoryError e) {
+                Threads.pauseAfterError();
             }
-            handedOver.addLast(future);
         }
         notBegun.incrementAndGet();
-        pool.execute(() -> {
-            // The pool's threads do nothing else, so the mark stays.
-            running.set(this);
-            notBegun.decrementAndGet();
-            boolean unused = failure == null ? future.complete(receipt) : future.completeExceptionally(failure);
-        });
+        pool.execute(task);
+    }
+
+    private void remember(CompletableFuture<Receipt> future) {
+        synchronized (handedOver) {
+            while (!handedOver.isEmpty() && handedOver.element().isDone()) {
+                handedOver.remove();
+            }
+            handedOver.add(future);
+        }
+    }
+
+    private void completeHere(
+            CompletableFuture<Receipt> future, @Nullable Receipt receipt, @Nullable Throwable failure) {
+        notBegun.decrementAndGet();
+        while (true) {
+            try {
+                // The pool's threads do nothing else, so the mark stays.
+                running.set(this);
+                boolean unused = failure == null ? future.complete(receipt) : future.completeExceptionally(failure);
+                return;
+            } catch (OutOfMemoryError e) {
+                // Completing it again also runs the callbacks that are left.
+                Threads.pauseAfterError();
+            }
+        }
     }
 
     boolean hasRoom(int limit) {
@@ -54,7 +77,7 @@ final class Completions {
     }
 
     boolean awaitRoom(int limit, Deadline deadline) {
-        return pauseUntil(() -> hasRoom(limit), deadline);
+        return deadline.await(() -> hasRoom(limit));
     }
 
     /** A future is done before its callbacks run, so this does not wait for them. */
@@ -64,10 +87,21 @@ final class Completions {
             futures = List.copyOf(handedOver);
         }
         for (CompletableFuture<Receipt> future : futures) {
-            if (!pauseUntil(future::isDone, deadline)) {
+            if (!deadline.await(future::isDone)) {
                 return;
             }
         }
+    }
+
+    /** Waits until a writer has settled what it holds, and the callbacks for that have returned, except the caller. */
+    void awaitReturned(BatchingWriter writer, Deadline deadline) {
+        if (!deadline.passed() && writer.queued() + writer.inProgress() > 0) {
+            // A flush has no time limit, so another thread makes it. It ends when the writer is closed, at the latest.
+            Thread flushing = threads.create("last-flush", new FutureTask<>(writer::flush, true));
+            flushing.start();
+            deadline.join(flushing);
+        }
+        pool.awaitEarlierTasks(deadline);
     }
 
     Health.Queue status() {
@@ -76,15 +110,5 @@ final class Completions {
 
     void close(Deadline deadline) {
         pool.close(deadline);
-    }
-
-    private static boolean pauseUntil(BooleanSupplier condition, Deadline deadline) {
-        while (!condition.getAsBoolean()) {
-            if (deadline.passed() || Thread.currentThread().isInterrupted()) {
-                return false;
-            }
-            LockSupport.parkNanos(PAUSE_NANOS);
-        }
-        return true;
     }
 }
