@@ -14,6 +14,7 @@ import dev.topiccache.spi.StoreException;
 import dev.topiccache.testkit.Await;
 import dev.topiccache.testkit.FaultInjector;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
@@ -82,6 +83,58 @@ class WriterTest extends FaultyNode {
         cache.publishAll(
                 Stream.of("aaa", "bbb", "ccc").map(text -> Draft.of("t", text)).toList());
         assertThat(stored()).containsExactly("aaa", "bbb", "ccc");
+    }
+
+    @Test
+    void aGroupThatWaitsForRoomIsNotOvertaken() {
+        TopicCache cache = open(options -> options.queueLimit(3, 1 << 20));
+        Future<Receipt> held = holdWriter(cache);
+        Future<Receipt> first = publishAsync(cache, "first");
+        List<Draft> drafts =
+                Stream.of("a", "b", "c").map(text -> Draft.of("t", text)).toList();
+        Future<List<Receipt>> group = blocked(() -> cache.publishAll(drafts));
+        Future<Receipt> last = blocked(() -> cache.publish("t", "last"));
+
+        gate.open();
+
+        List.of(held, first, group, last).forEach(Await::result);
+        assertThat(stored()).containsExactly("held", "first", "a", "b", "c", "last");
+    }
+
+    @Test
+    void aLargeGroupOutlastsTheTimeoutsOfThoseBehindIt() {
+        TopicCache cache = open(options -> options.maxPayloadBytes(8 << 20).publishTimeout(Duration.ofMillis(500)));
+        faults.once(APPEND, step -> {
+            gate.pass();
+            return step.call();
+        });
+        // One draft many times over makes the largest group without filling the heap.
+        List<Draft> drafts = Collections.nCopies(32, Draft.of("t", new byte[8 << 20]));
+        Future<List<Receipt>> group = CompletableFuture.supplyAsync(() -> cache.publishAll(drafts));
+        gate.awaitArrivals(1);
+
+        for (int i = 0; i < 3; i++) {
+            assertThat(outcome(publishAsync(cache, "behind"))).isEqualTo(NOT_STORED);
+        }
+        gate.open();
+
+        assertThat(Await.result(group)).hasSize(32);
+    }
+
+    @Test
+    void aBlockingPublisherGetsTheReasonWithItsOwnStack() {
+        TopicCache cache = open(options -> options);
+        Future<Receipt> held = holdWriter(cache);
+        faults.refuseTopic("bad");
+        Future<Receipt> refused = blocked(() -> cache.publish("bad", "m"));
+
+        gate.open();
+
+        Await.result(held);
+        PublishException failure = Await.failure(PublishException.class, refused);
+        assertThat(failure).hasMessage("Not stored: " + failure.getCause().getMessage());
+        assertThat(failure.getStackTrace())
+                .anyMatch(frame -> frame.getClassName().equals(WriterTest.class.getName()));
     }
 
     @Test

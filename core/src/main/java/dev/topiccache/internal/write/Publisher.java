@@ -62,11 +62,10 @@ public final class Publisher {
             Thread.currentThread().interrupt();
             throw new PublishException(PublishException.Outcome.UNKNOWN, "interrupted while waiting for the commit", e);
         } catch (ExecutionException e) {
-            // A new exception shows the caller's stack, where the shared one shows the writer's.
-            PublishException shared = (PublishException) Objects.requireNonNull(e.getCause());
-            String message = String.valueOf(shared.getMessage());
-            throw new PublishException(
-                    shared.outcome(), message.substring(message.indexOf(':') + 2), shared.getCause());
+            PublishException failure = (PublishException) Objects.requireNonNull(e.getCause());
+            // The caller's stack says more than the writer's.
+            failure.fillInStackTrace();
+            throw failure;
         }
     }
 
@@ -151,9 +150,11 @@ public final class Publisher {
         nested.close(last);
     }
 
+    /** Counts a publish once, although the writer repeats a call that ended in an error. */
     private abstract class Metered implements BatchingWriter.Completion {
         private final int messages;
         private final long startedAt = System.nanoTime();
+        private boolean counted;
 
         Metered(int messages) {
             this.messages = messages;
@@ -163,16 +164,22 @@ public final class Publisher {
 
         @Override
         public final void succeeded(List<Receipt> receipts) {
-            meters.published.add(messages);
-            meters.publishCalls.increment();
-            meters.publishNanos.add(System.nanoTime() - startedAt);
+            if (!counted) {
+                counted = true;
+                meters.published.add(messages);
+                meters.publishCalls.increment();
+                meters.publishNanos.add(System.nanoTime() - startedAt);
+            }
             settled(receipts, null);
         }
 
         @Override
         public final void failed(PublishException failure) {
-            (failure.outcome() == PublishException.Outcome.NOT_STORED ? meters.notStored : meters.unknown)
-                    .add(messages);
+            if (!counted) {
+                counted = true;
+                (failure.outcome() == PublishException.Outcome.NOT_STORED ? meters.notStored : meters.unknown)
+                        .add(messages);
+            }
             settled(null, failure);
         }
     }

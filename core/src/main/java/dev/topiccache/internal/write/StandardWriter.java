@@ -5,12 +5,14 @@ import dev.topiccache.Receipt;
 import dev.topiccache.TopicCacheException;
 import dev.topiccache.internal.run.BackgroundLoop;
 import dev.topiccache.internal.run.Backoff;
+import dev.topiccache.internal.run.Bound;
 import dev.topiccache.internal.run.Deadline;
 import dev.topiccache.internal.run.Meters;
 import dev.topiccache.internal.run.Options;
 import dev.topiccache.internal.run.Threads;
 import dev.topiccache.internal.run.Warning;
 import dev.topiccache.internal.text.Checks;
+import dev.topiccache.spi.Appender;
 import dev.topiccache.spi.BatchingWriter;
 import dev.topiccache.spi.StoreException;
 import java.time.Duration;
@@ -21,6 +23,7 @@ import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -35,6 +38,9 @@ public final class StandardWriter implements BatchingWriter {
     private static final Logger log = LoggerFactory.getLogger(StandardWriter.class);
     // An attempt that ends by itself knows more than "unknown", so it gets a little longer.
     private static final long GRACE_NANOS = TimeUnit.MILLISECONDS.toNanos(750);
+    // An attempt gets one publish timeout for each such part of a large request.
+    private static final Bound WORK_PER_TIMEOUT = new Bound(100_000, 32 << 20);
+    private static final long PAUSE_AFTER_ERROR_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
     private static final Duration DEADLINE_TICK = Duration.ofMillis(100);
 
     private final Sink sink;
@@ -67,13 +73,13 @@ public final class StandardWriter implements BatchingWriter {
 
     @Override
     public void submit(List<Draft> drafts, boolean callerWaits, Completion completion) {
-        Request request = new Request(drafts, completion, Deadline.after(options.publishTimeout));
+        Request request = new Request(drafts, callerWaits, completion, Deadline.after(options.publishTimeout));
         boolean mayLead = callerWaits
                 && failures.get() == 0
                 && sink.appender().connected()
                 && !Thread.currentThread().isInterrupted();
         if (queue.add(request, mayLead)) {
-            attempt(List.of(request));
+            attempt();
         }
     }
 
@@ -98,7 +104,8 @@ public final class StandardWriter implements BatchingWriter {
     @Override
     public void close(Duration timeout) {
         queue.close();
-        if (!queue.awaitSettled(Deadline.after(timeout))) {
+        boolean settled = queue.awaitSettled(Deadline.after(timeout));
+        if (!settled) {
             int failed = queue.fail(
                     request -> true,
                     request -> true,
@@ -107,6 +114,8 @@ public final class StandardWriter implements BatchingWriter {
                     "Gave up on {} unacknowledged messages at close: the store did not take them within {} ms",
                     failed,
                     timeout.toMillis());
+        }
+        if (!settled || queue.isOutInVain()) {
             sink.appender().abort();
         }
         stopped.countDown();
@@ -114,52 +123,78 @@ public final class StandardWriter implements BatchingWriter {
         Deadline last = Deadline.after(Duration.ofMillis(200));
         last.join(thread);
         deadlines.join(last);
+        queue.tellAgain();
     }
 
     private void writeAll() {
-        while (queue.awaitWork()) {
-            if (failures.get() > 0) {
-                boolean unused =
-                        Deadline.after(Backoff.STORE.jittered(failures.get())).await(stopped);
-            }
+        boolean open = true;
+        while (open) {
             try {
-                sink.appender().connect();
-            } catch (RuntimeException | Error e) {
-                if (e instanceof StoreException failure && failure.retryable()) {
-                    willRetry(failure);
-                } else {
-                    warning.log("The writer cannot connect", e);
-                    queue.fail(request -> true, request -> false, new Request.Failure(Warning.describe(e), e));
+                open = queue.awaitWork();
+                if (open && connect() && queue.take(options.batch, maxRequests)) {
+                    attempt();
                 }
-                continue;
-            }
-            List<Request> batch = queue.take(options.batch, maxRequests);
-            if (!batch.isEmpty()) {
-                attempt(batch);
+            } catch (RuntimeException | Error e) {
+                pauseAfter(e);
             }
         }
     }
 
-    private void attempt(List<Request> batch) {
-        long head = sink.knownHead();
+    /** Follows a failure within the handling of another, as when the heap is full. What is queued stays queued. */
+    private void pauseAfter(Throwable failure) {
         try {
+            warning.log("The writer failed, and will go on", failure);
+        } catch (RuntimeException | Error e) {
+            // Logging needs memory too. Requests that are not written in time report that themselves.
+        }
+        LockSupport.parkNanos(PAUSE_AFTER_ERROR_NANOS);
+    }
+
+    /** Waits out the backoff, and returns whether the store is connected. */
+    private boolean connect() {
+        // Nobody stops this thread by an interrupt, and a flag that was left set would cancel the backoff.
+        boolean unusedFlag = Thread.interrupted();
+        if (failures.get() > 0) {
+            boolean unused =
+                    Deadline.after(Backoff.STORE.jittered(failures.get())).await(stopped);
+        }
+        try {
+            sink.appender().connect();
+            return true;
+        } catch (RuntimeException | Error e) {
+            if (e instanceof StoreException failure && failure.retryable()) {
+                willRetry(failure);
+            } else {
+                warning.log("The writer cannot connect", e);
+                queue.fail(request -> true, request -> false, new Request.Failure(Warning.describe(e), e));
+            }
+            return false;
+        }
+    }
+
+    /** Writes the batch that is out. Whatever is thrown, and wherever, the queue gets the batch back. */
+    private void attempt() {
+        long doubtAfter = Appender.NO_DOUBT;
+        try {
+            List<Request> batch = queue.batch();
             List<Draft> drafts = new ArrayList<>(queue.messagesOut());
             batch.forEach(request -> drafts.addAll(request.drafts));
-            List<Optional<Receipt>> receipts = sink.append(drafts, batch.get(0).doubtAfter);
-            answered();
-            maxRequests = (int) Math.min(Integer.MAX_VALUE, 2L * maxRequests);
-            settle(batch, receipts.iterator());
-        } catch (RuntimeException | Error e) {
-            // A failure that is not ours says nothing about what was stored.
-            boolean inDoubt = e instanceof StoreException failure
-                    ? failure.kind() == StoreException.Kind.IN_DOUBT
-                    : !(e instanceof TopicCacheException);
-            if (inDoubt) {
-                batch.forEach(request -> request.doubtAfter = Math.min(request.doubtAfter, head));
+            doubtAfter = sink.knownHead();
+            try {
+                List<Optional<Receipt>> receipts = sink.append(drafts, batch.get(0).doubtAfter);
+                answered();
+                maxRequests = (int) Math.min(Integer.MAX_VALUE, 2L * maxRequests);
+                settle(batch, receipts.iterator());
+            } catch (RuntimeException | Error e) {
+                // A failure that is not ours says nothing about what was stored.
+                boolean inDoubt = e instanceof StoreException failure
+                        ? failure.kind() == StoreException.Kind.IN_DOUBT
+                        : !(e instanceof TopicCacheException);
+                doubtAfter = inDoubt ? doubtAfter : Appender.NO_DOUBT;
+                failed(batch, e, inDoubt);
             }
-            failed(batch, e);
         } finally {
-            queue.giveBack();
+            queue.giveBack(doubtAfter);
         }
     }
 
@@ -174,12 +209,12 @@ public final class StandardWriter implements BatchingWriter {
             if (receipts.size() == request.drafts.size()) {
                 request.succeed(receipts);
             } else {
-                request.fail(removed.unknown());
+                request.fail(removed, true);
             }
         }
     }
 
-    private void failed(List<Request> batch, Throwable cause) {
+    private void failed(List<Request> batch, Throwable cause, boolean inDoubt) {
         if (cause instanceof StoreException failure) {
             if (failure.retryable()) {
                 willRetry(failure);
@@ -195,7 +230,7 @@ public final class StandardWriter implements BatchingWriter {
         }
         warning.log("A publish failed", cause);
         Request.Failure failure = new Request.Failure(Warning.describe(cause), cause);
-        batch.forEach(request -> request.fail(failure));
+        batch.forEach(request -> request.fail(failure, inDoubt));
     }
 
     private void answered() {
@@ -211,20 +246,30 @@ public final class StandardWriter implements BatchingWriter {
     }
 
     private Duration failOverdue() {
+        queue.tellAgain();
         if (queue.messages() + queue.messagesOut() > 0) {
             long now = System.nanoTime();
             int failed = queue.fail(
                     request -> request.deadline.nanoTime() - now <= 0,
-                    request -> request.deadline.nanoTime() - now <= -GRACE_NANOS,
+                    request -> now - request.deadline.nanoTime() >= overtimeNanos(request),
                     failure("the store did not take it within " + options.publishTimeout.toMillis() + " ms"));
             if (failed > 0) {
                 warning.log("The publish timeout ran out for " + failed + " messages");
-                if (queue.isOutInVain()) {
-                    sink.appender().abort();
-                }
+            }
+            // This is repeated, as an abort does nothing to an attempt that has not reached the store yet.
+            if (queue.isOutInVain()) {
+                sink.appender().abort();
             }
         }
         return DEADLINE_TICK;
+    }
+
+    /** Returns how long an attempt at a request may go on past the request's deadline. */
+    private double overtimeNanos(Request request) {
+        double parts = Math.max(
+                (double) request.messages / WORK_PER_TIMEOUT.messages(),
+                (double) request.bytes / WORK_PER_TIMEOUT.bytes());
+        return GRACE_NANOS + Math.max(0, parts - 1) * options.publishTimeout.toNanos();
     }
 
     private Request.Failure failure(String reason) {

@@ -2,30 +2,36 @@ package dev.topiccache.internal.write;
 
 import dev.topiccache.internal.run.Bound;
 import dev.topiccache.internal.run.Deadline;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.List;
-import java.util.concurrent.locks.Condition;
-import java.util.concurrent.locks.ReentrantLock;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The writer's bounded queue. At most one batch is out at a time, and a batch that failed goes back to the front, so
- * requests are stored in the order of their admission.
+ * The writer's bounded queue. Requests are admitted first come, first served: while one waits for room, later ones wait
+ * behind it even if they would fit. At most one batch is out at a time, and a batch that failed goes back to the front,
+ * so requests are stored in the order of their admission.
+ *
+ * <p>A full heap must not lose a request. So moving one allocates nothing, and the lock is a monitor, as a {@code
+ * ReentrantLock} allocates when it is contended. Threads park outside the lock, which lets a virtual thread unmount.
  */
 final class WriteQueue {
     private final Bound limit;
     private final boolean failWhenFull;
-    private final ReentrantLock lock = new ReentrantLock();
-    private final Condition work = lock.newCondition();
-    private final Condition progress = lock.newCondition();
-    private final Deque<Request> waiting = new ArrayDeque<>();
-    private List<Request> out = List.of();
+    /** Not admitted yet. Each one's caller waits for room. */
+    private final RequestList blocked = new RequestList();
+    /** Admitted. This is what the limit counts. */
+    private final RequestList waiting = new RequestList();
+    /** The batch that is being written. */
+    private final RequestList out = new RequestList();
+    /** Settled, but telling the caller failed. */
+    private final RequestList untold = new RequestList();
+
+    private final List<Thread> flushing = new ArrayList<>();
+    private @Nullable Thread idleWriter;
     private long tickets;
-    private volatile int messages;
-    private volatile int messagesOut;
-    private long bytes;
+    private boolean outGivenUp;
     private boolean closing;
 
     WriteQueue(Bound limit, boolean failWhenFull) {
@@ -34,11 +40,11 @@ final class WriteQueue {
     }
 
     int messages() {
-        return messages;
+        return waiting.messages();
     }
 
     int messagesOut() {
-        return messagesOut;
+        return out.messages();
     }
 
     /**
@@ -48,107 +54,147 @@ final class WriteQueue {
      * @return whether the request is now out as a batch of its own, which the caller must write
      */
     boolean add(Request request, boolean mayLead) {
-        lock.lock();
-        try {
-            while (!closing && !hasRoom(request)) {
-                if (failWhenFull || !request.deadline.await(progress)) {
-                    request.fail(new Request.Failure(
-                            "the writer's queue is full, with " + messages + " messages and " + bytes + " bytes",
-                            null));
-                    return false;
+        synchronized (this) {
+            if (!closing && blocked.isEmpty() && hasRoom(request)) {
+                boolean leads = mayLead && waiting.isEmpty() && out.isEmpty();
+                request.ticket = ++tickets;
+                (leads ? out : waiting).addLast(request);
+                wakeWriter();
+                return leads;
+            }
+            request.blockedCaller = Thread.currentThread();
+            blocked.addLast(request);
+        }
+        Request.Failure refusal = awaitAdmission(request);
+        if (refusal != null) {
+            request.refuse(refusal);
+        }
+        return false;
+    }
+
+    /** Returns why the request was not admitted, or null if it was. */
+    private Request.@Nullable Failure awaitAdmission(Request request) {
+        while (true) {
+            synchronized (this) {
+                if (request.blockedCaller == null) {
+                    return null;
+                }
+                if (closing
+                        || failWhenFull
+                        || request.deadline.passed()
+                        || Thread.currentThread().isInterrupted()) {
+                    blocked.remove(request);
+                    admitBlocked();
+                    return new Request.Failure(
+                            closing
+                                    ? "the cache is closed"
+                                    : "the writer's queue is full, with " + waiting.messages() + " messages and "
+                                            + waiting.bytes() + " bytes",
+                            null);
                 }
             }
-            if (closing) {
-                request.fail(new Request.Failure("the cache is closed", null));
-                return false;
-            }
-            request.ticket = ++tickets;
-            if (mayLead && waiting.isEmpty() && out.isEmpty()) {
-                out = List.of(request);
-                messagesOut = request.drafts.size();
-                return true;
-            }
-            waiting.addLast(request);
-            count(request, 1);
-            if (out.isEmpty()) {
-                work.signal();
-            }
-            return false;
-        } finally {
-            lock.unlock();
+            LockSupport.parkNanos(this, request.deadline.nanosLeft());
         }
+    }
+
+    /** Whoever makes room hands it out, so no newcomer can take it while a blocked caller is still waking up. */
+    private void admitBlocked() {
+        for (Request next = blocked.first(); next != null && !closing && hasRoom(next); next = blocked.first()) {
+            blocked.remove(next);
+            next.ticket = ++tickets;
+            waiting.addLast(next);
+            LockSupport.unpark(next.blockedCaller);
+            next.blockedCaller = null;
+        }
+        wakeWriter();
     }
 
     // An empty queue takes any one request, or a large one could never be published.
     private boolean hasRoom(Request request) {
-        return waiting.isEmpty()
-                || ((long) messages + request.drafts.size() <= limit.messages()
-                        && bytes + request.bytes <= limit.bytes());
+        return waiting.isEmpty() || fits(waiting, request, limit);
     }
 
-    /** Waits until a batch could be taken. Returns false once the queue is closed and empty. */
+    private static boolean fits(RequestList list, Request request, Bound bound) {
+        return (long) list.messages() + request.messages <= bound.messages()
+                && list.bytes() + request.bytes <= bound.bytes();
+    }
+
+    /** Waits until a batch could be taken. Returns false once the queue is closed and empty. For one thread only. */
     boolean awaitWork() {
-        lock.lock();
-        try {
-            while (!out.isEmpty() || (waiting.isEmpty() && !closing)) {
-                work.awaitUninterruptibly();
+        while (true) {
+            synchronized (this) {
+                if (writerIsNeeded()) {
+                    return !waiting.isEmpty();
+                }
+                idleWriter = Thread.currentThread();
             }
-            return !waiting.isEmpty();
-        } finally {
-            lock.unlock();
+            boolean unused = Thread.interrupted();
+            LockSupport.park(this);
         }
     }
 
-    /** Takes a batch out, or none. Requests that are in doubt are not mixed with others, which could inherit that. */
-    List<Request> take(Bound batch, int maxRequests) {
-        lock.lock();
-        try {
-            List<Request> taken = new ArrayList<>();
-            int takenMessages = 0;
-            long takenBytes = 0;
-            for (Request next = waiting.peek(); next != null && out.isEmpty(); next = waiting.peek()) {
-                if (!taken.isEmpty()
-                        && (taken.size() >= maxRequests
-                                || next.doubtAfter != taken.get(0).doubtAfter
-                                || takenMessages + next.drafts.size() > batch.messages()
-                                || takenBytes + next.bytes > batch.bytes())) {
-                    break;
-                }
-                taken.add(waiting.remove());
-                takenMessages += next.drafts.size();
-                takenBytes += next.bytes;
-                count(next, -1);
-            }
-            if (!taken.isEmpty()) {
-                out = taken;
-                messagesOut = takenMessages;
-                progress.signalAll();
-            }
-            return taken;
-        } finally {
-            lock.unlock();
+    private boolean writerIsNeeded() {
+        return out.isEmpty() && (closing || !waiting.isEmpty());
+    }
+
+    private void wakeWriter() {
+        if (idleWriter != null && writerIsNeeded()) {
+            LockSupport.unpark(idleWriter);
+            idleWriter = null;
         }
     }
 
-    /** Ends the batch that is out. Its requests that are not settled go back to the front. */
-    void giveBack() {
-        lock.lock();
-        try {
-            for (int i = out.size() - 1; i >= 0; i--) {
-                if (!out.get(i).isSettled()) {
-                    waiting.addFirst(out.get(i));
-                    count(out.get(i), 1);
-                }
-            }
-            out = List.of();
-            messagesOut = 0;
-            progress.signalAll();
-            if (!waiting.isEmpty() || closing) {
-                work.signal();
-            }
-        } finally {
-            lock.unlock();
+    /**
+     * Takes a batch out. Requests that are in doubt are not mixed with others, which could inherit that.
+     *
+     * @return whether there was one, which the caller must write
+     */
+    synchronized boolean take(Bound batch, int maxRequests) {
+        Request first = waiting.first();
+        if (first == null || !out.isEmpty()) {
+            return false;
         }
+        Request next = first;
+        int taken = 0;
+        do {
+            waiting.remove(next);
+            out.addLast(next);
+            next = waiting.first();
+        } while (next != null
+                && ++taken < maxRequests
+                && next.doubtAfter == first.doubtAfter
+                && fits(out, next, batch));
+        admitBlocked();
+        return true;
+    }
+
+    /** Returns the batch that is out. */
+    synchronized List<Request> batch() {
+        List<Request> batch = new ArrayList<>();
+        for (Request request = out.first(); request != null; request = request.next) {
+            batch.add(request);
+        }
+        return batch;
+    }
+
+    /**
+     * Ends the batch that is out. Its requests that are not settled go back to the front.
+     *
+     * @param doubtAfter the head from before the attempt if that may have stored them, or else {@code NO_DOUBT}
+     */
+    synchronized void giveBack(long doubtAfter) {
+        for (Request request = out.last(); request != null; request = out.last()) {
+            out.remove(request);
+            if (!request.isSettled()) {
+                request.doubtAfter = Math.min(request.doubtAfter, doubtAfter);
+                waiting.addFirst(request);
+            } else if (!request.isTold()) {
+                untold.addLast(request);
+            }
+        }
+        outGivenUp = false;
+        wakeFlushing();
+        wakeWriter();
     }
 
     /**
@@ -157,80 +203,88 @@ final class WriteQueue {
      *
      * @return how many messages failed
      */
-    int fail(Predicate<Request> overdue, Predicate<Request> stuck, Request.Failure failure) {
-        lock.lock();
+    synchronized int fail(Predicate<Request> overdue, Predicate<Request> stuck, Request.Failure failure) {
+        int failed = 0;
+        boolean allOutFailed = !out.isEmpty();
+        for (Request request = out.first(); request != null; request = request.next) {
+            if (!request.isSettled() && stuck.test(request)) {
+                request.fail(failure, true);
+                failed += request.messages;
+            }
+            allOutFailed &= request.isSettled();
+        }
+        outGivenUp |= failed > 0 && allOutFailed;
         try {
-            int[] failed = {0};
-            for (Request request : out) {
-                if (!request.isSettled() && stuck.test(request)) {
-                    request.fail(failure.unknown());
-                    failed[0] += request.drafts.size();
+            for (Request next = waiting.first(); next != null; ) {
+                Request request = next;
+                next = request.next;
+                if (overdue.test(request)) {
+                    request.fail(failure);
+                    waiting.remove(request);
+                    failed += request.messages;
+                    if (!request.isTold()) {
+                        untold.addLast(request);
+                    }
                 }
             }
-            waiting.removeIf(request -> {
-                if (!overdue.test(request)) {
-                    return false;
-                }
-                request.fail(failure);
-                count(request, -1);
-                failed[0] += request.drafts.size();
-                return true;
-            });
-            if (failed[0] > 0) {
-                progress.signalAll();
-            }
-            return failed[0];
         } finally {
-            lock.unlock();
+            admitBlocked();
+            wakeFlushing();
+        }
+        return failed;
+    }
+
+    /** Tells whether a batch is still out although {@link #fail} has failed all of it. */
+    synchronized boolean isOutInVain() {
+        return outGivenUp;
+    }
+
+    /** Tells the callers that could not be told their outcome when it was settled. */
+    synchronized void tellAgain() {
+        for (Request request = untold.first(); request != null && request.tell(); request = untold.first()) {
+            untold.remove(request);
         }
     }
 
-    /** Tells whether a batch is out that nobody waits for any more. */
-    boolean isOutInVain() {
-        lock.lock();
-        try {
-            return !out.isEmpty() && out.stream().allMatch(Request::isSettled);
-        } finally {
-            lock.unlock();
-        }
-    }
-
-    /** Waits until all requests admitted so far are settled. */
+    /** Waits until all requests admitted so far are settled. An interrupt ends the wait and stays set. */
     boolean awaitSettled(Deadline deadline) {
-        lock.lock();
+        Thread caller = Thread.currentThread();
+        long last;
+        synchronized (this) {
+            last = tickets;
+            flushing.add(caller);
+        }
         try {
-            long last = tickets;
             while (hasUnsettled(last)) {
-                if (!deadline.await(progress)) {
+                if (deadline.passed() || caller.isInterrupted()) {
                     return false;
                 }
+                LockSupport.parkNanos(this, deadline.nanosLeft());
             }
             return true;
         } finally {
-            lock.unlock();
+            synchronized (this) {
+                flushing.remove(caller);
+            }
         }
     }
 
-    private boolean hasUnsettled(long throughTicket) {
-        Request first = waiting.peek();
-        return (first != null && first.ticket <= throughTicket)
-                || (!out.isEmpty() && out.get(0).ticket <= throughTicket);
+    private synchronized boolean hasUnsettled(long throughTicket) {
+        Request oldest = out.isEmpty() || outGivenUp ? waiting.first() : out.first();
+        return oldest != null && oldest.ticket <= throughTicket;
     }
 
-    void close() {
-        lock.lock();
-        try {
-            closing = true;
-            work.signalAll();
-            progress.signalAll();
-        } finally {
-            lock.unlock();
+    private void wakeFlushing() {
+        for (int i = 0; i < flushing.size(); i++) {
+            LockSupport.unpark(flushing.get(i));
         }
     }
 
-    @SuppressWarnings("NonAtomicVolatileUpdate") // Writes hold the lock; the field is volatile for gauges.
-    private void count(Request request, int sign) {
-        messages += sign * request.drafts.size();
-        bytes += sign * request.bytes;
+    synchronized void close() {
+        closing = true;
+        for (Request request = blocked.first(); request != null; request = request.next) {
+            LockSupport.unpark(request.blockedCaller);
+        }
+        wakeWriter();
     }
 }
