@@ -9,9 +9,13 @@ import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
 import org.springframework.boot.health.contributor.Health;
 import org.springframework.boot.health.contributor.HealthIndicator;
+import org.springframework.boot.sql.init.dependency.DependsOnDatabaseInitialization;
 import org.springframework.context.annotation.Bean;
 
-/** An order service on PostgreSQL. Spring closes the cache after the last request and before the pool. */
+/**
+ * An order service on PostgreSQL. Spring opens the cache after Flyway or Liquibase has run, and closes it after the last
+ * request and before the pool.
+ */
 @SpringBootApplication
 public class OrderApplication {
     public static void main(String[] arguments) {
@@ -19,6 +23,7 @@ public class OrderApplication {
     }
 
     @Bean
+    @DependsOnDatabaseInitialization
     TopicCache topicCache(DataSource pool) {
         // With its writer and its listener, the store uses at most five of the pool's ten connections.
         return TopicCache.open(PostgresStore.builder(pool).readConnections(3).open());

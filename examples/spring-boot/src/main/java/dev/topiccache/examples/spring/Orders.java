@@ -22,10 +22,13 @@ class Orders {
         this.outbox = outbox;
     }
 
-    /** An id that is taken fails the insert, which takes the event back too. */
+    /**
+     * The row goes first. Outbox messages enter the log in the order of their insertion, so a transaction that waits
+     * for the row's lock must not have written its event yet.
+     */
     @Transactional
     public void place(String id, String item) {
-        outbox.publish(DataSourceUtils.getConnection(pool), Draft.of("orders." + Topics.level(id), item));
         jdbc.update("INSERT INTO example_orders (id, item) VALUES (?, ?)", id, item);
+        outbox.publish(DataSourceUtils.getConnection(pool), Draft.of("orders." + Topics.level(id), item));
     }
 }

@@ -6,20 +6,30 @@ import dev.topiccache.TopicCache;
 import dev.topiccache.Topics;
 import dev.topiccache.postgres.PostgresStore;
 import dev.topiccache.testing.PostgresCluster;
+import dev.topiccache.testing.Sql;
 import dev.topiccache.testing.TestPostgres;
 import dev.topiccache.testkit.Await;
 import java.net.http.HttpResponse;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
 /** Runs the application as a process of its own, on a real server. */
 @Timeout(value = 300, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 class OrderApplicationTest {
+    private static final String WAITING_FOR_A_ROW =
+            "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'transactionid'";
+
     @Test
     void aClientGetsEachCommittedOrderOnceAcrossARestart() {
         TestPostgres database = TestPostgres.shared().newDatabase();
         String lastEventId;
         try (Service service = new Service(database.url())) {
+            // Flyway refuses a schema in which the cache has made its tables first.
+            assertThat(database.sql().rows("SELECT script FROM flyway_schema_history"))
+                    .containsExactly("V1__orders.sql");
             Service.Events events = service.events("");
             assertThat(events.next()).isEqualTo("live caught up");
             assertThat(service.post("/orders/1?item=tea").statusCode()).isEqualTo(201);
@@ -84,6 +94,39 @@ class OrderApplicationTest {
 
             server.start();
             Await.equal(200, () -> service.get("/actuator/health/topicCache").statusCode());
+        }
+    }
+
+    @Test
+    void theCacheOpensAfterLiquibaseHasRunItsScripts() {
+        TestPostgres database = TestPostgres.shared().newDatabase();
+        try (Service service = new Service(
+                database.url(), "--spring.flyway.enabled=false", "--spring.liquibase.analytics-enabled=false")) {
+            assertThat(service.post("/orders/1?item=tea").statusCode()).isEqualTo(201);
+
+            assertThat(database.sql().rows("SELECT id, exectype FROM databasechangelog ORDER BY orderexecuted"))
+                    .containsExactly("orders|EXECUTED", "topiccache-1|EXECUTED");
+        }
+    }
+
+    @Test
+    void anOrderThatWaitsForAnotherTransactionHasNoEventAheadOfIt() throws SQLException {
+        TestPostgres database = TestPostgres.shared().newDatabase();
+        try (Service service = new Service(database.url());
+                Connection other = database.sql().connect()) {
+            other.setAutoCommit(false);
+            Sql.execute(other, "INSERT INTO example_orders VALUES ('1', 'held')");
+            var placed = CompletableFuture.supplyAsync(() -> service.post("/orders/1?item=tea"));
+            Await.equal(1L, () -> database.sql().number(WAITING_FOR_A_ROW));
+
+            // An event that is written first takes its place in the outbox before the row's lock is won.
+            assertThat(database.sql().text("SELECT is_called FROM topiccache_waiting_position_seq"))
+                    .isEqualTo("f");
+
+            other.rollback();
+            assertThat(Await.result(placed).statusCode()).isEqualTo(201);
+            assertThat(database.sql().text("SELECT is_called FROM topiccache_waiting_position_seq"))
+                    .isEqualTo("t");
         }
     }
 

@@ -20,8 +20,16 @@ final class Service implements AutoCloseable {
     private final ChildJvm process;
     private final String address;
 
+    /** Starts it as it is packaged, with Flyway. Liquibase is only on the tests' class path. */
     Service(String jdbcUrl) {
-        process = ChildJvm.start(OrderApplication.class, "--server.port=0", "--spring.datasource.url=" + jdbcUrl);
+        this(jdbcUrl, "--spring.liquibase.enabled=false");
+    }
+
+    Service(String jdbcUrl, String... settings) {
+        Stream<String> always = Stream.of("--server.port=0", "--spring.datasource.url=" + jdbcUrl);
+        process = ChildJvm.start(
+                OrderApplication.class,
+                Stream.concat(always, Stream.of(settings)).toArray(String[]::new));
         String started = process.awaitLine(line -> line.contains("Tomcat started on port"), Duration.ofMinutes(2));
         address = "http://127.0.0.1:" + started.replaceFirst(".* on port (\\d+).*", "$1");
     }

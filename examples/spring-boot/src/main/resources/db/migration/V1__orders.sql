@@ -1,0 +1,1 @@
+CREATE TABLE example_orders (id text PRIMARY KEY, item text NOT NULL);
