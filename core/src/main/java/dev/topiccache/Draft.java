@@ -3,10 +3,9 @@ package dev.topiccache;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.topiccache.internal.text.Checks;
+import dev.topiccache.internal.text.Headers;
 import dev.topiccache.internal.text.MessageIds;
 import java.time.Duration;
-import java.util.Collections;
-import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -19,13 +18,11 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Draft {
     private static final int MAX_PAYLOAD_BYTES = 64 << 20;
-    private static final int MAX_HEADER_BYTES = 64 << 10;
 
     private final String id = MessageIds.next();
     private final String topic;
     private final byte[] payload;
-    private final Map<String, String> headers;
-    private final int headerBytes;
+    private final Headers headers;
     private final @Nullable Duration ttl;
     private final @Nullable String idempotencyKey;
     private final @Nullable String scheduleKey;
@@ -33,15 +30,13 @@ public final class Draft {
     private Draft(
             String topic,
             byte[] payload,
-            Map<String, String> headers,
-            int headerBytes,
+            Headers headers,
             @Nullable Duration ttl,
             @Nullable String idempotencyKey,
             @Nullable String scheduleKey) {
         this.topic = topic;
         this.payload = payload;
         this.headers = headers;
-        this.headerBytes = headerBytes;
         this.ttl = ttl;
         this.idempotencyKey = idempotencyKey;
         this.scheduleKey = scheduleKey;
@@ -59,7 +54,7 @@ public final class Draft {
         Checks.topic(topic);
         checkPayloadSize(Checks.present(text, "payload").length());
         checkPayloadSize(Checks.utf8Length(text, "payload"));
-        return new Draft(topic, text.getBytes(UTF_8), Map.of(), 0, null, null, null);
+        return new Draft(topic, text.getBytes(UTF_8), Headers.NONE, null, null, null);
     }
 
     /**
@@ -74,7 +69,7 @@ public final class Draft {
     public static Draft of(String topic, byte[] payload) {
         Checks.topic(topic);
         checkPayloadSize(Checks.present(payload, "payload").length);
-        return new Draft(topic, payload.clone(), Map.of(), 0, null, null, null);
+        return new Draft(topic, payload.clone(), Headers.NONE, null, null, null);
     }
 
     private static void checkPayloadSize(int bytes) {
@@ -92,20 +87,7 @@ public final class Draft {
      * @throws IllegalArgumentException if either is bad, or all names and values exceed 64 KiB of UTF-8
      */
     public Draft withHeader(String name, String value) {
-        Checks.name(name, "header name");
-        Checks.present(value, "header value");
-        Map<String, String> changed = new LinkedHashMap<>(headers);
-        String replaced = changed.put(name, value);
-        long bytes = headerBytes
-                + (value.length() > MAX_HEADER_BYTES
-                        ? (long) Integer.MAX_VALUE
-                        : Checks.utf8Length(value, "header value"))
-                + (replaced == null ? Checks.utf8Length(name, "header name") : -Checks.utf8Length(replaced, "header"));
-        if (bytes > MAX_HEADER_BYTES) {
-            throw new IllegalArgumentException("headers are too large: the limit is 64 KiB for all names and values");
-        }
-        return new Draft(
-                topic, payload, Collections.unmodifiableMap(changed), (int) bytes, ttl, idempotencyKey, scheduleKey);
+        return new Draft(topic, payload, headers.with(name, value), ttl, idempotencyKey, scheduleKey);
     }
 
     /**
@@ -118,7 +100,7 @@ public final class Draft {
      */
     public Draft withTtl(Duration ttl) {
         return new Draft(
-                topic, payload, headers, headerBytes, Checks.positive(ttl, "TTL"), idempotencyKey, scheduleKey);
+                topic, payload, headers, Checks.positive(ttl, "TTL"), idempotencyKey, scheduleKey);
     }
 
     /**
@@ -130,7 +112,7 @@ public final class Draft {
      * @throws IllegalArgumentException if the key is bad
      */
     public Draft withIdempotencyKey(String key) {
-        return new Draft(topic, payload, headers, headerBytes, ttl, Checks.name(key, "idempotency key"), scheduleKey);
+        return new Draft(topic, payload, headers, ttl, Checks.name(key, "idempotency key"), scheduleKey);
     }
 
     /**
@@ -141,7 +123,7 @@ public final class Draft {
      * @throws IllegalArgumentException if the key is bad
      */
     public Draft withScheduleKey(String key) {
-        return new Draft(topic, payload, headers, headerBytes, ttl, idempotencyKey, Checks.name(key, "schedule key"));
+        return new Draft(topic, payload, headers, ttl, idempotencyKey, Checks.name(key, "schedule key"));
     }
 
     /** {@return the message's id: 26 characters, ordered by time and not guessable} */
@@ -166,12 +148,12 @@ public final class Draft {
 
     /** {@return the bytes that count against limits: the payload, and header names and values in UTF-8} */
     public int size() {
-        return payload.length + headerBytes;
+        return payload.length + headers.bytes();
     }
 
     /** {@return the headers, unmodifiable and in order} */
     public Map<String, String> headers() {
-        return headers;
+        return headers.asMap();
     }
 
     /** {@return the TTL, if one was set} */

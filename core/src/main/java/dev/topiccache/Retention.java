@@ -109,7 +109,8 @@ public final class Retention {
     }
 
     /**
-     * Sets how long an idempotency key holds after its message entered the log.
+     * Sets how long an idempotency key holds after its message entered the log. A change applies to new keys: one
+     * that is stored keeps the window that it was given.
      *
      * @param window 1 ms to 100 years
      * @return the changed retention

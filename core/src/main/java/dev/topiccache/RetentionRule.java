@@ -1,15 +1,19 @@
 package dev.topiccache;
 
 import dev.topiccache.internal.text.Checks;
+import dev.topiccache.internal.text.PatternWarnings;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /** Limits for each topic that matches a pattern. Immutable and thread-safe. Oldest messages are dropped first. */
 public final class RetentionRule {
     private static final long NO_LIMIT = 0;
+    private static final PatternWarnings WARNINGS =
+            new PatternWarnings(warning -> LoggerFactory.getLogger(RetentionRule.class).warn(warning));
 
     private final String pattern;
     private final @Nullable Duration maxAge;
@@ -26,12 +30,13 @@ public final class RetentionRule {
     /**
      * Starts a rule with the store's default age and no other limit.
      *
-     * @param pattern a topic, or a pattern as in {@link Topics#matching}
+     * @param pattern a topic, or a pattern as in {@link Topics#matching}. One that looks mistyped, such as {@code
+     *     audit*}, is taken as it is, and a warning is logged once
      * @return the rule
      * @throws IllegalArgumentException if the pattern is bad
      */
     public static RetentionRule matching(String pattern) {
-        return new RetentionRule(Checks.pattern(pattern), null, NO_LIMIT, NO_LIMIT);
+        return new RetentionRule(WARNINGS.checked(pattern), null, NO_LIMIT, NO_LIMIT);
     }
 
     /**

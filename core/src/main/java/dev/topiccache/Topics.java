@@ -1,25 +1,35 @@
 package dev.topiccache;
 
 import dev.topiccache.internal.text.Checks;
+import dev.topiccache.internal.text.PatternWarnings;
 import dev.topiccache.internal.text.TopicPatterns;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.Locale;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /**
  * Which topics to read: names, patterns or all. Immutable and thread-safe.
  *
  * <p>Dots separate a topic's levels. In a pattern, a level that is {@code *} stands for exactly one level, and a last
  * level that is {@code >} for one or more. So {@code orders.*} matches {@code orders.42}, and {@code orders.>} also
- * matches {@code orders.42.paid}. Letter case counts.
+ * matches {@code orders.42.paid}. Letter case counts. A level may be empty: {@code orders.} and {@code a..b} are topics
+ * of two and three levels, and {@code *} stands for an empty level too.
+ *
+ * <p>Nothing else is a wildcard. A pattern such as {@code audit*}, {@code audit.**} or {@code audit.#} is a name, and a
+ * warning with the pattern that was probably meant is logged once. Select a topic that has such a name with {@link #of}.
  */
 public final class Topics {
     private static final int MAX_ENTRIES = 10_000;
+    private static final int FEW_ENTRIES = 8;
+    private static final PatternWarnings WARNINGS =
+            new PatternWarnings(warning -> LoggerFactory.getLogger(Topics.class).warn(warning));
     private static final Topics ALL = new Topics(Set.of(), Set.of(">"));
 
     private final Set<String> names;
@@ -28,10 +38,15 @@ public final class Topics {
     private final boolean all;
 
     private Topics(Set<String> names, Set<String> patterns) {
-        this.names = Set.copyOf(names);
-        this.patterns = Set.copyOf(patterns);
+        this.names = frozen(names);
+        this.patterns = frozen(patterns);
         this.all = patterns.contains(">");
         patterns.forEach(pattern -> tree.add(pattern, pattern));
+    }
+
+    /** {@code Set.copyOf} is the smaller, but it searches through all names whose hash codes are equal or close. */
+    private static Set<String> frozen(Set<String> own) {
+        return own.size() <= FEW_ENTRIES ? Set.copyOf(own) : Collections.unmodifiableSet(own);
     }
 
     /**
@@ -82,7 +97,7 @@ public final class Topics {
         Set<String> plain = new HashSet<>();
         Set<String> wild = new HashSet<>();
         for (String pattern : patterns) {
-            (TopicPatterns.hasWildcard(Checks.pattern(pattern)) ? wild : plain).add(pattern);
+            (TopicPatterns.hasWildcard(WARNINGS.checked(pattern)) ? wild : plain).add(pattern);
         }
         return wild.contains(">") ? ALL : new Topics(plain, wild);
     }

@@ -6,11 +6,17 @@ import static org.assertj.core.api.Assertions.entry;
 
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.constraints.IntRange;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -93,6 +99,39 @@ class DraftTest {
         Draft changed = draft.withHeader("b", "long value").withHeader("a", "€").withHeader("b", "");
         assertThat(changed.headers()).containsExactly(entry("b", ""), entry("a", "€"));
         assertThat(changed.size()).isEqualTo(6 + 1 + 4);
+    }
+
+    @Test
+    void addingAHeaderDoesNotCopyTheOthers() {
+        List<String> names = IntStream.range(0, 16_384)
+                .mapToObj(i -> Integer.toString(i + 46_656, 36))
+                .toList();
+        long before = Allocations.ofThisThread();
+
+        Draft full = draft;
+        for (String name : names) {
+            full = full.withHeader(name, "");
+        }
+
+        assertThat((Allocations.ofThisThread() - before) / names.size()).isLessThan(4000);
+        assertThat(List.copyOf(full.headers().keySet())).isEqualTo(names);
+        assertThat(full.size()).isEqualTo(6 + 65_536);
+    }
+
+    @Property(seed = "1", tries = 200)
+    void everyDraftOfAChainKeepsItsOwnHeaders(@ForAll List<@IntRange(max = 30) Integer> names) {
+        List<Draft> drafts = new ArrayList<>(List.of(draft));
+        List<Map<String, String>> expected = new ArrayList<>(List.of(Map.of()));
+        for (int i = 0; i < names.size(); i++) {
+            // Every third one branches off an earlier draft, as from a template.
+            int parent = i % 3 == 2 ? i - 1 : i;
+            drafts.add(drafts.get(parent).withHeader("h" + names.get(i), "v" + i));
+            expected.add(new LinkedHashMap<>(expected.get(parent)));
+            expected.get(i + 1).put("h" + names.get(i), "v" + i);
+        }
+
+        assertThat(drafts.stream().map(each -> each.headers().toString()))
+                .isEqualTo(expected.stream().map(Map::toString).toList());
     }
 
     @Test

@@ -1,10 +1,14 @@
 package dev.topiccache;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import java.io.ByteArrayOutputStream;
+import java.io.PrintStream;
 import java.util.Collections;
 import java.util.List;
+import java.util.stream.IntStream;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.Combinators;
@@ -83,6 +87,41 @@ class TopicsTest {
                 .list()
                 .ofMaxSize(3)
                 .map(pieces -> String.join("", pieces));
+    }
+
+    @Test
+    void memoryFollowsThePatternsAndNotTheirLevels() {
+        String levels = ".a".repeat(119);
+        List<String> patterns =
+                IntStream.range(0, 10_000).mapToObj(i -> i + levels + ".*").toList();
+        long before = Allocations.ofThisThread();
+
+        Topics topics = Topics.matching(patterns);
+
+        assertThat((Allocations.ofThisThread() - before) / patterns.size()).isLessThan(2000);
+        assertThat(List.of(topics.matches(9999 + levels + ".b"), topics.matches(9999 + levels)))
+                .containsExactly(true, false);
+    }
+
+    @Test
+    void aMistypedPatternStaysANameAndIsLoggedOnceForEachUse() {
+        PrintStream original = System.err;
+        ByteArrayOutputStream log = new ByteArrayOutputStream();
+        System.setErr(new PrintStream(log, true, UTF_8));
+        try {
+            for (int i = 0; i < 2; i++) {
+                assertThat(Topics.matching("ledger*")).isEqualTo(Topics.of("ledger*"));
+                assertThat(RetentionRule.matching("ledger*").pattern()).isEqualTo("ledger*");
+                assertThat(Topics.of("named*").names()).containsExactly("named*");
+            }
+        } finally {
+            System.setErr(original);
+        }
+
+        assertThat(log.toString(UTF_8).lines().filter(line -> line.contains("topic pattern")))
+                .hasSize(2)
+                .allMatch(line -> line.contains("WARN"))
+                .allMatch(line -> line.contains("\"ledger*\" is probably meant to be \"ledger.>\""));
     }
 
     @Test

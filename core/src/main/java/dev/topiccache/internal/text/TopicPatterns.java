@@ -10,13 +10,21 @@ import org.jspecify.annotations.Nullable;
 /**
  * A tree of topic patterns with values, so that matching a topic costs about the number of patterns that fit it.
  * Concurrent reads are safe while nobody changes it.
+ *
+ * <p>A node stands for a whole run of levels in which no patterns part, and points into one pattern's text for it. So
+ * there are at most two nodes for each pattern, however many levels it has.
  */
 public final class TopicPatterns<V> {
-    private @Nullable Map<String, TopicPatterns<V>> children;
-    private @Nullable Set<V> values;
+    private final Node<V> root = new Node<>("", -1);
 
     public static boolean hasWildcard(String pattern) {
         return literalPrefix(pattern).length() < pattern.length();
+    }
+
+    /** Tells whether the character at an index is a whole level that is a wildcard. */
+    static boolean isWildcardAt(String pattern, int index) {
+        char c = pattern.charAt(index);
+        return (c == '*' || c == '>') && (index == 0 || pattern.charAt(index - 1) == '.') && endsLevel(pattern, index + 1);
     }
 
     /** Returns what stands before the first wildcard level, with its last dot; the whole text if there is none. */
@@ -34,26 +42,27 @@ public final class TopicPatterns<V> {
 
     /** Tells whether every topic that fits {@code narrow} also fits {@code wide}. */
     public static boolean covers(String wide, String narrow) {
-        String[] outer = wide.split("\\.", -1);
-        String[] inner = narrow.split("\\.", -1);
-        for (int i = 0; i < Math.min(outer.length, inner.length); i++) {
-            if (outer[i].equals(">")) {
-                return true;
-            }
-            if (inner[i].equals(">") || !(outer[i].equals("*") || outer[i].equals(inner[i]))) {
-                return false;
-            }
-        }
-        return outer.length == inner.length;
+        return fits(wide, 0, wide.length(), narrow, 0) == narrow.length();
     }
 
     public void add(String pattern, V value) {
-        TopicPatterns<V> node = this;
-        for (String level : pattern.split("\\.", -1)) {
-            if (node.children == null) {
-                node.children = new HashMap<>(2);
+        Node<V> node = root;
+        while (node.end < pattern.length()) {
+            int start = node.end + 1;
+            String level = levelAt(pattern, start);
+            Node<V> child = node.child(level);
+            if (child == null) {
+                child = new Node<>(pattern, pattern.length());
+                node.put(level, child);
             }
-            node = node.children.computeIfAbsent(level, unused -> new TopicPatterns<>());
+            int shared = sharedEnd(child, pattern, start);
+            if (shared < child.end) {
+                Node<V> fork = new Node<>(pattern, shared);
+                fork.put(levelAt(child.text, shared + 1), child);
+                node.put(level, fork);
+                child = fork;
+            }
+            node = child;
         }
         if (node.values == null) {
             node.values = new LinkedHashSet<>(2);
@@ -61,69 +70,148 @@ public final class TopicPatterns<V> {
         node.values.add(value);
     }
 
-    public void remove(String pattern, V value) {
-        remove(pattern, 0, value);
+    /** Returns where the last level ends that a node and a pattern share. They share the one at {@code start}. */
+    private static int sharedEnd(Node<?> node, String pattern, int start) {
+        int end = start;
+        while (end < node.end && end < pattern.length() && node.text.charAt(end) == pattern.charAt(end)) {
+            end++;
+        }
+        return endsLevel(node.text, end) && endsLevel(pattern, end) ? end : pattern.lastIndexOf('.', end - 1);
     }
 
-    private void remove(String pattern, int start, V value) {
-        if (start > pattern.length()) {
-            if (values != null && values.remove(value) && values.isEmpty()) {
-                values = null;
+    public void remove(String pattern, V value) {
+        remove(root, pattern, value);
+    }
+
+    private void remove(Node<V> node, String pattern, V value) {
+        if (node.end == pattern.length()) {
+            if (node.values != null && node.values.remove(value) && node.values.isEmpty()) {
+                node.values = null;
             }
-        } else if (children != null) {
-            int end = levelEnd(pattern, start);
-            String level = pattern.substring(start, end);
-            TopicPatterns<V> child = children.get(level);
-            if (child != null) {
-                child.remove(pattern, end + 1, value);
-                if (child.values == null && child.children == null) {
-                    children.remove(level);
-                }
-            }
-            if (children.isEmpty()) {
-                children = null;
-            }
+            return;
+        }
+        String level = levelAt(pattern, node.end + 1);
+        Node<V> child = node.child(level);
+        if (child == null || sharedEnd(child, pattern, node.end + 1) < child.end) {
+            return;
+        }
+        remove(child, pattern, value);
+        if (child.values == null && child.children == null) {
+            node.remove(level);
+        } else if (child.values == null && child.children != null && child.children.size() == 1) {
+            node.put(level, child.children.values().iterator().next());
         }
     }
 
     /** Offers the value of each pattern that fits the topic, until {@code test} accepts one. */
     public boolean anyMatch(String topic, Predicate<? super V> test) {
-        return anyMatch(topic, 0, test);
+        return anyMatchBelow(root, topic, 0, test);
     }
 
-    private boolean anyMatch(String topic, int start, Predicate<? super V> test) {
-        if (start > topic.length()) {
-            return anyValue(test);
-        }
-        if (children == null) {
+    private boolean anyMatchBelow(Node<V> node, String topic, int start, Predicate<? super V> test) {
+        if (node.children == null) {
             return false;
         }
-        TopicPatterns<V> rest = children.get(">");
-        if (rest != null && rest.anyValue(test)) {
+        if (anyMatchThrough(node, ">", topic, start, test) || anyMatchThrough(node, "*", topic, start, test)) {
             return true;
         }
-        int end = levelEnd(topic, start);
-        TopicPatterns<V> any = children.get("*");
-        if (any != null && any.anyMatch(topic, end + 1, test)) {
-            return true;
-        }
-        TopicPatterns<V> exact = children.get(topic.substring(start, end));
-        return exact != null && exact.anyMatch(topic, end + 1, test);
+        // A text with wildcards of its own would otherwise take each such branch twice, at every level.
+        return (start == topic.length() || !isWildcardAt(topic, start))
+                && anyMatchThrough(node, levelAt(topic, start), topic, start, test);
     }
 
-    private boolean anyValue(Predicate<? super V> test) {
-        if (values != null) {
-            for (V value : values) {
-                if (test.test(value)) {
-                    return true;
+    private boolean anyMatchThrough(Node<V> parent, String level, String topic, int start, Predicate<? super V> test) {
+        Node<V> node = parent.child(level);
+        if (node == null) {
+            return false;
+        }
+        int end = fits(node.text, parent.end + 1, node.end, topic, start);
+        return end == topic.length() ? node.anyValue(test) : end >= 0 && anyMatchBelow(node, topic, end + 1, test);
+    }
+
+    /**
+     * Lays the pattern's levels between {@code from} and {@code to} over those of a text from {@code start} on.
+     *
+     * @return where the last of them ends in the text, or -1 if they do not fit
+     */
+    private static int fits(String pattern, int from, int to, String text, int start) {
+        int at = start;
+        for (int i = from; i < to; i++) {
+            char c = pattern.charAt(i);
+            if (!isWildcardAt(pattern, i)) {
+                if (at == text.length() || text.charAt(at++) != c) {
+                    return -1;
+                }
+            } else if (c == '>') {
+                return text.length();
+            } else if (at == text.length() - 1 && text.charAt(at) == '>') {
+                // The text is a pattern too, and stands for more levels than this one.
+                return -1;
+            } else {
+                while (!endsLevel(text, at)) {
+                    at++;
                 }
             }
         }
-        return false;
+        return endsLevel(text, at) ? at : -1;
+    }
+
+    private static boolean endsLevel(String text, int index) {
+        return index == text.length() || text.charAt(index) == '.';
+    }
+
+    private static String levelAt(String text, int start) {
+        return text.substring(start, levelEnd(text, start));
     }
 
     private static int levelEnd(String text, int start) {
         int dot = text.indexOf('.', start);
         return dot < 0 ? text.length() : dot;
+    }
+
+    /** The patterns that begin with the levels of {@code text} before {@code end}. */
+    private static final class Node<V> {
+        final String text;
+        final int end;
+        /** By the first level that they add. */
+        @Nullable
+        Map<String, Node<V>> children;
+        /** Of the pattern that ends here. */
+        @Nullable
+        Set<V> values;
+
+        Node(String text, int end) {
+            this.text = text;
+            this.end = end;
+        }
+
+        @Nullable
+        Node<V> child(String level) {
+            return children == null ? null : children.get(level);
+        }
+
+        void put(String level, Node<V> child) {
+            if (children == null) {
+                children = new HashMap<>(4);
+            }
+            children.put(level, child);
+        }
+
+        void remove(String level) {
+            if (children != null && children.remove(level) != null && children.isEmpty()) {
+                children = null;
+            }
+        }
+
+        boolean anyValue(Predicate<? super V> test) {
+            if (values != null) {
+                for (V value : values) {
+                    if (test.test(value)) {
+                        return true;
+                    }
+                }
+            }
+            return false;
+        }
     }
 }
