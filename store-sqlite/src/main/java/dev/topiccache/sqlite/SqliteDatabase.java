@@ -60,6 +60,7 @@ final class SqliteDatabase implements Database {
         try {
             checkOpen();
             session = session != null ? session : file.openReader();
+            session.statistics.dropForRead();
             return step.run(session);
         } catch (SQLException e) {
             throw SqliteErrors.translate(e, file.path, false);
@@ -81,6 +82,7 @@ final class SqliteDatabase implements Database {
             writer.execute("BEGIN IMMEDIATE");
             boolean committing = false;
             try {
+                writer.statistics.dropForWrite();
                 if (intent != Intent.MAINTAIN) {
                     intent.checkAllowedIn(session.one(MODE, row -> row.getString(1)));
                 }

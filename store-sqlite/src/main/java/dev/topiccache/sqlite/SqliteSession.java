@@ -18,6 +18,8 @@ import org.jspecify.annotations.Nullable;
 
 /** One connection to the file. On our own it keeps its statements, as the driver has no cache. Not thread-safe. */
 final class SqliteSession extends Session {
+    final SqliteStatistics statistics = new SqliteStatistics(this);
+
     private final Connection connection;
     private final Clock clock;
     private final boolean own;

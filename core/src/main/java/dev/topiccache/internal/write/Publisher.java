@@ -131,6 +131,12 @@ public final class Publisher {
         }
     }
 
+    /** Waits for the callbacks of what has been published, and for those of their publishes, while the writer is open. */
+    public void awaitCallbacks(Deadline deadline) {
+        callbacks.awaitReturned(writer, deadline);
+        nested.awaitReturned(writer, deadline);
+    }
+
     public List<Health.Queue> queues() {
         Health.Queue first = callbacks.status();
         Health.Queue second = nested.status();
