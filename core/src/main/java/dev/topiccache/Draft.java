@@ -99,8 +99,7 @@ public final class Draft {
      * @throws IllegalArgumentException if it is out of range
      */
     public Draft withTtl(Duration ttl) {
-        return new Draft(
-                topic, payload, headers, Checks.positive(ttl, "TTL"), idempotencyKey, scheduleKey);
+        return new Draft(topic, payload, headers, Checks.positive(ttl, "TTL"), idempotencyKey, scheduleKey);
     }
 
     /**

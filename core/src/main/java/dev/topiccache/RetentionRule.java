@@ -12,8 +12,8 @@ import org.slf4j.LoggerFactory;
 /** Limits for each topic that matches a pattern. Immutable and thread-safe. Oldest messages are dropped first. */
 public final class RetentionRule {
     private static final long NO_LIMIT = 0;
-    private static final PatternWarnings WARNINGS =
-            new PatternWarnings(warning -> LoggerFactory.getLogger(RetentionRule.class).warn(warning));
+    private static final PatternWarnings WARNINGS = new PatternWarnings(
+            warning -> LoggerFactory.getLogger(RetentionRule.class).warn(warning));
 
     private final String pattern;
     private final @Nullable Duration maxAge;

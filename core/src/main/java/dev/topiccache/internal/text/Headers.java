@@ -119,7 +119,11 @@ public final class Headers {
         }
     }
 
-    private record Node(Header header, int level, @Nullable Node left, @Nullable Node right) {
+    private record Node(
+            Header header,
+            int level,
+            @Nullable Node left,
+            @Nullable Node right) {
         Node withLeft(@Nullable Node child) {
             return new Node(header, level, child, right);
         }

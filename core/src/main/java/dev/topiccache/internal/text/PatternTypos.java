@@ -19,8 +19,8 @@ final class PatternTypos {
     private static final String SEPARATOR = "[/:\\uFF0E\\u3002]";
 
     private static final Pattern LIST = Pattern.compile("(?<=\\.[*>])(?:" + BLANK + "|[,;|])++(?=[^.])");
-    private static final Pattern WRAPPING = Pattern.compile("^(?:" + BLANK + "|[\"'`\\u201C\\u2018])++|(?:" + BLANK
-            + "|[\"'`\\u201D\\u2019,;])++$");
+    private static final Pattern WRAPPING = Pattern.compile(
+            "^(?:" + BLANK + "|[\"'`\\u201C\\u2018])++|(?:" + BLANK + "|[\"'`\\u201D\\u2019,]|(?<!&gt);)++$");
     private static final Pattern REGEX = Pattern.compile("\\^?(.+)\\\\\\.\\.[*+]\\$?");
     private static final Pattern OTHER_SEPARATOR = Pattern.compile(SEPARATOR);
     private static final Pattern SEPARATED_WILDCARD = Pattern.compile(
@@ -39,8 +39,10 @@ final class PatternTypos {
         if (isOrdinary(pattern)) {
             return List.of();
         }
-        List<String> meant =
-                Arrays.stream(LIST.split(pattern)).map(PatternTypos::corrected).filter(part -> !part.isEmpty()).toList();
+        List<String> meant = Arrays.stream(LIST.split(pattern))
+                .map(PatternTypos::corrected)
+                .filter(part -> !part.isEmpty())
+                .toList();
         return meant.equals(List.of(pattern)) || meant.stream().noneMatch(TopicPatterns::hasWildcard)
                 ? List.of()
                 : meant;

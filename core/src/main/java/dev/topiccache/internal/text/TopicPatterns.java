@@ -24,7 +24,9 @@ public final class TopicPatterns<V> {
     /** Tells whether the character at an index is a whole level that is a wildcard. */
     static boolean isWildcardAt(String pattern, int index) {
         char c = pattern.charAt(index);
-        return (c == '*' || c == '>') && (index == 0 || pattern.charAt(index - 1) == '.') && endsLevel(pattern, index + 1);
+        return (c == '*' || c == '>')
+                && (index == 0 || pattern.charAt(index - 1) == '.')
+                && endsLevel(pattern, index + 1);
     }
 
     /** Returns what stands before the first wildcard level, with its last dot; the whole text if there is none. */

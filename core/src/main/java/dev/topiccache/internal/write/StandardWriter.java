@@ -23,7 +23,6 @@ import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -40,7 +39,6 @@ public final class StandardWriter implements BatchingWriter {
     private static final long GRACE_NANOS = TimeUnit.MILLISECONDS.toNanos(750);
     // An attempt gets one publish timeout for each such part of a large request.
     private static final Bound WORK_PER_TIMEOUT = new Bound(100_000, 32 << 20);
-    private static final long PAUSE_AFTER_ERROR_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
     private static final Duration DEADLINE_TICK = Duration.ofMillis(100);
 
     private final Sink sink;
@@ -135,19 +133,19 @@ public final class StandardWriter implements BatchingWriter {
                     attempt();
                 }
             } catch (RuntimeException | Error e) {
-                pauseAfter(e);
+                // The handling of another failure has failed, as when the heap is full. What is queued stays queued.
+                Threads.pauseAfterError();
+                report(e);
             }
         }
     }
 
-    /** Follows a failure within the handling of another, as when the heap is full. What is queued stays queued. */
-    private void pauseAfter(Throwable failure) {
+    private void report(Throwable failure) {
         try {
             warning.log("The writer failed, and will go on", failure);
         } catch (RuntimeException | Error e) {
-            // Logging needs memory too. Requests that are not written in time report that themselves.
+            // Even a constant text needs memory at its first use.
         }
-        LockSupport.parkNanos(PAUSE_AFTER_ERROR_NANOS);
     }
 
     /** Waits out the backoff, and returns whether the store is connected. */

@@ -21,10 +21,30 @@ class PatternWarningsTest {
     @ParameterizedTest
     @ValueSource(
             strings = {
-                "audit*", "audit**", "audit>", "audit-*", "audit.**", "audit.>>", "audit.*>", "audit.#", "audit/#",
-                "audit/**", "audit.> ", " audit.>", "audit. >", "audit.>\u00A0", "\uFEFFaudit.>", "audit.\u200B>",
-                "audit.\uFF1E", "audit\u3002\uFF1E", "audit\uFF0A", "audit.&gt;", "\"audit.>\"", "'audit.>'",
-                "audit.>,", "^audit\\..*$"
+                "audit*",
+                "audit**",
+                "audit>",
+                "audit-*",
+                "audit.**",
+                "audit.>>",
+                "audit.*>",
+                "audit.#",
+                "audit/#",
+                "audit/**",
+                "audit.> ",
+                " audit.>",
+                "audit. >",
+                "audit.>\u00A0",
+                "\uFEFFaudit.>",
+                "audit.\u200B>",
+                "audit.\uFF1E",
+                "audit\u3002\uFF1E",
+                "audit\uFF0A",
+                "audit.&gt;",
+                "\"audit.>\"",
+                "'audit.>'",
+                "audit.>,",
+                "^audit\\..*$"
             })
     void suggestsEverythingBelow(String typed) {
         assertThat(PatternTypos.probablyMeant(typed)).containsExactly("audit.>");
