@@ -14,8 +14,10 @@
   <description>Runnable host applications. Not published.</description>
 
   <properties>
+    <flyway.version>12.11.0</flyway.version>
     <jackson.version>2.23.0</jackson.version>
     <javalin.version>7.3.0</javalin.version>
+    <liquibase.version>5.0.4</liquibase.version>
     <maven.install.skip>true</maven.install.skip>
     <picocli.version>4.7.7</picocli.version>
     <selenium.version>4.53.0</selenium.version>
@@ -76,6 +78,24 @@
     <dependency>
       <groupId>org.assertj</groupId>
       <artifactId>assertj-core</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.flywaydb</groupId>
+      <artifactId>flyway-core</artifactId>
+      <version>${flyway.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.flywaydb</groupId>
+      <artifactId>flyway-database-postgresql</artifactId>
+      <version>${flyway.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.liquibase</groupId>
+      <artifactId>liquibase-core</artifactId>
+      <version>${liquibase.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>
