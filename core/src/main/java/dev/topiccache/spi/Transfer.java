@@ -16,6 +16,14 @@ public interface Transfer {
      */
     void switchMode(long version, SettingsTable.Mode mode, Map<String, String> values);
 
+    /**
+     * Checks that the store's login may do all that a move asks of it, and changes nothing.
+     *
+     * @param asDestination whether the store is to be filled
+     * @throws StoreException if a right is missing, which it names
+     */
+    default void checkRights(boolean asDestination) {}
+
     /** {@return names for the hosts' transactions that have written to the outbox and may still commit} */
     default Set<String> openOutboxTransactions() {
         return Set.of();

@@ -99,6 +99,120 @@ abstract class MirroringContract extends PairConcern {
     }
 
     @Test
+    void aPlaceThatAnotherNodeStoresMeanwhileIsNoOtherHistory() {
+        TopicCache source = open(from);
+        TopicCache quick = open(to);
+        FaultInjector faults = new FaultInjector();
+        TopicCache slow = to.open(faults::wrap, TopicCache.Builder::manualDueWork);
+        source.publish("t", "first");
+        faults.once("MirrorTable.position", step -> {
+            source.publish("t", "second");
+            mirrorOnce(source, quick);
+            quick.admin().purge(ALL);
+            return step.call();
+        });
+
+        mirrorOnce(source, slow);
+
+        assertStats(slow, 0, 0, 0, 2);
+        assertEquals(List.of(), gaps);
+    }
+
+    @Test
+    void whatAnotherNodeHasCopiedIsNoGap() {
+        FaultInjector faults = new FaultInjector();
+        TopicCache source = open(from);
+        TopicCache first = open(to);
+        source.publish("t", "a");
+        Mirror mirror = caughtUp(
+                first.mirrors().start("m", from.open(faults::wrap, TopicCache.Builder::manualDueWork), ALL, noting));
+        Gate gate = gate();
+        faults.once("LogReader.state", step -> {
+            gate.pass();
+            return step.call();
+        });
+        gate.awaitArrivals(1);
+
+        source.publish("t", "b");
+        mirrorOnce(source, open(to));
+        source.admin().purge(ALL);
+        gate.open();
+        caughtUp(mirror);
+
+        assertLog(first, "a", "b");
+        assertEquals(List.of(), gaps);
+    }
+
+    @Test
+    void aRingOfMirrorsBringsNothingBackThatAStoreHasRemoved() {
+        TopicCache a = open(from);
+        TopicCache b = open(to);
+        TopicCache c = open(another());
+        String retracted = a.publish("t", "of a").id();
+        b.publish("t", "of b");
+        mirrorOnce(a, b);
+        c.publish("t", "of c");
+        mirrorOnce(b, c);
+        a.admin().delete(retracted);
+        b.admin().purge(ALL);
+
+        mirrorOnce(c, a);
+        caughtUp(b.mirrors().start("back", c, ALL));
+
+        assertLog(a, "of c", "of b");
+        assertLog(b, "of c");
+    }
+
+    @Test
+    void aCopyKeepsItsRouteThroughAMove() {
+        TopicCache origin = open(another());
+        origin.publish("t", "purged");
+        mirrorOnce(origin, open(from));
+        origin.admin().purge(ALL);
+        StoreMove.between(from.store(), to.store()).run();
+        TopicCache moved = open(to);
+        moved.publish("t", "new");
+
+        mirrorOnce(moved, origin);
+
+        assertLog(origin, "new");
+    }
+
+    @Test
+    void aClosedSourceIsRefusedAndLeavesNothingRunning() {
+        TopicCache source = open(from);
+        TopicCache destination = open(to);
+        source.close();
+
+        assertFails(() -> destination.mirrors().start("m", source, ALL), "source", "is closed");
+
+        assertEquals(Map.of(), destination.admin().health().mirrorLags());
+    }
+
+    @Test
+    void aGapListenersErrorStopsNoCopy() {
+        TopicCache source = open(from);
+        TopicCache destination = open(to);
+        Marker before = head(source);
+        source.publish("t", "purged");
+        source.admin().purge(ALL);
+        source.publish("t", "kept");
+
+        caughtUp(destination
+                .mirrors()
+                .start(
+                        "m",
+                        source,
+                        ALL,
+                        MirrorOptions.defaults().withStart(before).withGapListener(gap -> {
+                            Thread.currentThread().interrupt();
+                            throw new AssertionError();
+                        })));
+
+        assertLog(destination, "kept");
+    }
+
+    @Test
     void aRecreatedSourceIsReportedAndAllOfItIsCopied() {
         TopicCache source = open(from);
         TopicCache destination = open(to);

@@ -194,6 +194,20 @@ abstract class MovingContract extends PairConcern {
     }
 
     @Test
+    void aKeyThatIsUsedAfterTheClockSteppedBackIsMovedToo() {
+        TopicCache cache = open(from);
+        cache.publish("t", "a");
+
+        moveAnd("verifying", () -> {
+            clock.advance(MINUTE.negated());
+            cache.publish(Draft.of("t", "b").withIdempotencyKey("k"));
+        });
+
+        assertTrue(
+                open(to).publish(Draft.of("t", "again").withIdempotencyKey("k")).duplicate());
+    }
+
+    @Test
     void aSealedStoreIsStillReadButSaysThatItHasMoved() {
         TopicCache cache = open(from);
         cache.publish("t", "a");

@@ -45,6 +45,13 @@ public abstract class StoreContract {
     }
 
     @Nested
+    class Latest extends LatestContract {
+        Latest() {
+            super(StoreContract.this::newStorage);
+        }
+    }
+
+    @Nested
     class Gaps extends ContinuityContract {
         Gaps() {
             super(StoreContract.this::newStorage);

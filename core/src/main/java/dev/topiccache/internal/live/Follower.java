@@ -33,14 +33,17 @@ final class Follower {
     }
 
     /** Takes this node's own commit without a read, if nothing can lie between it and the buffer. */
-    void takeOwn(List<Appender.NewMessage> batch, Appender.Appended appended, BodyCodec codec) {
+    void takeOwn(List<Appender.NewMessage> batch, Appender.Appended appended, BodyCodec codec, long committedAt) {
         TailBuffer buffer = router.buffer();
         if (buffer == null) {
             return;
         }
         View view = buffer.view();
         long sequence = appended.previousHead();
-        if (view.head() != sequence
+        // While the log's time stands still, only the store knows the moment that lifetimes ran from.
+        boolean standingStill = appended.time() == view.state().headTime() && appended.time() != committedAt;
+        if (standingStill
+                || view.head() != sequence
                 || view.state().epoch() != appended.epoch()
                 || view.state().removedThrough() > sequence) {
             return;

@@ -26,6 +26,7 @@ public final class Tail implements Feeder.Listener {
 
     private final Options options;
     private final Signals signals;
+    private final StoredLog log;
     private final Router router = new Router();
     private final Follower follower;
     private final BackgroundLoop loop = new BackgroundLoop("tail", this::pass);
@@ -46,6 +47,7 @@ public final class Tail implements Feeder.Listener {
     public Tail(StoredLog log, Signals signals, Options options) {
         this.options = options;
         this.signals = signals;
+        this.log = log;
         this.follower = new Follower(log, router, options);
     }
 
@@ -98,7 +100,7 @@ public final class Tail implements Feeder.Listener {
         // What does not fit is read from the store later.
         if (ownBytes.get() + bytes <= options.liveBuffer.bytes()) {
             ownBytes.addAndGet(bytes);
-            ownCommits.add(new OwnCommit(batch, appended, codec, bytes));
+            ownCommits.add(new OwnCommit(batch, appended, codec, bytes, log.now()));
         }
     }
 
@@ -124,7 +126,7 @@ public final class Tail implements Feeder.Listener {
         for (int left = ownCommits.size(); left > 0; left--) {
             OwnCommit own = ownCommits.remove();
             ownBytes.addAndGet(-own.bytes);
-            follower.takeOwn(own.batch, own.appended, own.codec);
+            follower.takeOwn(own.batch, own.appended, own.codec, own.committedAt);
         }
         if (users.get() > 0) {
             lingerUntil = Deadline.after(LINGER);
@@ -168,5 +170,9 @@ public final class Tail implements Feeder.Listener {
     }
 
     private record OwnCommit(
-            List<Appender.NewMessage> batch, Appender.Appended appended, BodyCodec codec, long bytes) {}
+            List<Appender.NewMessage> batch,
+            Appender.Appended appended,
+            BodyCodec codec,
+            long bytes,
+            long committedAt) {}
 }

@@ -187,6 +187,9 @@ final class TailBuffer implements PageSource {
 
             @Override
             protected long sequenceBefore(long time) {
+                if (time > asOf.state().headTime() || !asOf.timeFalls().isEmpty()) {
+                    return super.sequenceBefore(time);
+                }
                 long from = floor;
                 long low = from;
                 long high = asOf.head();

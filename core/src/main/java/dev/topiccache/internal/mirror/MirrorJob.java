@@ -10,7 +10,6 @@ import dev.topiccache.MirrorOptions;
 import dev.topiccache.Since;
 import dev.topiccache.TopicCacheException;
 import dev.topiccache.Topics;
-import dev.topiccache.internal.body.Contents;
 import dev.topiccache.internal.read.Bookmark;
 import dev.topiccache.internal.read.Cursor;
 import dev.topiccache.internal.read.Entry;
@@ -25,12 +24,10 @@ import dev.topiccache.internal.run.Options;
 import dev.topiccache.internal.run.Retrier;
 import dev.topiccache.internal.run.Signals;
 import dev.topiccache.internal.run.Warning;
-import dev.topiccache.internal.settings.Policy;
 import dev.topiccache.internal.settings.SharedSettings;
 import dev.topiccache.internal.text.Checks;
 import dev.topiccache.internal.write.Feeder;
 import dev.topiccache.spi.Appender;
-import dev.topiccache.spi.Micros;
 import dev.topiccache.spi.MirrorTable;
 import dev.topiccache.spi.StoreException;
 import java.time.Duration;
@@ -39,6 +36,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
@@ -53,14 +51,12 @@ import org.jspecify.annotations.Nullable;
  */
 public final class MirrorJob implements Mirror {
     private static final long SAVE_PLACE_NANOS = TimeUnit.SECONDS.toNanos(1);
-    // Longer than any expiry, so that the copy's own is what counts.
-    private static final long NO_LIFETIME = 2 * Micros.of(Checks.MAX_DURATION);
 
     /** The reading side of a mirror. */
     public record Source(Reading reading, Signals signals, SharedSettings settings) {}
 
     /** The writing side of a mirror. */
-    public record Destination(MirrorTable table, Feeder feeder, Options options) {}
+    public record Destination(MirrorTable table, StoredLog log, Feeder feeder, Options options) {}
 
     private final String name;
     private final Source source;
@@ -168,15 +164,20 @@ public final class MirrorJob implements Mirror {
     private Duration pass() {
         List<CountDownLatch> asked = List.copyOf(asking);
         StoredLog log = source.reading.log();
-        View view = log.view();
-        asked.forEach(latch -> awaited.merge(latch, view.head(), Math::min));
-        // Before the destination is asked, so that the lag grows while that is down.
-        lag = Math.max(lag, view.head() - reached);
         // The cursor is about to move, and is right again only if this pass ends well.
         Cursor at = cursor;
         cursor = null;
         if (at == null) {
-            stored = destination.table.position(name).orElse("");
+            // The lag must grow while the destination is down, too.
+            lag = Math.max(lag, log.view().head() - reached);
+            stored = storedPlace();
+        }
+        // This comes after the place: another node may store one beyond an earlier head, which would pass for a place
+        // in
+        // another history.
+        View view = log.view();
+        asked.forEach(latch -> awaited.merge(latch, view.head(), Math::min));
+        if (at == null) {
             at = stored.isEmpty()
                     ? source.reading.open(topics, options.start())
                     : source.reading.resume(topics, Bookmark.parse(stored), view);
@@ -187,7 +188,13 @@ public final class MirrorJob implements Mirror {
         reached = before.sequence();
         lag = Math.max(0, view.head() - reached);
         List<Message> messages = read(at, view.head());
+        Optional<List<Copy>> copies = Copy.of(messages, log, destination.log);
         Continuity continuity = at.takeContinuity();
+        // What this node has missed is no gap if another has copied it meanwhile.
+        if (copies.isEmpty()
+                || (continuity != Continuity.COMPLETE && !storedPlace().equals(stored))) {
+            return Duration.ZERO;
+        }
         if (continuity != Continuity.COMPLETE) {
             report(new Gap(continuity, before));
         }
@@ -195,7 +202,7 @@ public final class MirrorJob implements Mirror {
         if (!messages.isEmpty()
                 || continuity != Continuity.COMPLETE
                 || (due && !at.bookmark().format().equals(stored))) {
-            if (!commit(messages, at)) {
+            if (!commit(copies.get(), at)) {
                 return Duration.ZERO;
             }
         }
@@ -213,6 +220,10 @@ public final class MirrorJob implements Mirror {
                     "its source has moved and is sealed; start it on the store that was moved to");
         }
         return lag > 0 ? Duration.ZERO : destination.options.pollingInterval;
+    }
+
+    private String storedPlace() {
+        return destination.table.position(name).orElse("");
     }
 
     /** Reads one page, up to a message that cannot be copied. That one fails the pass in which it comes first. */
@@ -247,18 +258,18 @@ public final class MirrorJob implements Mirror {
     }
 
     /** Returns false if the page must be read again. */
-    private boolean commit(List<Message> messages, Cursor at) {
+    private boolean commit(List<Copy> copies, Cursor at) {
         String next = at.bookmark().format();
         try {
-            destination.feeder.append(
-                    policy -> messages.stream()
-                            .map(message -> copy(message, policy))
+            destination.feeder.appendCopies(
+                    policy -> copies.stream()
+                            .map(copy -> copy.toAppend(options.prefix(), policy))
                             .toList(),
-                    Appender.NO_DOUBT,
+                    copies.stream().map(Copy::route).toList(),
                     new Appender.MirrorAdvance(name, stored, next));
         } catch (StoreException e) {
-            if (e.kind() == StoreException.Kind.REFUSED && messages.size() > 1) {
-                maxRows = messages.size() / 2;
+            if (e.kind() == StoreException.Kind.REFUSED && copies.size() > 1) {
+                maxRows = copies.size() / 2;
             } else if (e.kind() != StoreException.Kind.STALE) {
                 throw e;
             }
@@ -270,28 +281,13 @@ public final class MirrorJob implements Mirror {
         return true;
     }
 
-    private Appender.NewMessage copy(Message message, Policy policy) {
-        String topic = options.prefix() + message.topic();
-        Contents contents = new Contents(message.headers(), message.payload());
-        return new Appender.NewMessage(
-                message.id(),
-                topic,
-                policy.encode(message.id(), topic, contents),
-                contents.size(),
-                NO_LIFETIME,
-                Micros.of(message.expiresAt()),
-                null,
-                null,
-                0,
-                0);
-    }
-
     private void report(Gap gap) {
         warning.log("Mirror \"" + name + "\" may have missed messages of its source: " + gap);
         try {
             options.gapListener().accept(gap);
-        } catch (RuntimeException e) {
+        } catch (Throwable e) {
             warning.log("The gap listener of mirror \"" + name + "\" failed", e);
         }
+        boolean unused = Thread.interrupted();
     }
 }

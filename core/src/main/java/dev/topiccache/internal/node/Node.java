@@ -123,7 +123,7 @@ public final class Node {
                 : new DispatchJob(store, firing, settings, options.dispatcher, options, meters);
         scheduling = new Scheduling(store, settings, options, retrier, publisher, dueJob, dispatchJob);
         consumers = new ConsumerRegistry(new Consuming(store, reading, settings, retrier, options), signals);
-        mirrors = new RunningMirrors(this, new MirrorJob.Destination(store.mirrors(), feeder, options));
+        mirrors = new RunningMirrors(this, new MirrorJob.Destination(store.mirrors(), log, feeder, options));
         admin = new Administration(this);
 
         loops.addAll(List.of(tail.loop(), dueJob.loop(), retentionLoop));

@@ -2,6 +2,7 @@ package dev.topiccache.internal.node;
 
 import dev.topiccache.Mirror;
 import dev.topiccache.MirrorOptions;
+import dev.topiccache.TopicCacheException;
 import dev.topiccache.Topics;
 import dev.topiccache.internal.mirror.MirrorJob;
 import dev.topiccache.internal.text.Checks;
@@ -27,6 +28,9 @@ public final class RunningMirrors {
         Checks.present(topics, "topics");
         Checks.present(options, "options");
         node.retrier.checkOpen();
+        if (source.retrier.isClosed()) {
+            throw new TopicCacheException("the source of mirror \"" + name + "\" is closed");
+        }
         if (storeId(source) == storeId(node)) {
             throw new IllegalArgumentException(
                     "a store cannot be mirrored into itself, or into a copy that was made from its files or a dump");

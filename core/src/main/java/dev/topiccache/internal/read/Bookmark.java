@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  * A cursor's whole state between pages, so that a consumer or a mirror can store it and any node can go on from it.
  *
  * @param picksThrough the head up to which only each topic's newest message is wanted, or 0
+ * @param startHead the head above which every message is owed, whatever its time. Format 1 did not store it
  */
 public record Bookmark(
         Marker position,
@@ -20,7 +21,8 @@ public record Bookmark(
         long owedFrom,
         boolean toldForgotten,
         long picksThrough,
-        Continuity untold) {
+        Continuity untold,
+        long startHead) {
 
     public static Bookmark parse(String text) {
         String[] parts = text.split(" ");
@@ -33,7 +35,8 @@ public record Bookmark(
                 Long.parseLong(parts[5]),
                 Boolean.parseBoolean(parts[6]),
                 Long.parseLong(parts[7]),
-                Continuity.valueOf(parts[8]));
+                Continuity.valueOf(parts[8]),
+                parts.length > 9 ? Long.parseLong(parts[9]) : Long.MAX_VALUE);
     }
 
     /** Returns the stored form: the fields in order, with a space between them. */
@@ -47,7 +50,8 @@ public record Bookmark(
                         owedFrom,
                         toldForgotten,
                         picksThrough,
-                        untold)
+                        untold,
+                        startHead)
                 .map(String::valueOf)
                 .collect(Collectors.joining(" "));
     }

@@ -12,6 +12,7 @@ import dev.topiccache.spi.SinceResolver.Start;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.Deque;
 import java.util.List;
@@ -19,8 +20,8 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A reader's place in the log, and the one piece that decides whether it has missed something. Replays, subscriptions
- * and mirrors all read through it. Not thread-safe. A failed call changes nothing, and can be repeated.
+ * A reader's place in the log, with the {@link GapWatch} that says what it has missed. Replays,
+ * subscriptions, consumers and mirrors all read through it. Not thread-safe. A failed call changes nothing, and can be repeated.
  *
  * <p>A gap is never missed because of the order of reading: first a page, then the state. Whatever was removed before
  * the page was read has by then raised the state's removal version and its topic's watermark. The same state shows
@@ -36,14 +37,11 @@ public final class Cursor {
     private View view;
     private Marker position;
     private long readThrough;
-    private long checkedRemovals;
-    private long owedFrom;
+    private GapWatch gaps;
     private long window;
     private long @Nullable [] picks;
     private long picksThrough;
     private boolean restarted;
-    private boolean toldForgotten;
-    private Continuity pending = Continuity.COMPLETE;
 
     Cursor(Reading reading, Topics topics, Start start, View view) {
         this.reading = reading;
@@ -51,12 +49,15 @@ public final class Cursor {
         this.start = start;
         this.view = view;
         this.position = start.after();
+        this.gaps = new GapWatch(topics, start, view.state());
         begin(start, view);
     }
 
     private void begin(Start from, View at) {
-        boolean retained = from.promise() == Promise.RETAINED || from.promise() == Promise.LAST_PER_TOPIC;
-        picks = from.promise() == Promise.LAST_PER_TOPIC ? reading.lastPerTopic(at, topics) : null;
+
+        picks = from.promise() == Promise.LAST_PER_TOPIC
+                ? reading.lastPerTopic(at.head(), at.state().now(), topics)
+                : null;
         picksThrough = at.head();
         start = from;
         view = at;
@@ -64,14 +65,6 @@ public final class Cursor {
         readThrough = position.sequence();
         window = Long.MAX_VALUE;
         page.clear();
-        // An uncertain reader has been told the worst; only what goes from now on is news to it.
-        boolean fromNow = retained || from.promise() == Promise.UNCERTAIN;
-        checkedRemovals = fromNow ? at.state().removals() : 0;
-        owedFrom = fromNow ? at.state().now() : Long.MIN_VALUE;
-        toldForgotten = fromNow;
-        if (from.promise() == Promise.UNCERTAIN) {
-            pending = Continuity.UNCERTAIN;
-        }
     }
 
     /** Returns the place after the last entry that was taken or passed over. */
@@ -89,11 +82,14 @@ public final class Cursor {
         return readThrough;
     }
 
+    /** Returns what is left of the page in hand, for a reader that must count its bytes. It must not be changed. */
+    public Collection<Entry> pageInHand() {
+        return page;
+    }
+
     /** Returns what the reader must be told before it goes on, and forgets it. */
     public Continuity takeContinuity() {
-        Continuity taken = pending;
-        pending = Continuity.COMPLETE;
-        return taken;
+        return gaps.take();
     }
 
     /** Tells whether the history changed since this was last asked, so that sequences from before mean nothing. */
@@ -123,8 +119,11 @@ public final class Cursor {
             readThrough = position.sequence();
             picks = null;
             view = newer;
+            gaps.historyEndsAt(position.sequence());
         } else {
-            begin(reading.resolver().resolve(position, places), newer);
+            Start anew = reading.resolver().resolve(position, places);
+            begin(anew, newer);
+            gaps = new GapWatch(topics, anew, newer.state());
         }
         restarted = true;
     }
@@ -144,26 +143,16 @@ public final class Cursor {
 
     /** Returns what another cursor needs to go on from this one's place. */
     public Bookmark bookmark() {
-        return new Bookmark(
-                position,
-                start.owedAfter(),
-                start.notBefore(),
-                start.skipId(),
-                checkedRemovals,
-                owedFrom,
-                toldForgotten,
-                picks != null && position.sequence() < picksThrough ? picksThrough : 0,
-                pending);
+        return gaps.bookmark(position, picks != null && position.sequence() < picksThrough ? picksThrough : 0);
     }
 
     /** Takes over a bookmark's state. This cursor must have been opened at its place. */
     void restore(Bookmark bookmark) {
-        checkedRemovals = bookmark.checkedRemovals();
-        owedFrom = bookmark.owedFrom();
-        toldForgotten = bookmark.toldForgotten();
-        pending = bookmark.untold();
+        gaps.restore(bookmark);
+        gaps.historyEndsAt(view.head());
         picksThrough = Math.min(bookmark.picksThrough(), view.head());
-        picks = picksThrough == 0 ? null : reading.lastPerTopic(view.withHead(picksThrough, 0), topics);
+        // As of the reader's start, so that a pick which has expired since is met, and is a gap.
+        picks = picksThrough == 0 ? null : reading.lastPerTopic(picksThrough, bookmark.owedFrom(), topics);
     }
 
     /** Passes over a stretch that is known to hold nothing that the reader wants. The page in hand must be done. */
@@ -177,29 +166,34 @@ public final class Cursor {
     /** Reads the next page, which may be empty. The page in hand must be done, and {@code through} within the view. */
     public void fetch(PageSource source, long through, Bound bound) {
         long[] wanted = picksAfter(readThrough, through, bound.messages());
-        if (wanted != null && wanted.length == 0) {
-            skipTo(Math.min(through, picksThrough));
-            return;
-        }
+
         long end = through - readThrough > window ? readThrough + window : through;
         PageSource.Fetched fetched = wanted != null
-                ? reading.log().readAt(view, wanted, bound.bytes())
+                ? readPicks(wanted, Math.min(through, picksThrough), bound)
                 : source.read(
                         view, new LogReader.Scan(topics, readThrough, end, false, bound.messages(), bound.bytes()));
         if (!fetched.after().continues(view)) {
             restart(fetched.after(), new StoredPlaces(reading.log(), fetched.after()));
             return;
         }
+        checkRemovals(source, fetched.after());
         if (wanted == null) {
-            checkRemovals(source, fetched.after());
             resizeWindow(fetched, end);
         } else if (fetched.entries().size() < Arrays.binarySearch(wanted, fetched.reached()) + 1) {
-            report(Continuity.GAP);
+            reportGap();
         }
+        page.addAll(fetched.entries());
         view = fetched.after();
         readThrough = fetched.reached();
-        page.addAll(fetched.entries());
+        gaps.reached(readThrough, view.state());
         catchUpPosition();
+    }
+
+    /** With no pick left the state is read all the same, as one may have been removed before it could be picked. */
+    private PageSource.Fetched readPicks(long[] wanted, long end, Bound bound) {
+        return wanted.length == 0
+                ? new PageSource.Fetched(List.of(), end, reading.log().view())
+                : reading.log().readAt(view, wanted, bound.bytes());
     }
 
     /** A store can read a dense stretch best when it is asked for about a page of it, and a sparse one all at once. */
@@ -213,20 +207,16 @@ public final class Cursor {
 
     /** Looks for removals past this cursor's place that it has not been told of. */
     public void checkRemovals(PageSource source, View asOf) {
-        LogReader.State state = asOf.state();
-        long after = Math.max(readThrough, start.owedAfter());
-        if (state.removals() <= checkedRemovals) {
-            return;
-        }
-        if (state.removedThrough() > after
-                && source.anyGone(
-                        new LogReader.WatermarkFilter(topics, after, start.notBefore(), checkedRemovals, owedFrom))) {
-            report(Continuity.GAP);
-        } else if (!toldForgotten && state.forgottenThrough() > after && state.forgottenTime() >= start.notBefore()) {
-            toldForgotten = true;
-            report(Continuity.UNCERTAIN);
-        }
-        checkedRemovals = state.removals();
+        boolean picking = picks != null && readThrough < picksThrough;
+        gaps.checkRemovals(
+                asOf.state(),
+                readThrough,
+                picking ? filter -> reading.lostLastPerTopic(filter, picksThrough) : source::anyGone);
+    }
+
+    /** Notes that something is gone that only the caller could see. */
+    void reportGap() {
+        gaps.report(Continuity.GAP);
     }
 
     /** Returns the next entry of the page in hand that the reader should get, without taking it. */
@@ -248,16 +238,11 @@ public final class Cursor {
 
     /** Tells whether the reader should get a message, and notes a gap if it was owed one that has expired. */
     public boolean wants(long sequence, long publishedAt, long expiresAt) {
-        if (publishedAt < start.notBefore()) {
-            return false;
-        }
-        if (expiresAt > Math.max(view.state().now(), reading.log().now())) {
-            return true;
-        }
-        if (expiresAt > owedFrom && sequence > start.owedAfter()) {
-            report(Continuity.GAP);
-        }
-        return false;
+        return gaps.wants(
+                sequence,
+                publishedAt,
+                expiresAt,
+                Math.max(view.state().now(), reading.log().now()));
     }
 
     /** Offers the keys of what is left to read up to a sequence, whether the reader wants them or not. */
@@ -299,7 +284,7 @@ public final class Cursor {
 
     /** Tells whether the reader is owed messages from before its call, so that their expiry would be a gap. */
     boolean owesPast() {
-        return owedFrom == Long.MIN_VALUE;
+        return gaps.owesPast();
     }
 
     /** Returns the next of the picked sequences, or null if the cursor reads ranges. */
@@ -320,12 +305,6 @@ public final class Cursor {
     private void catchUpPosition() {
         if (page.isEmpty() && position.sequence() < readThrough) {
             position = view.markerAt(readThrough, Micros.of(position.time()));
-        }
-    }
-
-    private void report(Continuity continuity) {
-        if (pending != Continuity.UNCERTAIN) {
-            pending = continuity;
         }
     }
 }

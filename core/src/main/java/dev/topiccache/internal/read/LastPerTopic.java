@@ -5,29 +5,33 @@ import dev.topiccache.spi.Catalog;
 import dev.topiccache.spi.LogReader;
 import dev.topiccache.spi.TopicPrefixes;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 
-/** Finds each topic's newest unexpired message within a view, at a cost that follows the topics and not the log. */
-public final class LastPerTopic {
+/** Finds each topic's newest unexpired message up to a head, at a cost that follows the topics and not the log. */
+final class LastPerTopic {
     private static final int FEW_NAMES = 8;
     private static final int TOPICS_PER_READ = 1000;
+    private static final int MAX_WATERMARKS = 10_000;
 
     private final StoredLog log;
     private final Catalog catalog;
-    private final View view;
+    private final long head;
+    private final long now;
     private final LongStream.Builder found = LongStream.builder();
 
-    private LastPerTopic(StoredLog log, Catalog catalog, View view) {
+    private LastPerTopic(StoredLog log, Catalog catalog, long head, long now) {
         this.log = log;
         this.catalog = catalog;
-        this.view = view;
+        this.head = head;
+        this.now = now;
     }
 
     /** Returns their sequences, rising. */
-    public static long[] find(StoredLog log, Catalog catalog, View view, Topics topics) {
-        LastPerTopic search = new LastPerTopic(log, catalog, view);
+    static long[] find(StoredLog log, Catalog catalog, long head, long now, Topics topics) {
+        LastPerTopic search = new LastPerTopic(log, catalog, head, now);
         if (topics.patterns().isEmpty() && topics.names().size() <= FEW_NAMES) {
             topics.names().forEach(search::stepBack);
         } else {
@@ -35,6 +39,24 @@ public final class LastPerTopic {
             search.byCatalog(topics);
         }
         return search.found.build().sorted().toArray();
+    }
+
+    /**
+     * Tells whether a topic whose watermark passes a filter has lost its newest message up to a head. Losing older ones,
+     * as a topic with a limit does all the time, takes nothing from the reader. With too many to check, it says yes.
+     */
+    static boolean anyLost(StoredLog log, Catalog catalog, long head, LogReader.WatermarkFilter filter) {
+        List<LogReader.Watermark> marks = log.primary().watermarks(filter, MAX_WATERMARKS);
+        if (marks.isEmpty() || marks.size() == MAX_WATERMARKS) {
+            return !marks.isEmpty();
+        }
+        Map<String, Long> gone =
+                marks.stream().collect(Collectors.toMap(LogReader.Watermark::topic, LogReader.Watermark::sequence));
+        long[] newest = find(log, catalog, head, filter.minAliveAt(), Topics.of(gone.keySet()));
+        for (LogReader.Key key : log.primary().keysAt(newest)) {
+            gone.computeIfPresent(key.topic(), (topic, sequence) -> sequence < key.sequence() ? null : sequence);
+        }
+        return !gone.isEmpty();
     }
 
     private void byCatalog(Topics topics) {
@@ -55,12 +77,12 @@ public final class LastPerTopic {
     private void take(List<Catalog.TopicRow> rows) {
         long[] newest = rows.stream()
                 .mapToLong(Catalog.TopicRow::lastSequence)
-                .filter(sequence -> sequence <= view.head())
+                .filter(sequence -> sequence <= head)
                 .sorted()
                 .toArray();
         Set<String> unsettled = rows.stream().map(Catalog.TopicRow::name).collect(Collectors.toSet());
         for (LogReader.Key key : log.primary().keysAt(newest)) {
-            if (key.expiresAt() > view.state().now()) {
+            if (key.expiresAt() > now) {
                 found.add(key.sequence());
                 unsettled.remove(key.topic());
             }
@@ -69,8 +91,8 @@ public final class LastPerTopic {
     }
 
     private void stepBack(String topic) {
-        log.forEachKey(Topics.of(topic), 0, view.head(), true, 1, key -> {
-            boolean expired = key.expiresAt() <= view.state().now();
+        log.forEachKey(Topics.of(topic), 0, head, true, 1, key -> {
+            boolean expired = key.expiresAt() <= now;
             if (!expired) {
                 found.add(key.sequence());
             }

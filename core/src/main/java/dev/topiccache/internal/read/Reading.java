@@ -5,6 +5,7 @@ import dev.topiccache.TopicCacheException;
 import dev.topiccache.Topics;
 import dev.topiccache.internal.run.Bound;
 import dev.topiccache.spi.Catalog;
+import dev.topiccache.spi.LogReader;
 import dev.topiccache.spi.SinceResolver;
 
 /** What every reader on a node shares, and the way to open a cursor. */
@@ -12,7 +13,12 @@ public record Reading(StoredLog log, Catalog catalog, SinceResolver resolver, Bo
     /** Opens a cursor as of the present head. */
     public Cursor open(Topics topics, Since since) {
         View view = log.view();
-        return open(topics, resolver.resolve(since, new StoredPlaces(log, view)), view);
+        SinceResolver.Start start = resolver.resolve(since, new StoredPlaces(log, view));
+        Cursor cursor = open(topics, start, view);
+        if (TimeSearch.passesOverLoss(log, view, topics, start)) {
+            cursor.reportGap();
+        }
+        return cursor;
     }
 
     public Cursor open(Topics topics, SinceResolver.Start start, View view) {
@@ -40,7 +46,11 @@ public record Reading(StoredLog log, Catalog catalog, SinceResolver resolver, Bo
         return cursor;
     }
 
-    long[] lastPerTopic(View view, Topics topics) {
-        return LastPerTopic.find(log, catalog, view, topics);
+    long[] lastPerTopic(long head, long now, Topics topics) {
+        return LastPerTopic.find(log, catalog, head, now, topics);
+    }
+
+    boolean lostLastPerTopic(LogReader.WatermarkFilter filter, long head) {
+        return LastPerTopic.anyLost(log, catalog, head, filter);
     }
 }

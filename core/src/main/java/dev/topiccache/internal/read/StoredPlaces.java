@@ -39,11 +39,11 @@ public class StoredPlaces implements SinceResolver.Log {
     @Override
     public final Marker before(Instant time) {
         long micros = Micros.of(time);
-        long sequence = micros > view.state().headTime() ? view.head() : micros <= 0 ? 0 : sequenceBefore(micros);
+        long sequence = micros <= 0 ? 0 : sequenceBefore(micros);
         return view.markerAt(Math.min(sequence, view.head()), micros);
     }
 
     protected long sequenceBefore(long time) {
-        return log.primary().sequenceBefore(time);
+        return TimeSearch.sequenceBefore(log, view, time);
     }
 }

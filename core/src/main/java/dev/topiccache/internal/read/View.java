@@ -2,6 +2,7 @@ package dev.topiccache.internal.read;
 
 import dev.topiccache.Marker;
 import dev.topiccache.spi.LogReader;
+import dev.topiccache.spi.LogTime;
 import java.util.List;
 
 /** The log's state at one moment, with the epochs that lead up to it. Immutable. */
@@ -43,6 +44,15 @@ public record View(LogReader.State state, List<LogReader.Epoch> epochs) {
                         state.forgottenTime(),
                         state.settingsVersion()),
                 epochs);
+    }
+
+    /** Returns the sequences whose messages may be older than those before them, as the clock was set back there. */
+    public List<Long> timeFalls() {
+        return epochs.stream()
+                .skip(1)
+                .filter(LogTime::mayFallAt)
+                .map(LogReader.Epoch::firstSequence)
+                .toList();
     }
 
     long epochAt(long sequence) {

@@ -1,6 +1,7 @@
 package dev.topiccache.internal.retention;
 
 import dev.topiccache.internal.read.Folding;
+import dev.topiccache.internal.read.GapWatch;
 import dev.topiccache.internal.read.StoredLog;
 import dev.topiccache.internal.run.Meters;
 import dev.topiccache.internal.settings.Policy;
@@ -8,15 +9,13 @@ import dev.topiccache.internal.settings.SharedSettings;
 import dev.topiccache.spi.Catalog;
 import dev.topiccache.spi.LogReader;
 import dev.topiccache.spi.MessageStore;
-import dev.topiccache.spi.Micros;
 import dev.topiccache.spi.Removals;
-import java.time.Duration;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 
 /** The retention job. It works in small steps: expiry, then the limits per topic, then the store's limit. */
 public final class Sweeper {
-    private static final long FORGET_TOPICS_AFTER = Micros.of(Duration.ofDays(30));
+
     private static final int LONG_RUN_STEPS = 8;
 
     private final MessageStore store;
@@ -75,7 +74,7 @@ public final class Sweeper {
         if (totals.nextKeyLapse() <= due.now()) {
             removals.forgetLapsedKeys();
         }
-        long emptySince = due.now() - FORGET_TOPICS_AFTER;
+        long emptySince = due.now() - GapWatch.REMEMBERED_FOR;
         if (totals.emptySince() <= emptySince) {
             removals.forgetTopics(emptySince);
         }

@@ -12,9 +12,11 @@ import dev.topiccache.spi.MessageStore;
 import dev.topiccache.spi.Transfer;
 import dev.topiccache.spi.Transfer.Item;
 import dev.topiccache.spi.Transfer.Section;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
@@ -148,9 +150,22 @@ final class Copier {
             if (both == 0 || !copies.subList(0, both).equals(originals.subList(0, both))) {
                 throw differ(section);
             }
+            if (section == Section.MESSAGES) {
+                copyRoutes(copies.subList(0, both));
+            }
             reached = copies.get(both - 1);
             done += both;
             listener.accept(new Step(start.phase(), done, start.total()));
+        }
+    }
+
+    /** This is part of verifying, which a run after a crash repeats for every message that may lack its route. */
+    private void copyRoutes(List<Item> messages) {
+        long[] sequences = messages.stream().mapToLong(Copier::keyOf).toArray();
+        Map<Long, String> routes = new HashMap<>(retrier.call(() -> source.log().routesAt(sequences)));
+        routes.values().removeIf(String::isEmpty);
+        if (!routes.isEmpty()) {
+            retrier.run(() -> destination.transfer().writeRoutes(version, routes));
         }
     }
 

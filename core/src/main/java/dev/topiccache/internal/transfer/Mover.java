@@ -84,14 +84,15 @@ public final class Mover {
         if (copied.state().head() == 0) {
             copier.copyTopics();
         }
+        long startedAt = System.nanoTime();
         Catalog.Totals start = totals(source);
         long through =
                 copier.copyMessages(start.state().head(), new Step("copying", copied.messages(), start.messages()));
         // All of them, as keys from the time of a longer window may lapse after the newest.
-        copier.copyKeys(Checkpoint.NOTHING.lapse(), Long.MAX_VALUE, "copying keys");
+        copier.copyKeys(Long.MIN_VALUE, Long.MAX_VALUE, "copying keys");
         copier.verifyMessages(
                 0, through, new Step("verifying", 0, totals(destination).messages()));
-        Checkpoint reached = checkpoint(through, start.state(), window);
+        Checkpoint reached = checkpoint(through, start.state(), startedAt, window);
 
         // A store may prepare a statement at its first use, which should not be during the pause.
         CHANGING.forEach(copier::touch);
@@ -104,14 +105,15 @@ public final class Mover {
         Checkpoint reached = from;
         long behindAtFirst = 0;
         for (int round = 0; round < MAX_CATCH_UPS; round++) {
+            long startedAt = System.nanoTime();
             LogReader.State state = totals(source).state();
             long behind = state.head() - reached.sequence();
             behindAtFirst = round == 0 ? behind : behindAtFirst;
             Step step = new Step("catching up", 0, behind);
             long through = copier.copyMessages(state.head(), step);
-            copier.copyKeys(reached.lapse(), state.headTime() + window, step.phase());
+            copier.copyKeys(reached.lapsesAfter(state, window), reached.lapsesBy(state, window), step.phase());
             copier.verifyMessages(reached.sequence(), through, step);
-            reached = checkpoint(through, state, window);
+            reached = checkpoint(through, state, startedAt, window);
             if (behind <= CLOSE_ENOUGH || behind > 2 * behindAtFirst) {
                 break;
             }
@@ -119,9 +121,11 @@ public final class Mover {
         return reached;
     }
 
-    private static Checkpoint checkpoint(long verified, LogReader.State before, long window) {
-        // The head's time never falls, and the window stays as it is during a move.
-        return new Checkpoint(Math.max(verified, before.head()), before.headTime() + window - 1);
+    private static Checkpoint checkpoint(long verified, LogReader.State before, long takenAt, long window) {
+        // The window stays as it is during a move. An append that is under way has read the clock after the head's did.
+
+        return new Checkpoint(
+                Math.max(verified, before.head()), Math.min(before.headTime(), before.now()) + window - 1, takenAt);
     }
 
     private void finish(Copier copier, Settings to, Checkpoint from, long window) {
@@ -129,7 +133,8 @@ public final class Mover {
         Catalog.Totals original = totals(source);
         copier.copyMessages(original.state().head(), step);
         copier.verifyMessages(from.sequence(), Long.MAX_VALUE, step);
-        copier.copyKeys(from.lapse(), original.state().headTime() + window, step.phase());
+        copier.copyKeys(
+                from.lapsesAfter(original.state(), window), from.lapsesBy(original.state(), window), step.phase());
         CHANGING.forEach(section -> copier.replace(section, step));
 
         Transfer.Counters counters = retrier.call(source.transfer()::counters);

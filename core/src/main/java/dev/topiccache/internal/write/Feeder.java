@@ -48,6 +48,20 @@ public final class Feeder {
             Function<Policy, List<Appender.NewMessage>> prepare,
             long doubtAfter,
             Appender.@Nullable MirrorAdvance mirror) {
+        return append(prepare, doubtAfter, mirror, appender::append);
+    }
+
+    /** Makes one attempt at a mirror's copies, each with its route. */
+    public Appender.Appended appendCopies(
+            Function<Policy, List<Appender.NewMessage>> prepare, List<String> routes, Appender.MirrorAdvance mirror) {
+        return append(prepare, Appender.NO_DOUBT, mirror, batch -> appender.append(batch, routes));
+    }
+
+    private Appender.Appended append(
+            Function<Policy, List<Appender.NewMessage>> prepare,
+            long doubtAfter,
+            Appender.@Nullable MirrorAdvance mirror,
+            Function<Appender.Batch, Appender.Appended> store) {
         return settings.apply(policy -> {
             settings.checkTakesWrites(policy);
             List<Appender.NewMessage> messages = prepare.apply(policy);
@@ -61,7 +75,7 @@ public final class Feeder {
             }
             long window = Micros.of(policy.retention().idempotencyWindow());
             Appender.Appended appended =
-                    appender.append(new Appender.Batch(policy.version(), messages, window, doubtAfter, mirror));
+                    store.apply(new Appender.Batch(policy.version(), messages, window, doubtAfter, mirror));
             for (int skipped : appended.skipped().keySet()) {
                 bytes -= messages.get(skipped).size();
             }

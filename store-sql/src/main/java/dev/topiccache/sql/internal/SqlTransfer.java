@@ -44,6 +44,11 @@ final class SqlTransfer implements Transfer {
     }
 
     @Override
+    public void checkRights(boolean asDestination) {
+        database.checkRightsToMove(asDestination);
+    }
+
+    @Override
     public Set<String> openOutboxTransactions() {
         return database.openOutboxTransactions();
     }
