@@ -77,7 +77,9 @@ public final class Examples implements Callable<Integer> {
 
     private static void printError(CommandLine command, String text) {
         // A message may quote an argument, and a JDBC URL may hold a password.
-        String line = text.replaceAll("(?i)(password=)[^&'\\s]*", "$1***").replaceAll("\\s*\\R\\s*", " ");
+        String line = text.replaceAll("(?i)(password=)[^&'\\s]*", "$1***")
+                .replaceAll("(://[^:/@\\s]*:)[^\\s]*@", "$1***@")
+                .replaceAll("\\s*\\R\\s*", " ");
         command.getErr().println("error: " + line);
     }
 }

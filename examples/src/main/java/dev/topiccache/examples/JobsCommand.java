@@ -47,6 +47,9 @@ final class JobsCommand implements Callable<Integer> {
             throw new ParameterException(
                     spec.commandLine(), (add < 0 ? "--add" : "--poison-every") + " must not be negative");
         }
+        if (poisonEvery > 0 && add == 0) {
+            throw new ParameterException(spec.commandLine(), "--poison-every needs --add");
+        }
         PrintWriter out = spec.commandLine().getOut();
         try (TopicCache cache = TopicCache.open(store.open())) {
             Jobs.open(cache).close();

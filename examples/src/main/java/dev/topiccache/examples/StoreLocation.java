@@ -9,9 +9,7 @@ import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
-import java.util.regex.Pattern;
 import picocli.CommandLine.ITypeConverter;
-import picocli.CommandLine.TypeConversionException;
 
 /** Where a store lives, as given on the command line. Its {@code toString()} holds no credentials. */
 sealed interface StoreLocation {
@@ -41,7 +39,8 @@ sealed interface StoreLocation {
 
         @Override
         public Connection connect() throws SQLException {
-            return DriverManager.getConnection("jdbc:sqlite:" + file.toUri());
+            // A transaction that reads before it takes the write lock fails if the store has written in between.
+            return DriverManager.getConnection("jdbc:sqlite:" + file.toUri() + "?transaction_mode=IMMEDIATE");
         }
 
         @Override
@@ -74,20 +73,9 @@ sealed interface StoreLocation {
 
     /** Reads the value of an option such as {@code --store}. */
     final class Converter implements ITypeConverter<StoreLocation> {
-        private static final String SQLITE = "jdbc:sqlite:";
-        private static final Pattern OTHER_URL = Pattern.compile("jdbc:|[A-Za-z]+://");
-
         @Override
         public StoreLocation convert(String text) {
-            if (text.startsWith("jdbc:postgresql:")) {
-                return new Postgres(text);
-            }
-            String path = text.startsWith(SQLITE) ? text.substring(SQLITE.length()) : text;
-            if (path.isBlank() || OTHER_URL.matcher(path).lookingAt()) {
-                throw new TypeConversionException(
-                        "give the path of an SQLite file, or a URL such as jdbc:postgresql://HOST/DATABASE?user=NAME");
-            }
-            return new Sqlite(Path.of(path));
+            return StoreSyntax.parse(text);
         }
     }
 }

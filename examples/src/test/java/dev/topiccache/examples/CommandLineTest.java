@@ -45,6 +45,8 @@ class CommandLineTest {
             server --port -1                          | --port must be between 0 and 65535, not -1
             worker --concurrency 0                    | --concurrency must be between 1 and 1000, not 0
             jobs --add -1                             | --add must not be negative
+            jobs --poison-every 10                    | --poison-every needs --add
+            orders postgres://u:s3cret@h/db           | Unmatched argument
             server --store=                           | give the path of an SQLite file
             orders --store jdbc:mysql://u:s3cret@h/db | give the path of an SQLite file
             orders --store postgres://u:s3cret@h/db   | a URL such as jdbc:postgresql://
