@@ -11,6 +11,7 @@ import dev.topiccache.ScheduledMessage;
 import java.time.Instant;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.UUID;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -29,7 +30,11 @@ record Event(@Nullable ObjectNode json, @Nullable Marker position) {
     static final String PRIORITY = "priority";
     static final String TAGS = "tags";
     static final String SEQUENCE_ID = "sequence_id";
+    static final String CLICK = "click";
+    static final String ICON = "icon";
+    static final String CONTENT_TYPE = "content_type";
 
+    private static final Set<String> TEXTS = Set.of(TITLE, SEQUENCE_ID, CLICK, ICON, CONTENT_TYPE);
     private static final Pattern PRIORITIES = Pattern.compile("[1-5]");
 
     static Event of(Message message) {
@@ -82,7 +87,7 @@ record Event(@Nullable ObjectNode json, @Nullable Marker position) {
         ObjectNode json = envelope(id, time, "message", topic);
         // Other programs may publish to the same store, so a header can hold anything.
         headers.forEach((name, value) -> {
-            if (name.equals(TITLE) || name.equals(SEQUENCE_ID)) {
+            if (TEXTS.contains(name)) {
                 json.put(name, value);
             } else if (name.equals(PRIORITY) && PRIORITIES.matcher(value).matches()) {
                 json.put(name, Integer.parseInt(value));

@@ -17,6 +17,7 @@ import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.io.IOException;
 import java.net.URI;
+import java.util.List;
 import org.eclipse.jetty.http.HttpHeader;
 import org.eclipse.jetty.io.Content;
 import org.eclipse.jetty.server.HttpConnectionFactory;
@@ -96,7 +97,9 @@ public final class NotificationServer implements AutoCloseable {
                 .header("Content-Security-Policy", "default-src 'self'; frame-ancestors 'none'"));
 
         routes.get("/", Asset.load("index.html", "text/html"));
-        routes.get("/app.js", Asset.load("app.js", "text/javascript"));
+        for (String script : List.of("app.js", "compose.js", "follow.js", "view.js")) {
+            routes.get("/" + script, Asset.load(script, "text/javascript"));
+        }
         routes.get("/style.css", Asset.load("style.css", "text/css"));
         routes.get("/icon.svg", Asset.load("icon.svg", "image/svg+xml"));
         routes.get("/status", new StatusPage(cache.admin(), cache.consumers(), reading::open));
@@ -131,6 +134,10 @@ public final class NotificationServer implements AutoCloseable {
     }
 
     private static void refuse(ApiError error, Context request) {
+        if (ErrorPage.suits(error, request)) {
+            ErrorPage.show(error, request);
+            return;
+        }
         request.status(error.status()).contentType(ContentType.JSON).result((error.toJson() + "\n").getBytes(UTF_8));
     }
 

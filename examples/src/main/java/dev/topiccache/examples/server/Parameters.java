@@ -1,43 +1,79 @@
 package dev.topiccache.examples.server;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.topiccache.Since;
 import io.javalin.http.Context;
-import java.nio.ByteBuffer;
-import java.nio.charset.CharacterCodingException;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
+import java.util.EnumMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Pattern;
 import org.eclipse.jetty.util.Fields;
-import org.eclipse.jetty.util.UrlEncoded;
-import org.jspecify.annotations.Nullable;
 
-/** What a request says in its path, headers and query. Anything malformed is an {@link ApiError}. */
+/**
+ * What a request says in its path, headers and query. Anything that is malformed, or that the route would ignore, is an
+ * {@link ApiError}.
+ */
 final class Parameters {
     private static final int MAX_TOPICS = 100;
     private static final Pattern NAME = Pattern.compile("[-_A-Za-z0-9][-_.A-Za-z0-9]{0,63}");
     private static final String NAME_RULE = " is 1 to 64 of A-Z, a-z, 0-9, -, _ and dots, and starts with no dot";
     // Browsers send a Priority header of their own, such as "u=1, i" (RFC 9218).
-    private static final Pattern BROWSER_PRIORITY = Pattern.compile("u=[0-7](, ?i)?|i");
+    private static final Pattern BROWSER_PRIORITY = Pattern.compile("(u=[0-7]|i)(, ?(u=[0-7]|i))?");
+    // Clients add these to a query by themselves: "_" against caches, and ntfy's "auth" for a login.
+    private static final Set<String> HARMLESS = Set.of("", "_", "auth");
+    private static final Set<String> YES = Set.of("1", "yes", "true");
+    private static final Set<String> NO = Set.of("0", "no", "false");
 
     private final Context request;
-    private final Fields query = new Fields(true);
+    private final Map<Parameter, List<String>> values = new EnumMap<>(Parameter.class);
 
-    Parameters(Context request) {
+    Parameters(Context request, Set<Parameter> supported) {
         this.request = request;
-        // Javalin would drop a malformed value, and a damaged "since" would then read as an absent one.
-        String text = request.queryString();
-        if (text != null) {
-            try {
-                UrlEncoded.decodeUtf8To(text, 0, text.length(), query);
-            } catch (IllegalArgumentException e) {
-                throw new ApiError(ApiError.BAD_REQUEST, "the query is not percent-encoded UTF-8");
+        readHeaders();
+        readQuery();
+        values.forEach((parameter, given) -> {
+            if (!supported.contains(parameter) && !given.stream().allMatch(Parameters::asksForNothing)) {
+                throw new ApiError(ApiError.BAD_REQUEST, "this request does not support " + parameter);
+            }
+        });
+    }
+
+    private void readHeaders() {
+        for (String name : Collections.list(request.req().getHeaderNames())) {
+            Parameter.named(name)
+                    .ifPresent(parameter -> Collections.list(request.req().getHeaders(name)).stream()
+                            .filter(value -> !value.isBlank() && !isBrowsersOwn(name, value))
+                            .forEach(value -> add(parameter, Text.ofHeader(name, value))));
+        }
+    }
+
+    private void readQuery() {
+        for (Fields.Field field : new Query(request).fields()) {
+            if (!HARMLESS.contains(field.getName())) {
+                Parameter parameter = Parameter.named(field.getName())
+                        .orElseThrow(() ->
+                                new ApiError(ApiError.BAD_REQUEST, '"' + field.getName() + "\" is not a parameter"));
+                field.getValues().forEach(value -> add(parameter, value));
             }
         }
+    }
+
+    private void add(Parameter parameter, String value) {
+        values.computeIfAbsent(parameter, unused -> new ArrayList<>()).add(value);
+    }
+
+    private static boolean isBrowsersOwn(String header, String value) {
+        return header.equalsIgnoreCase("Priority")
+                && BROWSER_PRIORITY.matcher(value).matches();
+    }
+
+    private static boolean asksForNothing(String value) {
+        return value.isBlank() || NO.contains(value.strip().toLowerCase(Locale.ROOT));
     }
 
     String topic() {
@@ -57,44 +93,38 @@ final class Parameters {
         String lastEventId = request.header("Last-Event-ID");
         try {
             return Since.parse(
-                    lastEventId == null || lastEventId.isBlank() ? get("since").orElse(null) : lastEventId, ifAbsent);
+                    lastEventId == null || lastEventId.isBlank()
+                            ? get(Parameter.SINCE).orElse(null)
+                            : lastEventId,
+                    ifAbsent);
         } catch (IllegalArgumentException e) {
             throw new ApiError(ApiError.BAD_SINCE, String.valueOf(e.getMessage()));
         }
     }
 
-    boolean flag(String name) {
-        return switch (get(name).orElse("no").toLowerCase(Locale.ROOT)) {
-            case "1", "yes", "true" -> true;
-            case "0", "no", "false" -> false;
-            default -> throw new ApiError(ApiError.BAD_REQUEST, name + " must be 1, yes, true, 0, no or false");
-        };
-    }
-
-    /** Looks in the header with {@code X-}, the header without it, and the query, in that order. */
-    Optional<String> get(String name) {
-        return header("X-" + name)
-                .or(() -> header(name)
-                        .filter(value -> !(name.equals("priority")
-                                && BROWSER_PRIORITY.matcher(value).matches())))
-                .or(() -> filled(query.getValue(name)));
-    }
-
-    /** The servlet API hands over a header's bytes as Latin-1, but clients send UTF-8. */
-    private Optional<String> header(String name) {
-        return filled(request.header(name)).map(value -> utf8(value.getBytes(ISO_8859_1), "the header " + name));
-    }
-
-    private static Optional<String> filled(@Nullable String value) {
-        return Optional.ofNullable(value).filter(text -> !text.isBlank());
-    }
-
-    static String utf8(byte[] bytes, String what) {
-        try {
-            return UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
-        } catch (CharacterCodingException e) {
-            throw new ApiError(ApiError.BAD_TEXT, what + " is not UTF-8 text");
+    /** A flag with no value is refused: {@code ?poll} means yes to some people, and {@code ?poll=} no to others. */
+    boolean flag(Parameter parameter, boolean ifAbsent) {
+        if (!values.containsKey(parameter)) {
+            return ifAbsent;
         }
+        String value = get(parameter).orElse("").strip().toLowerCase(Locale.ROOT);
+        if (!YES.contains(value) && !NO.contains(value)) {
+            throw new ApiError(ApiError.BAD_REQUEST, parameter + " must be 1, yes, true, 0, no or false");
+        }
+        return YES.contains(value);
+    }
+
+    Optional<String> get(Parameter parameter) {
+        return Query.onlyValue(parameter.toString(), values.getOrDefault(parameter, List.of()));
+    }
+
+    /** The items of all its values, each of which is a list with commas. */
+    List<String> list(Parameter parameter) {
+        return values.getOrDefault(parameter, List.of()).stream()
+                .flatMap(value -> Arrays.stream(value.split(",")))
+                .map(String::strip)
+                .filter(item -> !item.isEmpty())
+                .toList();
     }
 
     static String checkedSequenceId(String text) {

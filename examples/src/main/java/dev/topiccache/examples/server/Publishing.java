@@ -9,23 +9,29 @@ import dev.topiccache.TopicCache;
 import dev.topiccache.TopicCacheException;
 import io.javalin.http.ContentType;
 import io.javalin.http.Context;
-import java.time.Duration;
-import java.time.Instant;
-import java.util.Arrays;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-import java.util.stream.Collectors;
+import java.util.Set;
 
 /** The requests that write: publish now, publish later, and cancel. */
 final class Publishing {
     private static final int NTFY_ANSWER_BYTES = 4096;
-    private static final Pattern UNIX_SECONDS = Pattern.compile("[0-9]{1,11}");
-    private static final Pattern DURATION =
-            Pattern.compile("(?:([0-9]{1,9})d)?(?:([0-9]{1,9})h)?(?:([0-9]{1,9})m)?(?:([0-9]{1,9})s)?");
+    private static final Set<Parameter> PARAMETERS = EnumSet.of(
+            Parameter.TITLE,
+            Parameter.MESSAGE,
+            Parameter.PRIORITY,
+            Parameter.TAGS,
+            Parameter.DELAY,
+            Parameter.SEQUENCE_ID,
+            Parameter.CLICK,
+            Parameter.ICON,
+            Parameter.MARKDOWN,
+            Parameter.CACHE,
+            // It only allows forwarding to a push service, of which there is none.
+            Parameter.FIREBASE);
 
     private final TopicCache cache;
 
@@ -34,18 +40,21 @@ final class Publishing {
     }
 
     void publish(Context request) {
-        Parameters parameters = new Parameters(request);
+        Parameters parameters = new Parameters(request, PARAMETERS);
         String topic = parameters.topic();
+        if (!parameters.flag(Parameter.CACHE, true)) {
+            throw new ApiError(ApiError.BAD_REQUEST, "cache cannot be off: this server stores every message");
+        }
         request.future(() -> RequestBody.read(request.req()).thenAccept(body -> {
-            String text = text(body, parameters);
+            String text = text(body, request, parameters);
             Draft draft = withHeaders(Draft.of(topic, text), parameters);
-            Optional<String> delay = parameters.get("delay");
+            Optional<Delay> delay = parameters.get(Parameter.DELAY).map(Delay::parse);
             answer(request, delay.isPresent() ? Event.of(schedule(draft, delay.get())) : publishNow(draft, text));
         }));
     }
 
     void cancel(Context request) {
-        String topic = new Parameters(request).topic();
+        String topic = new Parameters(request, Set.of()).topic();
         String key = Parameters.checkedSequenceId(request.pathParam("sequence"));
         switch (cache.schedules().cancel(topic, key)) {
             case CANCELLED -> answer(request, Event.cancelled(topic, key));
@@ -64,35 +73,18 @@ final class Publishing {
         }
     }
 
-    private ScheduledMessage schedule(Draft draft, String delay) {
-        Matcher parts = DURATION.matcher(delay);
+    private ScheduledMessage schedule(Draft draft, Delay delay) {
         try {
-            if (UNIX_SECONDS.matcher(delay).matches()) {
-                return cache.schedules().add(draft, Instant.ofEpochSecond(Long.parseLong(delay)));
-            }
-            if (parts.matches()) {
-                Duration duration = Duration.ofDays(amount(parts, 1))
-                        .plusHours(amount(parts, 2))
-                        .plusMinutes(amount(parts, 3))
-                        .plusSeconds(amount(parts, 4));
-                return cache.schedules().add(draft, duration);
-            }
+            return delay.schedule(cache.schedules(), draft);
         } catch (IllegalArgumentException e) {
             throw new ApiError(ApiError.BAD_DELAY, String.valueOf(e.getMessage()));
         }
-        throw new ApiError(ApiError.BAD_DELAY, "a delay is a duration such as 30s, 1h30m or 2d, or Unix seconds");
     }
 
-    private static long amount(Matcher parts, int group) {
-        String digits = parts.group(group);
-        return digits == null ? 0 : Long.parseLong(digits);
-    }
-
-    private static String text(byte[] body, Parameters parameters) {
-        if (body.length > 0) {
-            return Parameters.utf8(body, "the body");
-        }
-        String text = parameters.get("message").orElse("");
+    private static String text(byte[] body, Context request, Parameters parameters) {
+        String text = body.length > 0
+                ? Text.ofBody(body, request)
+                : parameters.get(Parameter.MESSAGE).orElse("");
         if (text.getBytes(UTF_8).length > RequestBody.MAX_BYTES) {
             throw RequestBody.tooLarge();
         }
@@ -100,12 +92,17 @@ final class Publishing {
     }
 
     private static Draft withHeaders(Draft bare, Parameters parameters) {
-        Optional<String> key = parameters.get("sequence-id").map(Parameters::checkedSequenceId);
+        Optional<String> key = parameters.get(Parameter.SEQUENCE_ID).map(Parameters::checkedSequenceId);
         Draft draft = key.map(bare::withScheduleKey).orElse(bare);
         draft = with(draft, Event.SEQUENCE_ID, key);
-        draft = with(draft, Event.TITLE, parameters.get("title"));
-        draft = with(draft, Event.PRIORITY, parameters.get("priority").map(Publishing::priority));
-        return with(draft, Event.TAGS, parameters.get("tags").map(Publishing::tags));
+        draft = with(draft, Event.TITLE, parameters.get(Parameter.TITLE));
+        draft = with(draft, Event.PRIORITY, parameters.get(Parameter.PRIORITY).map(Publishing::priority));
+        draft = with(draft, Event.TAGS, Optional.of(String.join(",", parameters.list(Parameter.TAGS))));
+        draft = with(draft, Event.CLICK, parameters.get(Parameter.CLICK));
+        draft = with(draft, Event.ICON, parameters.get(Parameter.ICON));
+        return parameters.flag(Parameter.MARKDOWN, false)
+                ? draft.withHeader(Event.CONTENT_TYPE, "text/markdown")
+                : draft;
     }
 
     private static Draft with(Draft draft, String header, Optional<String> value) {
@@ -115,7 +112,7 @@ final class Publishing {
     }
 
     private static String priority(String text) {
-        return switch (text.toLowerCase(Locale.ROOT)) {
+        return switch (text.strip().toLowerCase(Locale.ROOT)) {
             case "1", "min" -> "1";
             case "2", "low" -> "2";
             case "3", "default" -> "3";
@@ -127,18 +124,11 @@ final class Publishing {
         };
     }
 
-    private static String tags(String text) {
-        return Arrays.stream(text.split(","))
-                .map(String::strip)
-                .filter(tag -> !tag.isEmpty())
-                .collect(Collectors.joining(","));
-    }
-
     private static void answer(Context request, Event event) {
         // The ntfy command fails on a longer answer, although its message is stored. It has no agent name of its own.
         boolean limited = String.valueOf(request.userAgent()).startsWith("Go-http-client/");
         byte[] answer = Format.JSON.write(event).getBytes(UTF_8);
-        for (String echoed : List.of("message", Event.TITLE, Event.TAGS)) {
+        for (String echoed : List.of("message", Event.TITLE, Event.TAGS, Event.CLICK, Event.ICON)) {
             if (limited && answer.length > NTFY_ANSWER_BYTES) {
                 Objects.requireNonNull(event.json()).remove(echoed);
                 answer = Format.JSON.write(event).getBytes(UTF_8);

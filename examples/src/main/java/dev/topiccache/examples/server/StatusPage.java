@@ -44,13 +44,20 @@ final class StatusPage implements Handler {
 
     @Override
     public void handle(Context request) {
-        Parameters parameters = new Parameters(request);
+        try {
+            show(request, new Query(request));
+        } catch (ApiError e) {
+            ErrorPage.show(e, request);
+        }
+    }
+
+    private void show(Context request, Query query) {
+        String prefix = query.get("prefix").orElse("").strip();
+        String token = query.get("page").orElse(null);
+        // A token names a place among the topics, not a count, so the link to the next page carries the count.
+        int from = query.get("from").map(text -> Query.positive("from", text)).orElse(1);
         Health health = admin.health();
-        Html contents = health.reachable()
-                ? contents(
-                        parameters.get("prefix").orElse(""),
-                        parameters.get("page").orElse(null))
-                : Html.of("");
+        Html contents = health.reachable() ? contents(prefix, token, token == null ? 1 : from) : Html.of("");
         Html page = Html.of(template, verdict(health), problem(health.problem()), contents, details(health));
         request.status(health.healthy() ? HttpStatus.OK : HttpStatus.SERVICE_UNAVAILABLE)
                 .contentType("text/html; charset=utf-8")
@@ -74,9 +81,9 @@ final class StatusPage implements Handler {
         return Html.join(text.stream().map(reason -> Html.of("<p class=\"problem\">%s</p>", reason)));
     }
 
-    private Html contents(String prefix, @Nullable String token) {
+    private Html contents(String prefix, @Nullable String token, int from) {
         try {
-            return Html.join(List.of(totals(admin.stats()), topics(prefix, token), consumers()));
+            return Html.join(List.of(totals(admin.stats()), topics(prefix, token, from), consumers()));
         } catch (IllegalArgumentException e) {
             throw new ApiError(ApiError.BAD_REQUEST, String.valueOf(e.getMessage()));
         } catch (TopicCacheException e) {
@@ -99,7 +106,7 @@ final class StatusPage implements Handler {
         return Html.of("<div><dt>%s</dt><dd>%s</dd></div>", name, number(value));
     }
 
-    private Html topics(String prefix, @Nullable String token) {
+    private Html topics(String prefix, @Nullable String token, int from) {
         Page<TopicInfo> page = admin.topics(prefix, TOPICS_PER_PAGE, token);
         Html table = table(
                 "figures",
@@ -111,18 +118,30 @@ final class StatusPage implements Handler {
                                 number(topic.bytes()),
                                 number(topic.firstSequence()),
                                 number(topic.lastSequence()))));
-        Html next = Html.join(page.nextToken().stream()
-                .map(nextToken -> Html.of(
-                        "<a rel=\"next\" href=\"/status?prefix=%s&amp;page=%s\">Next page</a>",
-                        encoded(prefix), nextToken)));
-        return Html.of("""
+        List<Html> links = new ArrayList<>();
+        if (token != null) {
+            links.add(Html.of("<a rel=\"first\" href=\"/status?prefix=%s\">First page</a>", encoded(prefix)));
+        }
+        page.nextToken()
+                .ifPresent(next -> links.add(Html.of(
+                        "<a rel=\"next\" href=\"/status?prefix=%s&amp;page=%s&amp;from=%s\">Next page</a>",
+                        encoded(prefix), next, from + page.items().size())));
+        return Html.of(
+                """
                 <section>
                 <div class="heading"><h2>Topics</h2>
                 <form><input name="prefix" value="%s" placeholder="Filter by prefix" aria-label="Topic prefix"></form>
                 </div>
                 %s
-                <p class="note">%s of %s %s</p>
-                </section>""", prefix, table, page.items().size(), number(page.total()), next);
+                <p class="note"><span>%s</span>%s</p>
+                </section>""", prefix, table, page.items().isEmpty() ? "No topics" : position(page, from), Html.join(links));
+    }
+
+    /** Topics come and go between two pages, so the link's count is kept within the total. */
+    private static String position(Page<?> page, long from) {
+        int shown = page.items().size();
+        long last = page.nextToken().isEmpty() ? page.total() : Math.min(from + shown - 1, page.total());
+        return number(Math.max(1, last - shown + 1)) + "–" + number(last) + " of " + number(page.total());
     }
 
     private Html consumers() {
@@ -141,9 +160,7 @@ final class StatusPage implements Handler {
                                 number(consumer.redelivered()),
                                 number(consumer.waiting()),
                                 number(consumer.gaps()))));
-        return section(
-                "Consumers",
-                Html.of("%s<p class=\"note\">%s of %s</p>", table, page.items().size(), number(page.total())));
+        return section("Consumers", Html.of("%s<p class=\"note\">%s</p>", table, position(page, 1)));
     }
 
     private static Html details(Health health) {

@@ -1,11 +1,14 @@
 package dev.topiccache.examples.server;
 
 import dev.topiccache.testing.Programs;
+import dev.topiccache.testkit.Await;
 import java.io.File;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import org.openqa.selenium.By;
 import org.openqa.selenium.WebElement;
+import org.openqa.selenium.WindowType;
 import org.openqa.selenium.chrome.ChromeDriver;
 import org.openqa.selenium.chrome.ChromeDriverService;
 import org.openqa.selenium.chrome.ChromeOptions;
@@ -28,6 +31,7 @@ final class Browser implements AutoCloseable {
                         "--no-proxy-server",
                         "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
                         "--user-data-dir=" + emptyFolder);
+        options.setPageLoadTimeout(Await.PATIENCE);
         if (Programs.run(List.of("id", "-u")).equals("0")) {
             // Chromium does not start as root with its sandbox.
             options.addArguments("--no-sandbox");
@@ -46,6 +50,37 @@ final class Browser implements AutoCloseable {
 
     void open(String url) {
         driver.get(url);
+    }
+
+    /** Opens a tab beside the others, and goes on in it. */
+    void openTab(String url) {
+        driver.switchTo().newWindow(WindowType.TAB).get(url);
+    }
+
+    /** Goes on in a new, empty tab of the usual size, and closes all others. */
+    void reset() {
+        List<String> tabs = List.copyOf(driver.getWindowHandles());
+        String fresh = driver.switchTo().newWindow(WindowType.TAB).getWindowHandle();
+        tabs.forEach(tab -> driver.switchTo().window(tab).close());
+        driver.switchTo().window(fresh);
+    }
+
+    void back() {
+        driver.navigate().back();
+    }
+
+    String address() {
+        return driver.getCurrentUrl();
+    }
+
+    void actAsPhone(int width) {
+        driver.executeCdpCommand(
+                "Emulation.setDeviceMetricsOverride",
+                Map.of("width", width, "height", 740, "deviceScaleFactor", 1, "mobile", true));
+    }
+
+    long pageWidth() {
+        return (Long) driver.executeScript("return document.documentElement.scrollWidth");
     }
 
     WebElement element(String selector) {

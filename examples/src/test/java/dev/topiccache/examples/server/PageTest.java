@@ -8,11 +8,13 @@ import dev.topiccache.Topics;
 import dev.topiccache.sqlite.SqliteStore;
 import dev.topiccache.testing.TestPostgres;
 import dev.topiccache.testkit.Await;
+import dev.topiccache.testkit.FaultProxy;
 import dev.topiccache.testkit.TestClock;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -27,6 +29,11 @@ class PageTest {
     @BeforeAll
     static void startBrowser(@TempDir Path profile) {
         browser = new Browser(profile);
+    }
+
+    @AfterEach
+    void closeTabs() {
+        browser.reset();
     }
 
     @AfterAll
@@ -125,6 +132,159 @@ class PageTest {
             awaitState("Live");
             awaitList("stored");
         }
+    }
+
+    @Test
+    void sendsToTheTopicThatWasTypedAndWatchesIt() {
+        try (LocalServer server = new LocalServer(new TestClock(), Limits.STANDARD)) {
+            server.client.publish("demo", "old topic");
+            browser.open(server.address().toString());
+            awaitList("old topic");
+
+            typeTopic("not valid");
+            send("new topic");
+            typeTopic("builds ");
+            browser.element("#send").click();
+
+            awaitList("new topic");
+            assertThat(server.client.summaries("builds", "")).containsExactly("new topic");
+            assertThat(server.client.summaries("demo", "")).containsExactly("old topic");
+            assertThat(browser.address()).endsWith("/?topic=builds");
+            browser.back();
+            awaitList("old topic");
+            assertThat(value("#topic")).isEqualTo("demo");
+        }
+    }
+
+    @Test
+    void keepsWhatIsTypedDuringASend() {
+        try (LocalServer server = new LocalServer(new TestClock(), Limits.STANDARD);
+                FaultProxy proxy = FaultProxy.to(server.address().getPort())) {
+            openThrough(proxy);
+            proxy.freeze();
+            send("first");
+            browser.element("#text").sendKeys("second");
+            browser.element("#title").sendKeys("Second");
+            proxy.thaw();
+
+            awaitList("first");
+            Await.until("the answer", () -> browser.element("#send").isEnabled());
+            assertThat(List.of(value("#text"), value("#title"))).containsExactly("second", "Second");
+
+            server.cache.close();
+            proxy.freeze();
+            browser.element("#send").click();
+            browser.element("#text").sendKeys("third");
+            proxy.thaw();
+
+            Await.equal(List.of("second\nthird", "Second"), () -> List.of(value("#text"), value("#title")));
+        }
+    }
+
+    @Test
+    void worksInMoreTabsThanTheBrowserHasConnections() {
+        try (LocalServer server = new LocalServer(new TestClock(), Limits.STANDARD)) {
+            for (int tab = 1; tab <= 7; tab++) {
+                browser.openTab(server.address() + "?topic=t" + tab);
+                awaitState("Live");
+            }
+            send("sent");
+            awaitList("sent");
+            server.client.publish("t7", "received");
+
+            awaitList("received", "sent");
+            assertThat(server.cache.admin().stats().published()).isEqualTo(2);
+        }
+    }
+
+    @Test
+    void noticesAServerThatHangsAndCatchesUpAfterwards() {
+        try (LocalServer server = new LocalServer(new TestClock(), Limits.STANDARD);
+                FaultProxy proxy = FaultProxy.to(server.address().getPort())) {
+            server.client.publish("demo", "before");
+            openThrough(proxy);
+            awaitList("before");
+            proxy.freeze();
+            send("unanswered");
+
+            awaitState("Reconnecting");
+            awaitNotice("The server did not answer. If the message does not appear below, send it again.");
+            assertThat(value("#text")).isEqualTo("unanswered");
+            proxy.thaw();
+
+            awaitState("Live");
+            awaitList("unanswered", "before");
+            awaitNotice("");
+            assertThat(value("#text")).isEmpty();
+        }
+    }
+
+    @Test
+    void doesNotSendABlankMessage() {
+        try (LocalServer server = new LocalServer(new TestClock(), Limits.STANDARD)) {
+            browser.open(server.address().toString());
+            send("  ");
+            awaitNotice("Write a message first.");
+            browser.element("#text").sendKeys("text");
+            awaitNotice("");
+            browser.element("#send").click();
+
+            awaitList("  text");
+        }
+    }
+
+    @Test
+    void dropsTheNoticeOfAScheduledMessageWhenItArrives() {
+        TestClock clock = new TestClock();
+        try (LocalServer server = new LocalServer(clock, Limits.STANDARD)) {
+            browser.open(server.address().toString());
+            browser.element("option[value='1h']").click();
+            send("later");
+            Await.asserted(() -> assertThat(browser.texts("#outcome").get(0)).startsWith("Scheduled for "));
+
+            clock.advance(Duration.ofHours(1));
+            server.cache.admin().runDueWork();
+
+            awaitList("later");
+            awaitNotice("");
+        }
+    }
+
+    @Test
+    void fitsAPhoneWithTheLongestTopic() {
+        String topic = "w".repeat(64);
+        try (LocalServer server = new LocalServer(new TestClock(), Limits.STANDARD)) {
+            browser.actAsPhone(320);
+            browser.open(server.address() + "?topic=" + topic);
+            awaitState("Live");
+            assertThat(browser.pageWidth()).isEqualTo(320);
+
+            server.client.publish(topic, topic, "Title", topic, "Tags", topic);
+            awaitList(topic);
+            assertThat(browser.pageWidth()).isEqualTo(320);
+            for (String path : List.of("status", "status?page=" + topic, topic)) {
+                browser.open(server.address() + path);
+                assertThat(browser.pageWidth()).as(path).isEqualTo(320);
+            }
+        }
+    }
+
+    private static void openThrough(FaultProxy proxy) {
+        browser.open("http://127.0.0.1:" + proxy.port() + "/");
+        awaitState("Live");
+    }
+
+    private static void typeTopic(String name) {
+        browser.element("#topic").clear();
+        browser.element("#topic").sendKeys(name);
+    }
+
+    private static String value(String selector) {
+        return browser.element(selector).getDomProperty("value");
+    }
+
+    private static void awaitNotice(String text) {
+        Await.equal(List.of(text), () -> browser.texts("#outcome"));
     }
 
     private static void send(String text) {

@@ -29,7 +29,7 @@ class StatusTest {
 
             assertThat(words(Client.accepted(server.client.get("/status"))))
                     .contains("Status Healthy Messages 3 Bytes 12 Topics 2 Waiting 1 Ever published 3 Open streams 0")
-                    .contains("Last sequence alerts 2 7 1 3 builds 1 5 2 2 2 of 2")
+                    .contains("Last sequence alerts 2 7 1 3 builds 1 5 2 2 1–2 of 2")
                     .contains("writer 0 0", "Live delivery 0");
         }
     }
@@ -44,7 +44,7 @@ class StatusTest {
             consumers.pause("idle");
 
             assertThat(words(Client.accepted(server.client.get("/status"))))
-                    .contains("Redelivered Waiting Gaps &lt;b&gt; 1 2 0 4 0 idle (paused) 0 0 0 7 0 2 of 2")
+                    .contains("Redelivered Waiting Gaps &lt;b&gt; 1 2 0 4 0 idle (paused) 0 0 0 7 0 1–2 of 2")
                     .contains("Consumer &lt;b&gt; 6 Consumer idle 7");
         }
     }
@@ -73,9 +73,30 @@ class StatusTest {
             String second = Client.accepted(server.client.get(next));
 
             assertThat(find("\\?topic=(\\w+)", first + second)).isEqualTo(names);
-            assertThat(words(second)).contains("10 of 60").doesNotContain("Next page");
-            Client.assertRefused(server.client.get("/status?page=damaged"), 40000, "token");
+            assertThat(words(first)).contains(" 1–50 of 60 Next page").doesNotContain("First page");
+            assertThat(words(second)).contains(" 51–60 of 60 First page").doesNotContain("Next page");
+            assertThat(find("rel=\"first\" href=\"([^\"]+)", second)).containsExactly("/status?prefix=t");
+            assertThat(words(Client.accepted(server.client.get("/status?prefix=x"))))
+                    .contains("No topics");
         }
+    }
+
+    @Test
+    void aBadLinkGetsAPageThatLeadsBack() {
+        try (LocalServer server = new LocalServer(new TestClock(), Limits.STANDARD)) {
+            assertPage(server.client.get("/status?page=damaged"), 400, "token");
+            assertPage(server.client.get("/status?prefix=%FF"), 400, "not percent-encoded UTF-8");
+            assertPage(server.client.get("/status?from=x"), 400, "from must be a whole number");
+            assertPage(server.client.get("/%3Cb%3E", "Accept", "text/html,*/*"), 404, "not found");
+            Client.assertRefused(server.client.get("/nothing", "Accept", "*/*"), 40401, "not found");
+        }
+    }
+
+    private static void assertPage(HttpResponse<String> response, int status, String cause) {
+        assertThat(response.statusCode()).isEqualTo(status);
+        assertThat(response.headers().firstValue("Content-Type").orElseThrow()).startsWith("text/html");
+        assertThat(words(response.body())).contains("This link does not work", cause, "Go to the status page");
+        assertThat(response.body()).doesNotContain("<b>");
     }
 
     @Test
