@@ -1,10 +1,64 @@
 package dev.topiccache.postgres;
 
+import dev.topiccache.spi.StoreException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 
-/** Keeps the state of a calling thread away from the store's steps. */
+/**
+ * Keeps the state of a calling thread away from the store's steps: its interrupt flag, and its transaction.
+ *
+ * <p>A host's {@code DataSource} may hand a thread the connection of that thread's own transaction, as Spring's proxy
+ * and JTA pools do. That looks no different from a pool whose auto-commit is off. So once such a connection has been
+ * seen, every step runs on a thread of ours, to which no transaction is bound, while its caller waits.
+ */
 final class Callers {
-    private Callers() {}
+    private final ExecutorService ownThreads;
+    private volatile boolean mayBringTransactions;
+
+    Callers(Daemons daemons) {
+        // As many threads as callers wait.
+        this.ownThreads = new ThreadPoolExecutor(
+                0,
+                Integer.MAX_VALUE,
+                10,
+                TimeUnit.SECONDS,
+                new SynchronousQueue<>(),
+                task -> daemons.create("step", task));
+    }
+
+    /** Runs a step that does nothing before it takes its connection, as it may have to begin again elsewhere. */
+    <T> T run(Supplier<T> step) {
+        if (!mayBringTransactions) {
+            try {
+                return withoutInterrupt(step);
+            } catch (MayBeCallersConnection e) {
+                mayBringTransactions = true;
+            }
+        }
+        return onOwnThread(step);
+    }
+
+    <T> T onOwnThread(Supplier<T> step) {
+        if (Daemons.isCurrent()) {
+            return step.get();
+        }
+        try {
+            return CompletableFuture.supplyAsync(step, ownThreads).join();
+        } catch (RejectedExecutionException e) {
+            throw StoreException.closed();
+        } catch (CompletionException e) {
+            if (e.getCause() instanceof Error error) {
+                throw error;
+            }
+            throw e.getCause() instanceof RuntimeException failure ? failure : e;
+        }
+    }
 
     /**
      * Runs a step with the interrupt flag cleared, and sets it again afterwards. Pools and the driver refuse to connect
@@ -19,5 +73,14 @@ final class Callers {
                 Thread.currentThread().interrupt();
             }
         }
+    }
+
+    void close() {
+        ownThreads.shutdown();
+    }
+
+    /** Says that a connection was put back untouched, because it may belong to the calling thread's transaction. */
+    static final class MayBeCallersConnection extends RuntimeException {
+        private static final long serialVersionUID = 1L;
     }
 }

@@ -3,10 +3,10 @@ package dev.topiccache.postgres;
 import dev.topiccache.spi.StoreException;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -22,13 +22,15 @@ final class Hints {
     private static final long LATEST_NANOS = TimeUnit.MILLISECONDS.toNanos(6);
 
     private final LongConsumer sender;
-    private final Thread thread = Leases.daemon("hints", this::run);
-    private final AtomicBoolean started = new AtomicBoolean();
+    private final Daemons daemons;
     private final AtomicLong owedHead = new AtomicLong();
     private volatile long sentAt = System.nanoTime() - SPACING_NANOS;
+    private volatile @Nullable Thread thread;
     private volatile boolean closed;
+    private boolean failing;
 
-    Hints(LongConsumer sender) {
+    Hints(Daemons daemons, LongConsumer sender) {
+        this.daemons = daemons;
         this.sender = sender;
     }
 
@@ -42,28 +44,45 @@ final class Hints {
         return due;
     }
 
-    /** Takes the head that an append made, and whether it notified. */
+    /** Takes the head that an append made, and whether it notified. It never fails, as that append is committed. */
     void appended(long head, boolean notified) {
-        if (owedHead.getAndSet(notified ? 0 : head) == 0 && !notified && !closed) {
-            if (started.compareAndSet(false, true)) {
-                thread.start();
-            }
+        boolean wasOwed = owedHead.getAndSet(notified ? 0 : head) != 0;
+        if (!notified && thread == null) {
+            start();
+        } else if (!notified && !wasOwed) {
             LockSupport.unpark(thread);
         }
     }
 
-    private void run() {
-        while (!closed) {
-            long left = sentAt + LATEST_NANOS - System.nanoTime();
-            if (owedHead.get() == 0) {
-                LockSupport.park();
-            } else if (left > 0) {
-                LockSupport.parkNanos(left);
-            } else {
-                sendOwed();
+    private synchronized void start() {
+        try {
+            if (thread == null && !closed) {
+                Runnable turn = this::turn;
+                Thread made = daemons.create("hints", () -> run(turn));
+                made.start();
+                thread = made;
             }
+        } catch (OutOfMemoryError e) {
+            // The next append tries again, and other nodes poll meanwhile.
         }
-        sendOwed();
+    }
+
+    private void run(Runnable turn) {
+        while (!closed) {
+            Daemons.survive(turn);
+        }
+        Daemons.survive(this::sendOwed);
+    }
+
+    private void turn() {
+        long left = sentAt + LATEST_NANOS - System.nanoTime();
+        if (owedHead.get() == 0) {
+            LockSupport.park();
+        } else if (left > 0) {
+            LockSupport.parkNanos(left);
+        } else {
+            sendOwed();
+        }
     }
 
     private void sendOwed() {
@@ -72,15 +91,22 @@ final class Hints {
             sentAt = System.nanoTime();
             try {
                 sender.accept(head);
+                failing = false;
             } catch (StoreException e) {
-                log.debug("A notification was not sent, so other nodes will poll for it: {}", e.getMessage());
+                if (!failing && !closed) {
+                    log.warn("Notifications fail, so other nodes find messages only by polling: {}", e.getMessage());
+                }
+                failing = true;
             }
         }
     }
 
-    void close() {
+    synchronized void close() {
         closed = true;
-        LockSupport.unpark(thread);
-        Leases.join(thread, Duration.ofMillis(100));
+        Thread started = thread;
+        if (started != null) {
+            LockSupport.unpark(started);
+            Daemons.join(started, Duration.ofMillis(100));
+        }
     }
 }

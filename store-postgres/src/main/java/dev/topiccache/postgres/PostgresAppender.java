@@ -5,11 +5,11 @@ import dev.topiccache.spi.Appender;
 import dev.topiccache.spi.Micros;
 import dev.topiccache.spi.StoreException;
 import dev.topiccache.sql.internal.MessageValues;
-import dev.topiccache.sql.internal.Sql;
-import java.sql.Connection;
+import dev.topiccache.sql.internal.Session;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.SQLWarning;
 import java.sql.Types;
 import java.time.Clock;
 import java.time.Duration;
@@ -22,60 +22,60 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.postgresql.PGConnection;
 
 /** Appends with one call of the store's procedure, on a connection of its own: one round trip, and one text. */
 final class PostgresAppender implements Appender {
     // The first eight are a message's values in their fixed order. The INSERT that takes them is in the procedure.
     private static final String INSERT = """
             CALL %s(?::text[], ?::text[], ?, ?, ?, ?::text[], ?, ?, ?::text[], ?::text[], ?, ?, \
-            ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, ?::text[])""";
+            ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, ?::text[], ?)""";
 
-    private static final Sql NOTIFY = Sql.of("SELECT pg_notify(@channel, @hint)", "channel", "hint");
+    // The code with which the procedure says that it has committed, before it notifies.
+    private static final String COMMITTED = "TC001";
     private static final long QUIET_NANOS = TimeUnit.SECONDS.toNanos(1);
     private static final long BYTES_PER_EXTRA_SECOND = 4 << 20;
+    private static final long MESSAGES_PER_EXTRA_SECOND = 5000;
 
     private final PostgresDatabase database;
-    private final Supplier<Leases.Lease> connector;
+    private final Callers callers;
+    private final Supplier<Lease> connector;
     private final Duration timeout;
     private final @Nullable Clock clock;
     private final String node;
     private final String call;
     private final String schemaPath;
     private final long lockKey;
+    private final String lockWait;
     private final String channel;
     private final Hints hints;
     private final ReentrantLock lock = new ReentrantLock(true);
-    private volatile Leases.@Nullable Lease lease;
+    private volatile @Nullable Lease lease;
     private volatile long connectedAt;
     private volatile long usedAt;
 
     PostgresAppender(
-            PostgresDatabase database,
-            Supplier<Leases.Lease> connector,
-            Duration timeout,
-            @Nullable Clock clock,
-            String node) {
+            PostgresDatabase database, Leases leases, Supplier<Lease> connector, @Nullable Clock clock, String node) {
         PostgresDialect dialect = database.dialect();
         this.database = database;
         this.connector = connector;
-        this.timeout = timeout;
+        this.callers = leases.callers;
+        this.timeout = database.timeout();
         this.clock = clock;
         this.node = node;
         this.call = INSERT.formatted(dialect.qualified("append"));
         this.schemaPath = dialect.quotedSchema() + ", pg_temp";
         this.lockKey = dialect.lockKey("log");
         this.channel = dialect.channel();
-        this.hints = new Hints(
-                head -> database.read(session -> session.list(NOTIFY, row -> true, dialect.channel(), node + head)));
+        this.lockWait = new TimeLimits(timeout).lockTimeout();
+        this.hints = new Hints(leases.daemons, head -> database.announce(dialect.channel(), node + head));
     }
 
     @Override
     public boolean connected() {
-        Leases.Lease held = lease;
+        Lease held = lease;
         long now = System.nanoTime();
         return held != null
-                && !held.isAborted()
+                && held.isSound()
                 && now - usedAt < QUIET_NANOS
                 && now - connectedAt < Endpoint.CONNECTION_LIFETIME.toNanos();
     }
@@ -87,10 +87,10 @@ final class PostgresAppender implements Appender {
         }
     }
 
-    private Leases.Lease ready() {
-        Leases.Lease held = lease;
+    private Lease ready() {
+        Lease held = lease;
         if (held != null && !connected()) {
-            if (held.isAborted() || wasClosedByServer(held)) {
+            if (!held.isSound() || wasClosedByServer(held)) {
                 held.discard();
                 held = null;
             } else if (System.nanoTime() - connectedAt >= Endpoint.CONNECTION_LIFETIME.toNanos()) {
@@ -100,7 +100,8 @@ final class PostgresAppender implements Appender {
             lease = held;
         }
         if (held == null) {
-            held = connector.get();
+            // It is kept for long, so it must never be one that is bound to the caller.
+            held = callers.onOwnThread(connector);
             connectedAt = System.nanoTime();
         }
         usedAt = System.nanoTime();
@@ -109,11 +110,10 @@ final class PostgresAppender implements Appender {
     }
 
     /** Looks at the socket without sending. A batch sent into a connection that is known dead would be in doubt. */
-    private static boolean wasClosedByServer(Leases.Lease held) {
+    private static boolean wasClosedByServer(Lease held) {
         try {
-            Connection connection = held.session.connection;
-            if (connection.isWrapperFor(PGConnection.class)) {
-                connection.unwrap(PGConnection.class).getNotifications(1);
+            if (held.session.driver != null) {
+                held.session.driver.notifications(1);
             }
             return false;
         } catch (SQLException e) {
@@ -133,33 +133,52 @@ final class PostgresAppender implements Appender {
         for (NewMessage message : batch.messages()) {
             bytes += message.size();
         }
-        Duration allowed = timeout.plusSeconds(bytes / BYTES_PER_EXTRA_SECOND);
-        return locked(() -> {
-            Leases.Lease held = ready();
-            try {
-                held.session.timeout(allowed);
-                return held.session.prepared(call, statement -> call(statement, arrays, batch, routes));
-            } catch (SQLException e) {
-                if (PostgresErrors.classify(e).spoilsConnection()) {
-                    lease = null;
-                    held.discard();
-                    database.evictStale();
-                }
-                throw failure(e);
-            } finally {
-                usedAt = System.nanoTime();
+        Duration allowed = timeout.plusSeconds(
+                bytes / BYTES_PER_EXTRA_SECOND + batch.messages().size() / MESSAGES_PER_EXTRA_SECOND);
+        try {
+            return locked(() -> send(allowed, statement -> call(statement, arrays, batch, routes)));
+        } catch (StoreException e) {
+            database.noteFailure(e);
+            throw e;
+        }
+    }
+
+    private Appended send(Duration allowed, Session.Use<Appended> use) {
+        Lease held = ready();
+        boolean sent = false;
+        try {
+            held.session.timeout(allowed);
+            held.session.keepLimits();
+            sent = true;
+            return held.session.prepared(call, use);
+        } catch (SQLException e) {
+            dropIfSpoilt(e);
+            throw sent ? failure(e) : database.errors().translate(e, false);
+        } finally {
+            usedAt = System.nanoTime();
+            if (!held.isSound()) {
+                lease = null;
+                held.discard();
             }
-        });
+        }
+    }
+
+    private void dropIfSpoilt(SQLException error) {
+        Lease held = lease;
+        if (held != null && database.errors().classify(error).spoilsConnection()) {
+            lease = null;
+            held.discard();
+            database.evictStale();
+        }
     }
 
     /** The procedure goes on after its commit, so even a cancellation can come from a call that stored the batch. */
-    private static StoreException failure(SQLException error) {
-        StoreException failure = PostgresErrors.translate(error, true);
-        boolean mayFollowCommit = PostgresErrors.classify(error) == PostgresErrors.Verdict.TRY_AGAIN
+    private StoreException failure(SQLException error) {
+        boolean mayFollowCommit = database.errors().classify(error) == PostgresErrors.Verdict.TRY_AGAIN
                 || "54000".equals(error.getSQLState());
         return mayFollowCommit && !PostgresErrors.precedesCommit(error)
-                ? new StoreException(StoreException.Kind.IN_DOUBT, String.valueOf(failure.getMessage()), error)
-                : failure;
+                ? PostgresErrors.afterCommit(error)
+                : database.errors().translate(error, true);
     }
 
     private static Object[] arrays(List<NewMessage> messages) {
@@ -199,27 +218,66 @@ final class PostgresAppender implements Appender {
         statement.setString(index++, mirror.name());
         statement.setString(index++, mirror.expected());
         statement.setString(index++, mirror.next());
-        statement.setObject(index, routes.toArray(String[]::new));
-        try (ResultSet result = statement.executeQuery()) {
-            PostgresSession.checkReplicated(statement);
-            result.next();
-            Long[] outcome = (Long[]) result.getArray(1).getArray();
-            if (outcome.length == 0) {
-                throw StoreException.stale();
-            }
-            String[] reasons = (String[]) result.getArray(2).getArray();
-            Map<Integer, Skipped> skipped = new HashMap<>();
-            for (int i = 0; i < reasons.length; i++) {
-                if (reasons[i] != null) {
-                    skipped.put(i, skipped(reasons[i]));
-                }
-            }
-            int appended = batch.messages().size() - skipped.size();
-            if (appended > 0) {
-                hints.appended(outcome[0] + appended, notifies);
-            }
-            return new Appended(outcome[0], outcome[1], outcome[2], skipped);
+        statement.setObject(index++, routes.toArray(String[]::new));
+        statement.setString(index, lockWait);
+        try {
+            statement.execute();
+        } catch (SQLException e) {
+            return despite(e, statement, batch);
         }
+        // Closed here, so that not even a failure to close can pass for one before the commit.
+        try (statement;
+                ResultSet result = statement.getResultSet()) {
+            PostgresSession.checkReplicated(statement);
+            return outcome(result, batch, notifies);
+        } catch (SQLException e) {
+            dropIfSpoilt(e);
+            throw PostgresErrors.afterCommit(e);
+        }
+    }
+
+    private Appended outcome(ResultSet result, Batch batch, boolean notified) throws SQLException {
+        result.next();
+        Long[] outcome = (Long[]) result.getArray(1).getArray();
+        if (outcome.length == 0) {
+            throw StoreException.stale();
+        }
+        String[] reasons = (String[]) result.getArray(2).getArray();
+        Map<Integer, Skipped> skipped = new HashMap<>();
+        for (int i = 0; i < reasons.length; i++) {
+            if (reasons[i] != null) {
+                skipped.put(i, skipped(reasons[i]));
+            }
+        }
+        int appended = batch.messages().size() - skipped.size();
+        if (appended > 0) {
+            hints.appended(outcome[0] + appended, notified);
+        }
+        return new Appended(outcome[0], outcome[1], outcome[2], skipped);
+    }
+
+    /** Returns the outcome of a call in which only the notification failed, and otherwise throws its failure. */
+    private Appended despite(SQLException failure, PreparedStatement statement, Batch batch) throws SQLException {
+        // A lost connection leaves the batch in doubt anyway, and its statement may be closed.
+        if (database.errors().classify(failure) == PostgresErrors.Verdict.CONNECTION_LOST) {
+            throw failure;
+        }
+        for (SQLWarning notice = statement.getWarnings(); notice != null; notice = notice.getNextWarning()) {
+            if (COMMITTED.equals(notice.getSQLState())) {
+                PostgresSession.checkReplicated(statement);
+                long[] told = Arrays.stream(String.valueOf(notice.getMessage()).split(" "))
+                        .mapToLong(Long::parseLong)
+                        .toArray();
+                dropIfSpoilt(failure);
+                if (told[0] < batch.messages().size()) {
+                    // Which ones were skipped is lost. The retry finds that out, and has nothing to announce.
+                    throw PostgresErrors.afterCommit(failure);
+                }
+                hints.appended(told[1] + told[0], false);
+                return new Appended(told[1], told[2], told[3], Map.of());
+            }
+        }
+        throw failure;
     }
 
     private static Skipped skipped(String reason) {
@@ -237,7 +295,7 @@ final class PostgresAppender implements Appender {
 
     @Override
     public void abort() {
-        Leases.Lease held = lease;
+        Lease held = lease;
         if (held != null && lock.isLocked()) {
             held.abort();
         }
@@ -248,7 +306,7 @@ final class PostgresAppender implements Appender {
         hints.close();
         if (lock.tryLock()) {
             try {
-                Leases.Lease held = lease;
+                Lease held = lease;
                 lease = null;
                 if (held != null) {
                     held.giveBack();
@@ -260,7 +318,7 @@ final class PostgresAppender implements Appender {
     }
 
     private <T> T locked(Supplier<T> step) {
-        return Callers.withoutInterrupt(() -> lockedHere(step));
+        return callers.run(() -> lockedHere(step));
     }
 
     private <T> T lockedHere(Supplier<T> step) {

@@ -31,6 +31,7 @@ final class PostgresDatabase implements Database {
             "column");
     private static final Sql SET_GENERATED = Sql.of(
             "SELECT setval(pg_get_serial_sequence(@table, @column)::regclass, @value)", "table", "column", "value");
+    private static final Sql NOTIFY = Sql.of("SELECT pg_notify(@channel, @text)", "channel", "text");
     private static final Sql WRITERS = Sql.of("""
             SELECT virtualtransaction FROM pg_locks
             WHERE relation = to_regclass(@table) AND mode = 'RowExclusiveLock'
@@ -44,8 +45,11 @@ final class PostgresDatabase implements Database {
     private final Duration timeout;
     private final Semaphore permits;
     private final Vacuum vacuum;
+    private final Rights rights;
     private final String beginShared;
     private final String beginExclusive;
+    private final AtomicLong doubts = new AtomicLong();
+    private final AtomicLong settledDoubts = new AtomicLong();
     private final AtomicLong evictedAt = new AtomicLong(System.nanoTime() - TimeUnit.SECONDS.toNanos(1));
     private volatile long serverClockOffset = Micros.of(Instant.now()) - System.nanoTime() / 1000;
 
@@ -64,14 +68,19 @@ final class PostgresDatabase implements Database {
         this.style = style;
         this.timeout = timeout;
         this.permits = new Semaphore(connections, true);
-        this.vacuum = new Vacuum(dialect, text -> borrow(session -> session.execute(text), new AtomicBoolean()));
+        this.vacuum = new Vacuum(
+                dialect,
+                query -> borrow(session -> session.value(query), new AtomicBoolean()),
+                command -> borrow(session -> session.execute(command), new AtomicBoolean()));
+        this.rights = new Rights(dialect);
 
         // A client that stalls inside a transaction is cut off by the server, so its locks hold nobody up for long.
         Map<String, String> settings = new TreeMap<>(PostgresSession.PLANNER);
-        // A wait for a lock must end before the network timeout, or it passes for a dead server and empties the pool.
-        settings.put("lock_timeout", Math.min(5000, timeout.toMillis() / 2) + "ms");
         settings.put("idle_in_transaction_session_timeout", "10s");
+        // Only a warning tells of a cancelled wait for a standby.
+        settings.put("client_min_messages", "warning");
         String begin = "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT " + PostgresSession.configure(settings, true)
+                + ", " + new TimeLimits(timeout).settings(true)
                 + ", CASE WHEN current_setting('synchronous_commit') = 'off'"
                 + " THEN set_config('synchronous_commit', 'on', true) END; SELECT ";
         // Every transaction shares the gate, and a change of the settings takes it alone, and the log's lock with it.
@@ -85,6 +94,14 @@ final class PostgresDatabase implements Database {
     @Override
     public PostgresDialect dialect() {
         return dialect;
+    }
+
+    Duration timeout() {
+        return timeout;
+    }
+
+    PostgresErrors errors() {
+        return leases.errors;
     }
 
     long now() {
@@ -105,19 +122,60 @@ final class PostgresDatabase implements Database {
     @Override
     public <T> T write(Intent intent, Step<T> step) {
         AtomicBoolean committing = new AtomicBoolean();
-        return borrow(
-                session -> {
-                    String mode = session.begin(intent.isExclusive() ? beginExclusive : beginShared);
-                    if (mode.isEmpty()) {
-                        throw new SQLException("the server is read-only", "25006");
-                    }
-                    intent.checkAllowedIn(mode);
-                    T result = step.run(session);
-                    committing.set(true);
-                    session.commit();
-                    return result;
-                },
-                committing);
+        try {
+            return borrow(session -> transact(session, intent, step, committing), committing);
+        } catch (StoreException e) {
+            noteFailure(e);
+            throw e;
+        }
+    }
+
+    private <T> T transact(PostgresSession session, Intent intent, Step<T> step, AtomicBoolean committing)
+            throws SQLException {
+        String mode = session.begin(intent.isExclusive() ? beginExclusive : beginShared);
+        if (mode.isEmpty()) {
+            throw new SQLException("the server is read-only", "25006");
+        }
+        intent.checkAllowedIn(mode);
+        T result = step.run(session);
+        long doubted = doubts.get();
+        if (doubted > settledDoubts.get()) {
+            // A retry may have found its work done, though no standby has it. Only a commit that writes waits for one.
+            session.execute("UPDATE " + dialect.qualified("format")
+                    + " SET version = version WHERE current_setting('synchronous_standby_names') <> ''");
+        }
+        committing.set(true);
+        session.commit();
+        settledDoubts.accumulateAndGet(doubted, Math::max);
+        return result;
+    }
+
+    /** Learns of a write that failed. If it may have been committed, the next one waits for a synchronous standby. */
+    void noteFailure(StoreException failure) {
+        if (failure.kind() == StoreException.Kind.IN_DOUBT) {
+            doubts.incrementAndGet();
+        }
+    }
+
+    /** Sends a notification in a transaction of its own. */
+    void announce(String channel, String text) {
+        read(session -> session.list(NOTIFY, row -> true, channel, text));
+    }
+
+    void checkWritable() {
+        read(session -> {
+            rights.check(session);
+            return true;
+        });
+        write(Intent.WRITE, session -> true);
+    }
+
+    @Override
+    public void checkRightsToMove(boolean asDestination) {
+        read(session -> {
+            rights.checkForMove(session, asDestination);
+            return true;
+        });
     }
 
     @Override
@@ -150,21 +208,21 @@ final class PostgresDatabase implements Database {
     }
 
     private <T> T borrow(Work<T> work, AtomicBoolean committing) {
-        return Callers.withoutInterrupt(() -> borrowHere(work, committing));
+        return leases.callers.run(() -> borrowHere(work, committing));
     }
 
     private <T> T borrowHere(Work<T> work, AtomicBoolean committing) {
         acquirePermit();
         try {
-            Leases.Lease lease = leases.take(source, style, timeout);
+            Lease lease = leases.take(source, style, timeout);
             try {
                 return work.run(lease.session);
             } catch (SQLException e) {
-                if (PostgresErrors.classify(e).spoilsConnection()) {
-                    evictStale();
+                if (errors().classify(e).spoilsConnection()) {
                     lease.discard();
+                    evictStale();
                 }
-                throw PostgresErrors.translate(e, committing.get());
+                throw errors().translate(e, committing.get());
             } finally {
                 lease.giveBack();
             }
@@ -221,16 +279,16 @@ final class PostgresDatabase implements Database {
                             () -> OutboxTable.wrongDatabase("it has no store in schema " + dialect.quotedSchema()));
             return step.run(session, !isolation.startsWith("read "));
         } catch (SQLException e) {
-            throw PostgresErrors.translate(e, true);
+            throw errors().translate(e, true);
         }
     }
 
     /** Closes our pool, which can take a minute on a silent network, and so is not waited for. */
     void close() {
         if (ownPool != null) {
-            Thread closer = Leases.daemon("close", ownPool::close);
+            Thread closer = leases.daemons.create("close", ownPool::close);
             closer.start();
-            Leases.join(closer, Duration.ofMillis(300));
+            Daemons.join(closer, Duration.ofMillis(300));
         }
     }
 

@@ -8,9 +8,8 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
-import org.postgresql.util.PSQLException;
-import org.postgresql.util.ServerErrorMessage;
 
 /** The one place that decides what a failure of PostgreSQL means. To teach it a code, add a line to the table. */
 final class PostgresErrors {
@@ -56,12 +55,46 @@ final class PostgresErrors {
             Map.entry("54", Verdict.BAD_DATA),
             Map.entry("P0", Verdict.BAD_DATA)); // raised by a trigger of the host's
 
+    // Hosted proxies refuse logins with codes of their own, such as XX000, while a database wakes up or fails over.
+    private static final Set<String> WRONG_LOGINS = Set.of(
+            "08004", // no password, or no TLS
+            "28000", // no such role, or no rule that lets it in
+            "28P01", // a wrong password
+            "3D000", // no such database
+            "42501", // no right to connect
+            "42704", // an unknown setting in the URL
+            "22023"); // a bad value in the URL
+
     private static final int MAX_CHAIN = 16;
 
-    private PostgresErrors() {}
+    private final Predicate<SQLException> retryable;
+
+    /** Takes the host's test for further failures that pass. */
+    PostgresErrors(Predicate<SQLException> retryable) {
+        this.retryable = retryable;
+    }
+
+    Verdict classify(SQLException error) {
+        Verdict verdict = byCode(error);
+        boolean lasts = verdict == Verdict.PERMANENT || verdict == Verdict.BAD_DATA;
+        return lasts && hostRetries(error) ? Verdict.CONNECTION_LOST : verdict;
+    }
+
+    private boolean hostRetries(SQLException error) {
+        try {
+            return chain(error).stream().anyMatch(link -> link instanceof SQLException sql && retryable.test(sql));
+        } catch (RuntimeException e) {
+            // The failure that is being judged matters more.
+            return false;
+        }
+    }
 
     /** Judges by the first known code along the chain, as a fatal error comes with the closed socket's behind it. */
-    static Verdict classify(SQLException error) {
+    private static Verdict byCode(SQLException error) {
+        // The driver wraps an OutOfMemoryError that it met in the middle of an answer.
+        if (chain(error).stream().anyMatch(Error.class::isInstance)) {
+            return Verdict.CONNECTION_LOST;
+        }
         boolean coded = false;
         for (Throwable link : chain(error)) {
             String state = link instanceof SQLException sql ? sql.getSQLState() : null;
@@ -98,8 +131,7 @@ final class PostgresErrors {
 
     /** 0A000 stands for any unsupported feature. The routine that raised it is the same in every language. */
     private static boolean isAboutRecovery(Throwable error) {
-        ServerErrorMessage server = error instanceof PSQLException pg ? pg.getServerErrorMessage() : null;
-        return (server != null && "check_transaction_read_only".equals(server.getRoutine()))
+        return DriverConnection.routine(error).orElse("").equals("check_transaction_read_only")
                 || String.valueOf(error.getMessage()).toLowerCase(Locale.ROOT).contains("recovery");
     }
 
@@ -108,7 +140,7 @@ final class PostgresErrors {
      *
      * @param committing whether a commit may have been on its way
      */
-    static StoreException translate(SQLException error, boolean committing) {
+    StoreException translate(SQLException error, boolean committing) {
         Verdict verdict = classify(error);
         StoreException.Kind kind = switch (verdict) {
             case CONNECTION_LOST -> committing ? StoreException.Kind.IN_DOUBT : StoreException.Kind.TRANSIENT;
@@ -116,19 +148,40 @@ final class PostgresErrors {
             case BAD_DATA -> StoreException.Kind.REFUSED;
             case PERMANENT -> StoreException.Kind.PERMANENT;
         };
+        return failure(kind, error);
+    }
+
+    /** Translates a failure to connect. It has sent nothing, and lasts only if the login itself is wrong. */
+    StoreException translateLogin(SQLException error) {
+        boolean wrong = chain(error).stream()
+                .anyMatch(link ->
+                        link instanceof SQLException sql && WRONG_LOGINS.contains(String.valueOf(sql.getSQLState())));
+        return new StoreException(
+                wrong && !hostRetries(error) ? StoreException.Kind.PERMANENT : StoreException.Kind.TRANSIENT,
+                "PostgreSQL: " + describe(error),
+                error);
+    }
+
+    /** Translates a failure that may have followed a commit, whatever its code. */
+    static StoreException afterCommit(SQLException error) {
+        return failure(StoreException.Kind.IN_DOUBT, error);
+    }
+
+    private static StoreException failure(StoreException.Kind kind, SQLException error) {
         // The details of an error about data quote the row, so that one is not kept as the cause.
-        return new StoreException(kind, "PostgreSQL: " + describe(error), verdict == Verdict.BAD_DATA ? null : error);
+        return new StoreException(
+                kind, "PostgreSQL: " + describe(error), byCode(error) == Verdict.BAD_DATA ? null : error);
     }
 
     private static String describe(SQLException error) {
         SQLException named = chain(error).stream()
-                .filter(PSQLException.class::isInstance)
+                .filter(link -> link.getClass().getName().equals("org.postgresql.util.PSQLException"))
                 .map(SQLException.class::cast)
                 .findFirst()
                 .orElse(error);
-        ServerErrorMessage server = named instanceof PSQLException pg ? pg.getServerErrorMessage() : null;
         String state = named.getSQLState();
-        String text = String.valueOf(server != null ? server.getMessage() : named.getMessage())
+        String text = DriverConnection.serverText(named)
+                .orElse(String.valueOf(named.getMessage()))
                 .lines()
                 .findFirst()
                 .orElse("");

@@ -3,12 +3,11 @@ package dev.topiccache.postgres;
 import dev.topiccache.spi.StoreException;
 import dev.topiccache.sql.internal.Migrations;
 import dev.topiccache.sql.internal.Sql;
-import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.postgresql.PGConnection;
 
 /**
  * What opening a store learns about its server.
@@ -17,13 +16,18 @@ import org.postgresql.PGConnection;
  * @param pooled whether a pooler stands between, so that a connection may not keep one session
  */
 record PostgresServer(String schema, boolean pooled) {
-    static final Migrations MIGRATIONS = new Migrations(List.of(
-            Migrations.script(PostgresServer.class.getResourceAsStream("/db/topiccache/postgres/V1__create.sql")),
-            Migrations.script(
-                    PostgresServer.class.getResourceAsStream("/db/topiccache/postgres/V2__routes_and_clocks.sql"))));
+    static final List<String> SCRIPTS = Stream.of("V1__create.sql", "V2__routes_and_clocks.sql")
+            .map(name -> Migrations.script(PostgresServer.class.getResourceAsStream("/db/topiccache/postgres/" + name)))
+            .toList();
+    static final Migrations MIGRATIONS = new Migrations(SCRIPTS);
 
     private static final int OLDEST_VERSION = 15;
     private static final Duration MIGRATION_TIMEOUT = Duration.ofMinutes(10);
+    private static final Sql STORES_ON_PATH = Sql.of("""
+            SELECT p.name FROM unnest(current_schemas(false)) WITH ORDINALITY p(name, place)
+            JOIN pg_catalog.pg_namespace n ON n.nspname = p.name
+            JOIN pg_catalog.pg_class c ON c.relnamespace = n.oid AND c.relname = 'topiccache_format'
+            ORDER BY p.place""");
 
     /** Checks the server, and migrates the store in the given schema or else the connection's own. */
     static PostgresServer prepare(
@@ -38,18 +42,29 @@ record PostgresServer(String schema, boolean pooled) {
             throw refused(
                     "the database's encoding is " + encoding + ", which cannot hold every topic; it must be UTF8");
         }
-        String schema = wanted != null ? wanted : session.execute("SELECT current_schema()");
-        if (schema.isEmpty()) {
-            throw refused("no schema of the connection's search path exists; create it, or name it with schema(…)");
-        }
+        String schema = wanted != null ? wanted : currentSchema(session);
         migrations.apply(new MigrationTarget(session, new PostgresDialect(schema, true)), validateOnly);
 
         // A pooler makes up the process id that it gives its clients.
-        Connection connection = session.connection;
-        boolean pooled = connection.isWrapperFor(PGConnection.class)
-                && connection.unwrap(PGConnection.class).getBackendPID()
-                        != Integer.parseInt(session.execute("SELECT pg_backend_pid()"));
+        boolean pooled = session.driver != null
+                && session.driver.processId() != Integer.parseInt(session.execute("SELECT pg_backend_pid()"));
         return new PostgresServer(schema, pooled);
+    }
+
+    private static String currentSchema(PostgresSession session) throws SQLException {
+        String schema = session.execute("SELECT current_schema()");
+        if (schema.isEmpty()) {
+            throw refused("no schema of the connection's search path exists; create it, or name it with schema(…)");
+        }
+        // Either guess could be harmful: a new store hides the old one's messages, and the old one may be a
+        // neighbour's.
+        String found = session.first(STORES_ON_PATH, row -> row.getString(1)).orElse(schema);
+        if (!found.equals(schema)) {
+            throw refused(("the search path begins with schema %1$s, which has no store, but schema %2$s further along"
+                            + " has one. Choose schema(\"%2$s\") to go on with it, or schema(\"%1$s\") for a new store")
+                    .formatted(schema, found));
+        }
+        return schema;
     }
 
     private static StoreException refused(String cause) {
@@ -70,13 +85,15 @@ record PostgresServer(String schema, boolean pooled) {
             return session.number(HAS_FORMAT, dialect.schema()) == 0
                     ? 0
                     : Integer.parseInt(
-                            session.execute("SELECT coalesce(max(version), 0) FROM " + dialect.qualified("format")));
+                            session.value("SELECT coalesce(max(version), 0) FROM " + dialect.qualified("format")));
         }
 
         @Override
         public void begin() throws SQLException {
             session.timeout(MIGRATION_TIMEOUT);
             session.begin("BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '60s';"
+                    + " SET LOCAL statement_timeout = '" + new TimeLimits(MIGRATION_TIMEOUT).statementTimeout() + "';"
+                    + " SET LOCAL client_min_messages = warning;"
                     + " SET LOCAL idle_in_transaction_session_timeout = '30s'; SET LOCAL synchronous_commit = on;"
                     + " SELECT pg_advisory_xact_lock(" + dialect.lockKey("migration") + ")");
             // Even IF NOT EXISTS needs the right to create schemas.

@@ -1,5 +1,6 @@
 package dev.topiccache.postgres;
 
+import dev.topiccache.TopicCacheException;
 import dev.topiccache.spi.Micros;
 import dev.topiccache.spi.StoreException;
 import dev.topiccache.sql.internal.Session;
@@ -15,9 +16,9 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
-import org.postgresql.PGStatement;
 
 /**
  * One connection while we hold it: in auto-commit mode and with a read timeout, and put back as it was found.
@@ -34,25 +35,30 @@ final class PostgresSession extends Session {
             "max_parallel_workers_per_gather", "0",
             "jit", "off"));
 
-    private static final String LOCAL_PLANNER = "SELECT " + configure(PLANNER, true) + "; ";
+    private static final String LOCAL_PLANNER = "SELECT " + configure(PLANNER, true);
 
     final Connection connection;
+    final @Nullable DriverConnection driver;
     private final Style style;
     private boolean inTransaction;
+    private boolean mayBeHalfRead;
     private volatile long busySince;
-    private volatile long patienceNanos;
+    private volatile @Nullable TimeLimits limits;
+    private @Nullable TimeLimits keptLimits;
 
     /**
      * How statements are sent.
      *
      * @param clock the host's clock, or null for the server's
-     * @param setsPlanner whether each query must bring the planner settings, as the session may not keep any
+     * @param bringsSettings whether each query must bring the planner settings and its time limits, as the session may
+     *     not keep any
      * @param unnamed whether statements must not be prepared by name, as behind a pooler
      */
-    record Style(@Nullable Clock clock, boolean setsPlanner, boolean unnamed) {}
+    record Style(@Nullable Clock clock, boolean bringsSettings, boolean unnamed) {}
 
     PostgresSession(Connection connection, Style style) {
         this.connection = connection;
+        this.driver = DriverConnection.behind(connection).orElse(null);
         this.style = style;
     }
 
@@ -62,29 +68,66 @@ final class PostgresSession extends Session {
                 .collect(Collectors.joining(", "));
     }
 
-    /** Sets the read timeout, and gives a whole statement twice as long before the watchdog ends it. */
+    /** Sets the read timeout, from which the other time limits follow. */
     void timeout(Duration timeout) throws SQLException {
         connection.setNetworkTimeout(Runnable::run, (int) Math.min(Integer.MAX_VALUE, timeout.toMillis()));
-        patienceNanos = 2 * timeout.toNanos();
+        limits = new TimeLimits(timeout);
     }
 
-    /** Tells whether a statement has run for longer than any read timeout explains, as when a write is stuck. */
+    /** Puts the time limits on the session, if it may keep them. A {@code CALL} that commits cannot bring its own. */
+    void keepLimits() throws SQLException {
+        TimeLimits wanted = limits;
+        if (!style.bringsSettings && wanted != null && !wanted.equals(keptLimits)) {
+            execute("SELECT " + wanted.settings(false));
+            keptLimits = wanted;
+        }
+    }
+
+    /** Tells whether the server should have ended the running statement by now. */
+    boolean isOverdue(long now) {
+        long since = busySince;
+        TimeLimits allowed = limits;
+        return since != 0 && allowed != null && now - since > allowed.cancelNanos();
+    }
+
     boolean isStuck(long now) {
         long since = busySince;
-        return since != 0 && now - since > patienceNanos;
+        TimeLimits allowed = limits;
+        return since != 0 && allowed != null && now - since > allowed.abortNanos();
+    }
+
+    /** Tells whether something unforeseen, such as a full heap, may have stopped the driver in the middle of an answer. */
+    boolean mayBeHalfRead() {
+        return mayBeHalfRead;
     }
 
     @Override
     public <T> T prepared(String text, Use<T> use) throws SQLException {
         busySince = System.nanoTime() | 1;
         try (PreparedStatement statement = connection.prepareStatement(text)) {
-            if (style.unnamed && statement.isWrapperFor(PGStatement.class)) {
-                statement.unwrap(PGStatement.class).setPrepareThreshold(0);
+            if (style.unnamed && driver != null) {
+                driver.keepUnnamed(statement);
             }
             return use.with(statement);
+        } catch (RuntimeException | Error e) {
+            mayBeHalfRead |= !(e instanceof TopicCacheException);
+            throw e;
         } finally {
             busySince = 0;
         }
+    }
+
+    /** Returns a statement for the settings that neither the session nor a transaction holds, or empty text. */
+    private String settings() {
+        TimeLimits allowed = limits;
+        return !style.bringsSettings || inTransaction
+                ? ""
+                : LOCAL_PLANNER + (allowed == null ? "" : ", " + allowed.settings(true)) + "; ";
+    }
+
+    /** Runs a query that has no parameters within the time limits, and returns its first value. */
+    String value(String query) throws SQLException {
+        return execute(settings() + query);
     }
 
     /** Runs statements that have no parameters, and returns the first value of the last result, or empty text. */
@@ -110,12 +153,21 @@ final class PostgresSession extends Session {
     }
 
     void commit() throws SQLException {
-        prepared("COMMIT", statement -> {
-            statement.execute();
-            checkReplicated(statement);
-            return true;
-        });
-        inTransaction = false;
+        AtomicBoolean answered = new AtomicBoolean();
+        try {
+            prepared("COMMIT", statement -> {
+                statement.execute();
+                answered.set(true);
+                inTransaction = false;
+                checkReplicated(statement);
+                return true;
+            });
+        } catch (SQLException e) {
+            if (answered.get()) {
+                throw PostgresErrors.afterCommit(e);
+            }
+            throw e;
+        }
     }
 
     void rollBack() throws SQLException {
@@ -125,12 +177,17 @@ final class PostgresSession extends Session {
         }
     }
 
-    /** A cancelled wait for a synchronous standby is a success with a warning, and must not be acknowledged. */
+    /**
+     * A cancelled wait for a synchronous standby is a success with a warning, and must not be acknowledged. The
+     * transaction must have set {@code client_min_messages} so that the warning is sent.
+     */
     static void checkReplicated(Statement statement) throws SQLException {
         for (SQLWarning warning = statement.getWarnings(); warning != null; warning = warning.getNextWarning()) {
-            if (warning instanceof org.postgresql.util.PSQLWarning pg
-                    && pg.getServerErrorMessage() != null
-                    && "SyncRepWaitForLSN".equals(pg.getServerErrorMessage().getRoutine())) {
+            // Its code is that of any warning, such as a trigger's, so its routine decides wherever that is known.
+            if ("01000".equals(warning.getSQLState())
+                    && DriverConnection.routine(warning)
+                            .map("SyncRepWaitForLSN"::equals)
+                            .orElse(true)) {
                 throw new StoreException(
                         StoreException.Kind.IN_DOUBT,
                         "PostgreSQL: the wait for the synchronous standby was cancelled",
@@ -152,15 +209,15 @@ final class PostgresSession extends Session {
 
     private void query(Sql first, Visitor visitor, @Nullable Sql second, Visitor secondVisitor, Object[] arguments)
             throws SQLException {
-        boolean prefixed = style.setsPlanner && !inTransaction;
+        String settings = settings();
         String text = second == null ? first.text() : first.text() + "; " + second.text();
-        prepared(prefixed ? LOCAL_PLANNER + text : text, statement -> {
+        prepared(settings.isEmpty() ? text : settings + text, statement -> {
             bind(statement, 0, first, arguments);
             if (second != null) {
                 bind(statement, first.slots().length, second, arguments);
             }
             statement.execute();
-            if (prefixed) {
+            if (!settings.isEmpty()) {
                 statement.getMoreResults();
             }
             visit(statement.getResultSet(), visitor);

@@ -14,7 +14,6 @@ import dev.topiccache.spi.SettingsTable;
 import dev.topiccache.spi.Transfer;
 import dev.topiccache.spi.WaitingTable;
 import dev.topiccache.sql.internal.Arguments;
-import dev.topiccache.sql.internal.Database;
 import dev.topiccache.sql.internal.SharedRoles;
 import dev.topiccache.sql.internal.SqlLog;
 import java.sql.SQLException;
@@ -24,6 +23,7 @@ import java.util.Optional;
 import java.util.Properties;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.LongConsumer;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
@@ -33,8 +33,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A node keeps one connection for writing from its first publish on, and one for listening from its first
  * subscription or consumer on. Everything else borrows up to {@link Builder#readConnections} more, each for a single
- * short step. So a host's {@link DataSource} needs at least three connections to spare. It must give connections that
- * belong to no transaction; each goes back as it came, and the store never closes the {@code DataSource}.
+ * short step. So a host's {@link DataSource} needs at least three connections to spare. Each goes back as it came,
+ * and the store never closes the {@code DataSource} and never joins or ends a transaction of the host's.
  */
 public final class PostgresStore implements MessageStore {
     private static final Duration POOL_WAIT = Duration.ofSeconds(2);
@@ -48,7 +48,7 @@ public final class PostgresStore implements MessageStore {
     private final SharedRoles roles;
     private final PostgresAppender appender;
     private final PostgresClaims claims;
-    private final @Nullable Supplier<Leases.Lease> listenConnector;
+    private final Supplier<Lease> listenConnector;
     private final String node = Long.toHexString(ThreadLocalRandom.current().nextLong()) + ":";
     private volatile @Nullable PostgresListener listener;
 
@@ -57,7 +57,8 @@ public final class PostgresStore implements MessageStore {
         Clock clock = options.clock;
         Properties defaults = Endpoint.defaults(timeout, options.credentials, true);
         PostgresDialect dialect = new PostgresDialect(server.schema(), clock == null);
-        PostgresSession.Style plain = new PostgresSession.Style(clock, false, server.pooled());
+        PostgresSession.Style style =
+                new PostgresSession.Style(clock, !options.primary.isOwn() || server.pooled(), server.pooled());
         DataSource direct = options.primary.direct(defaults);
         this.leases = leases;
         this.database = database(options, options.primary, dialect, server, true);
@@ -65,20 +66,16 @@ public final class PostgresStore implements MessageStore {
                 options.replica == null ? null : database(options, options.replica, dialect, server, false);
         this.replica = replicaDatabase == null ? null : new SqlLog(replicaDatabase);
         this.roles = new SharedRoles(database);
-        this.appender = new PostgresAppender(database, () -> leases.take(direct, plain, timeout), timeout, clock, node);
+        this.appender = new PostgresAppender(database, leases, () -> leases.take(direct, style, timeout), clock, node);
         this.claims = new PostgresClaims(database, roles.waiting);
 
-        // Behind a pooler, LISTEN would stay on a session that other clients get next.
-        DataSource listening =
-                options.listen != null ? options.listen.direct(defaults) : server.pooled() ? null : direct;
-        this.listenConnector = listening == null ? null : () -> leases.take(listening, plain, timeout);
+        DataSource listening = options.listen != null ? options.listen.direct(defaults) : direct;
+        this.listenConnector = () -> leases.take(listening, style, timeout);
     }
 
     private PostgresDatabase database(
             Builder options, Endpoint endpoint, PostgresDialect dialect, PostgresServer server, boolean primary) {
-        Duration timeout = primary || options.networkTimeout.compareTo(REPLICA_TIMEOUT) < 0
-                ? options.networkTimeout
-                : REPLICA_TIMEOUT;
+        Duration timeout = primary ? options.networkTimeout : options.replicaTimeout();
         Properties defaults = Endpoint.defaults(timeout, options.credentials, primary);
         // Only a session that is known to be ours alone may keep settings.
         boolean ownSessions = primary && endpoint.isOwn() && !server.pooled();
@@ -89,7 +86,8 @@ public final class PostgresStore implements MessageStore {
                         primary ? POOL_WAIT : REPLICA_POOL_WAIT,
                         ownSessions
                                 ? "SELECT set_config('default_transaction_isolation', 'read committed', false), "
-                                        + PostgresSession.configure(PostgresSession.PLANNER, false)
+                                        + PostgresSession.configure(PostgresSession.PLANNER, false) + ", "
+                                        + new TimeLimits(timeout).settings(false)
                                 : null)
                 .orElse(null);
         return new PostgresDatabase(
@@ -214,9 +212,8 @@ public final class PostgresStore implements MessageStore {
 
     @Override
     public void watch(LongConsumer onHead) {
-        if (listenConnector != null && !leases.isClosed()) {
-            PostgresListener started =
-                    new PostgresListener(listenConnector, database.dialect().channel(), node, onHead);
+        if (!leases.isClosed()) {
+            PostgresListener started = new PostgresListener(database, leases.daemons, listenConnector, node, onHead);
             listener = started;
             started.start();
         }
@@ -224,11 +221,18 @@ public final class PostgresStore implements MessageStore {
 
     @Override
     public void checkWritable() {
-        database.write(Database.Intent.WRITE, session -> true);
+        database.checkWritable();
     }
 
     @Override
     public void close() {
+        Callers.withoutInterrupt(() -> {
+            closeParts();
+            return true;
+        });
+    }
+
+    private void closeParts() {
         PostgresListener started = listener;
         if (started != null) {
             started.stop();
@@ -257,6 +261,7 @@ public final class PostgresStore implements MessageStore {
         private boolean validateOnly;
         private int readConnections = 8;
         private Duration networkTimeout = Duration.ofSeconds(10);
+        private Predicate<SQLException> retryable = failure -> false;
 
         private Builder(Endpoint primary) {
             this.primary = primary;
@@ -266,7 +271,8 @@ public final class PostgresStore implements MessageStore {
          * Sets the schema, which is created if it is missing. Each schema is a store of its own, as for a tenant.
          *
          * @param name up to 63 ASCII letters, digits, underscores and hyphens, in the case in which it is stored; by
-         *     default the connection's current schema
+         *     default the connection's current schema, which is refused if it has no store while a schema further along
+         *     the search path has one
          * @return this builder
          */
         public Builder schema(String name) {
@@ -314,8 +320,8 @@ public final class PostgresStore implements MessageStore {
         }
 
         /**
-         * Listens for other nodes' commits on a direct connection to the primary. Behind a pooler such as PgBouncer,
-         * a store without one finds them only by polling.
+         * Listens for other nodes' commits on a direct connection to the primary. Behind a pooler in transaction
+         * mode, a store without one finds them only by polling, and logs a warning.
          *
          * @param jdbcUrl a URL that bypasses the pooler
          * @return this builder
@@ -359,7 +365,9 @@ public final class PostgresStore implements MessageStore {
         }
 
         /**
-         * Sets how long the server may stay silent before its connection is given up.
+         * Sets how long the server may stay silent before its connection is given up. The server itself ends a
+         * statement after three quarters of that time, and a wait for a lock after half of it or 5 seconds. A large
+         * batch gets longer.
          *
          * @param timeout 100 ms to 1 hour; by default 10 seconds, and at most 3 for a replica
          * @return this builder
@@ -374,6 +382,20 @@ public final class PostgresStore implements MessageStore {
         }
 
         /**
+         * Adds failures that pass, such as those of a proxy or a driver wrapper with codes of its own. Each is treated
+         * as a lost connection: the connection is replaced, and the step is tried again without storing anything twice.
+         * It may be called several times, and cannot make a failure permanent.
+         *
+         * @param test is asked, on any thread, about a failure that would not be retried and about each of its causes;
+         *     if it throws an exception, the answer is no
+         * @return this builder
+         */
+        public Builder retryOn(Predicate<SQLException> test) {
+            this.retryable = retryable.or(Arguments.present(test, "test"));
+            return this;
+        }
+
+        /**
          * Opens the store, and creates or migrates it.
          *
          * @return the store
@@ -381,26 +403,36 @@ public final class PostgresStore implements MessageStore {
          *     holds a newer format
          */
         public PostgresStore open() {
-            return Callers.withoutInterrupt(this::connect);
+            Leases leases =
+                    new Leases(new PostgresErrors(retryable), replica == null ? networkTimeout : replicaTimeout());
+            PostgresStore store = null;
+            try {
+                leases.start();
+                store = new PostgresStore(this, leases, leases.callers.run(() -> prepare(leases)));
+                return store;
+            } finally {
+                if (store == null) {
+                    leases.close();
+                }
+            }
         }
 
-        private PostgresStore connect() {
-            Leases leases = new Leases();
-            Leases.Lease first = leases.take(
+        private PostgresServer prepare(Leases leases) {
+            Lease first = leases.take(
                     primary.direct(Endpoint.defaults(networkTimeout, credentials, true)),
-                    new PostgresSession.Style(null, false, true),
+                    new PostgresSession.Style(null, true, true),
                     networkTimeout);
-            PostgresServer server;
             try {
-                server = PostgresServer.prepare(first.session, schema, PostgresServer.MIGRATIONS, validateOnly);
+                return PostgresServer.prepare(first.session, schema, PostgresServer.MIGRATIONS, validateOnly);
             } catch (SQLException e) {
-                throw PostgresErrors.translate(e, false);
+                throw leases.errors.translate(e, false);
             } finally {
                 first.giveBack();
             }
-            PostgresStore store = new PostgresStore(this, leases, server);
-            leases.start();
-            return store;
+        }
+
+        private Duration replicaTimeout() {
+            return networkTimeout.compareTo(REPLICA_TIMEOUT) < 0 ? networkTimeout : REPLICA_TIMEOUT;
         }
     }
 }

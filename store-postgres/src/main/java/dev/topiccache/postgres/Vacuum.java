@@ -2,6 +2,7 @@ package dev.topiccache.postgres;
 
 import dev.topiccache.spi.StoreException;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -20,7 +21,8 @@ final class Vacuum {
     private static final long SPARE_BYTES = 8 << 20;
     private static final Logger log = LoggerFactory.getLogger(Vacuum.class);
 
-    private final UnaryOperator<String> server;
+    private final UnaryOperator<String> query;
+    private final Consumer<String> command;
     private final String weigh;
     private final String tables;
     private final ReentrantLock lock = new ReentrantLock();
@@ -28,9 +30,10 @@ final class Vacuum {
     private long weighedAt;
     private boolean shrinking;
 
-    /** Takes a function that runs a statement and returns its first value. */
-    Vacuum(PostgresDialect dialect, UnaryOperator<String> server) {
-        this.server = server;
+    /** Takes a function that runs a query and returns its first value, and one that runs a statement all alone. */
+    Vacuum(PostgresDialect dialect, UnaryOperator<String> query, Consumer<String> command) {
+        this.query = query;
+        this.command = command;
         this.weigh = "SELECT bytes + 200 * messages || ' ' || pg_table_size('%s') FROM %s"
                 .formatted(dialect.qualified("messages").replace("'", "''"), dialect.qualified("totals"));
         this.tables = Stream.of("messages", "topics", "segments", "chunks", "totals")
@@ -61,7 +64,7 @@ final class Vacuum {
         }
         weighedAt = removedBytes;
         if (dead >= SMALLEST_BYTES) {
-            String[] sizes = server.apply(weigh).split(" ");
+            String[] sizes = query.apply(weigh).split(" ");
             long stored = Long.parseLong(sizes[0]);
             if (5 * dead >= stored) {
                 shrinking = Long.parseLong(sizes[1]) > 4 * stored + SPARE_BYTES;
@@ -73,7 +76,7 @@ final class Vacuum {
     private void run(long removedBytes, boolean truncate) {
         vacuumedAt = removedBytes;
         try {
-            String unused = server.apply("VACUUM (SKIP_LOCKED, TRUNCATE " + truncate + ") " + tables);
+            command.accept("VACUUM (SKIP_LOCKED, TRUNCATE " + truncate + ") " + tables);
         } catch (StoreException e) {
             log.debug("A vacuum did not end in time, and is left to the server: {}", e.getMessage());
         }

@@ -3,7 +3,7 @@
 -- A mirror's copy names its place in each store that it came through. It is NULL for any other message.
 ALTER TABLE topiccache_messages ADD COLUMN route text;
 
--- Nodes of format 1 go on calling the new procedure, without its last argument.
+-- Nodes of format 1 go on calling the new procedure, without the arguments that have defaults.
 DROP PROCEDURE topiccache_append;
 
 -- Appends a batch and commits inside itself, so the log's lock is never held while the server waits for a client.
@@ -19,7 +19,7 @@ CREATE PROCEDURE topiccache_append(
     schema_path text, lock_key bigint, channel text, node text, clock bigint,
     settings_version bigint, key_window bigint, doubt_after bigint,
     mirror_name text, mirror_expected text, mirror_next text,
-    INOUT outcome bigint[], INOUT reasons text[], routes text[] DEFAULT '{}')
+    INOUT outcome bigint[], INOUT reasons text[], routes text[] DEFAULT '{}', lock_wait text DEFAULT NULL)
 LANGUAGE plpgsql AS $$
 DECLARE
     ignored    text;
@@ -44,8 +44,10 @@ BEGIN
     IF current_setting('synchronous_commit') = 'off' THEN
         ignored := set_config('synchronous_commit', 'on', true);
     END IF;
+    -- Only a warning tells of a cancelled wait for a standby.
+    ignored := set_config('client_min_messages', 'warning', true);
     -- Plans are kept, and one made for an empty table must still be right for a full one.
-    ignored := set_config('search_path', schema_path, true) || set_config('lock_timeout', '5s', true)
+    ignored := set_config('search_path', schema_path, true) || set_config('lock_timeout', coalesce(lock_wait, '5s'), true)
         || set_config('plan_cache_mode', 'force_generic_plan', true) || set_config('enable_seqscan', 'off', true)
         || set_config('enable_bitmapscan', 'off', true) || set_config('jit', 'off', true);
     ignored := pg_advisory_xact_lock(lock_key);
@@ -170,7 +172,10 @@ BEGIN
 
     -- A notifying commit holds a lock for the whole cluster, so the hint has a transaction of its own, with no flush.
     IF appended > 0 AND channel <> '' THEN
-        ignored := set_config('lock_timeout', '0', true);
+        -- Its failure cannot be caught, as it may come from the COMMIT. So the caller is first told the outcome, at a
+        -- level that no setting hides. A node of format 1 would take a lock timeout for a batch that was not stored.
+        RAISE INFO '% %', appended, array_to_string(outcome, ' ') USING ERRCODE = 'TC001';
+        ignored := set_config('lock_timeout', CASE WHEN lock_wait IS NULL THEN '0' ELSE '250ms' END, true);
         ignored := pg_notify(channel, node || (head + appended));
         COMMIT;
     END IF;

@@ -159,11 +159,11 @@ class NetworkFaultTest extends NodeFixture {
 
     @Test
     void aWriteThatIsStuckInTheSocketEndsThoughNoTimeoutOfTheDriverCoversIt() {
-        Leases leases = new Leases();
+        Leases leases = new Leases(new PostgresErrors(failure -> false), Duration.ofMillis(200));
         closing(leases::close);
         leases.start();
         DataSource source = Endpoint.of(server.urlThrough(proxy.port())).direct(new Properties());
-        Leases.Lease lease = leases.take(source, new PostgresSession.Style(null, false, false), Duration.ofMillis(200));
+        Lease lease = leases.take(source, new PostgresSession.Style(null, false, false), Duration.ofMillis(200));
         proxy.freeze();
         // Made beforehand and not copied, so that the watchdog's patience runs out during the write.
         byte[] large = new byte[64 << 20];
@@ -174,7 +174,7 @@ class NetworkFaultTest extends NodeFixture {
         }));
 
         assertThat(Await.failure(SQLException.class, write).getSQLState()).isEqualTo("08006");
-        assertThat(lease.isAborted()).isTrue();
+        assertThat(lease.isSound()).isFalse();
     }
 
     @Test

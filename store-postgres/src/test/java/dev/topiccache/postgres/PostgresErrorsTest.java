@@ -24,6 +24,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class PostgresErrorsTest extends NodeFixture {
+    private static final PostgresErrors ERRORS = new PostgresErrors(failure -> false);
+
     @ParameterizedTest
     @CsvSource({
         "08001, true, TRANSIENT, TRANSIENT",
@@ -55,9 +57,9 @@ class PostgresErrorsTest extends NodeFixture {
             String state, boolean discard, StoreException.Kind before, StoreException.Kind whileCommitting) {
         SQLException error = new SQLException("in any language", state);
 
-        assertThat(PostgresErrors.classify(error).spoilsConnection()).isEqualTo(discard);
-        assertThat(PostgresErrors.translate(error, false).kind()).isEqualTo(before);
-        assertThat(PostgresErrors.translate(error, true).kind()).isEqualTo(whileCommitting);
+        assertThat(ERRORS.classify(error).spoilsConnection()).isEqualTo(discard);
+        assertThat(ERRORS.translate(error, false).kind()).isEqualTo(before);
+        assertThat(ERRORS.translate(error, true).kind()).isEqualTo(whileCommitting);
     }
 
     @Test
@@ -66,10 +68,10 @@ class PostgresErrorsTest extends NodeFixture {
         SQLException inner = new SQLException("read-only", "25006", batch);
         batch.setNextException(inner);
 
-        assertThat(PostgresErrors.classify(batch)).isEqualTo(Verdict.WRONG_SERVER);
-        assertThat(PostgresErrors.classify(new SQLException("pool", null, new SQLException("", "28P01"))))
+        assertThat(ERRORS.classify(batch)).isEqualTo(Verdict.WRONG_SERVER);
+        assertThat(ERRORS.classify(new SQLException("pool", null, new SQLException("", "28P01"))))
                 .isEqualTo(Verdict.PERMANENT);
-        assertThat(PostgresErrors.classify(new SQLTransientConnectionException("no connection in time")))
+        assertThat(ERRORS.classify(new SQLTransientConnectionException("no connection in time")))
                 .isEqualTo(Verdict.CONNECTION_LOST);
     }
 
@@ -78,7 +80,7 @@ class PostgresErrorsTest extends NodeFixture {
         SQLException fatal = new SQLException("terminating connection", "40001");
         fatal.setNextException(new SQLException("I/O error", "08006"));
 
-        assertThat(PostgresErrors.classify(fatal)).isEqualTo(Verdict.CONNECTION_LOST);
+        assertThat(ERRORS.classify(fatal)).isEqualTo(Verdict.CONNECTION_LOST);
     }
 
     @Test
@@ -92,8 +94,8 @@ class PostgresErrorsTest extends NodeFixture {
                 SQLException.class, () -> Sql.execute(standby, "SELECT * FROM elsewhere.public.t"));
 
         assertThat(List.of(recovery.getSQLState(), other.getSQLState())).containsExactly("0A000", "0A000");
-        assertThat(PostgresErrors.classify(recovery)).isEqualTo(Verdict.WRONG_SERVER);
-        assertThat(PostgresErrors.classify(other)).isEqualTo(Verdict.PERMANENT);
+        assertThat(ERRORS.classify(recovery)).isEqualTo(Verdict.WRONG_SERVER);
+        assertThat(ERRORS.classify(other)).isEqualTo(Verdict.PERMANENT);
     }
 
     @Test

@@ -11,12 +11,10 @@ class VacuumTest {
 
     private final List<String> vacuums = new ArrayList<>();
     private String storedAndFileBytes = "";
-    private final Vacuum vacuum = new Vacuum(new PostgresDialect("s", true), text -> {
-        if (text.startsWith("VACUUM")) {
-            vacuums.add(text.contains("TRUNCATE true") ? "truncating" : "plain");
-        }
-        return storedAndFileBytes;
-    });
+    private final Vacuum vacuum = new Vacuum(
+            new PostgresDialect("s", true),
+            query -> storedAndFileBytes,
+            command -> vacuums.add(command.contains("TRUNCATE true") ? "truncating" : "plain"));
 
     private void pass(long removedMib, long storedMib, long fileMib) {
         storedAndFileBytes = storedMib * MIB + " " + fileMib * MIB;

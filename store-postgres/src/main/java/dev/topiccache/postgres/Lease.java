@@ -1,0 +1,203 @@
+package dev.topiccache.postgres;
+
+import dev.topiccache.spi.StoreException;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicReference;
+
+/** A connection that is out. It goes back as it came, or is ended for good. */
+final class Lease {
+    private enum State {
+        SOUND,
+        /** A request to cancel may still be on its way, and must not meet the next borrower's statement. */
+        CANCELLED,
+        ABORTED,
+        ENDED
+    }
+
+    final PostgresSession session;
+    private final Connection connection;
+    private final Set<Lease> out;
+    private final Daemons daemons;
+    private final AtomicReference<State> state = new AtomicReference<>(State.SOUND);
+    private boolean autoCommit = true;
+    private boolean forcedPrepare;
+    private int networkTimeout;
+
+    private Lease(PostgresSession session, Set<Lease> out, Daemons daemons) {
+        this.session = session;
+        this.connection = session.connection;
+        this.out = out;
+        this.daemons = daemons;
+    }
+
+    /** Readies a connection, and keeps it in a set while it is out. However this fails, the pool has it back. */
+    static Lease ready(
+            Connection connection, PostgresSession.Style style, Duration timeout, Set<Lease> out, Daemons daemons)
+            throws SQLException {
+        Lease lease = null;
+        boolean ready = false;
+        try {
+            PostgresSession session = new PostgresSession(connection, style);
+            String transaction = session.driver == null ? "" : session.driver.transactionState();
+            boolean autoCommit = connection.getAutoCommit();
+            boolean open = transaction.equals("OPEN") || transaction.equals("FAILED");
+            if ((open || !autoCommit) && !Daemons.isCurrent()) {
+                throw new Callers.MayBeCallersConnection();
+            }
+            if (open && (autoCommit || transaction.equals("FAILED"))) {
+                throw notOurs();
+            }
+            lease = new Lease(session, out, daemons);
+            out.add(lease);
+            lease.configure(timeout, autoCommit, transaction.equals("IDLE"));
+            ready = true;
+            return lease;
+        } finally {
+            if (lease == null) {
+                close(connection);
+            } else if (!ready) {
+                lease.discard();
+            }
+        }
+    }
+
+    private void configure(Duration timeout, boolean cameWithAutoCommit, boolean idle) throws SQLException {
+        networkTimeout = connection.getNetworkTimeout();
+        session.timeout(timeout);
+        autoCommit = cameWithAutoCommit;
+        if (!autoCommit) {
+            // A pool's test query can leave a transaction open. One that has written is more than that.
+            if (!idle
+                    && !session.execute("SELECT pg_current_xact_id_if_assigned()")
+                            .isEmpty()) {
+                giveBack();
+                throw notOurs();
+            }
+            connection.rollback();
+            connection.setAutoCommit(true);
+        }
+        // The driver would have the server parse all statements of a text before it runs the first, which they need.
+        if (session.driver != null && session.driver.forcesPrepare()) {
+            forcedPrepare = true;
+            session.driver.forcePrepare(false);
+        }
+    }
+
+    private static StoreException notOurs() {
+        return new StoreException(
+                StoreException.Kind.PERMANENT,
+                "PostgreSQL: the DataSource gave a connection with somebody else's transaction on it, which was left"
+                        + " as it is. The store needs connections of its own; to publish in a transaction, use the"
+                        + " outbox",
+                null);
+    }
+
+    boolean isSound() {
+        return state.get() == State.SOUND && !session.mayBeHalfRead();
+    }
+
+    void giveBack() {
+        boolean restored = false;
+        try {
+            if (isSound()) {
+                session.rollBack();
+                connection.setAutoCommit(autoCommit);
+                connection.setNetworkTimeout(Runnable::run, networkTimeout);
+                if (forcedPrepare && session.driver != null) {
+                    session.driver.forcePrepare(true);
+                }
+                restored = state.compareAndSet(State.SOUND, State.ENDED);
+            }
+        } catch (SQLException | RuntimeException e) {
+            // The step's own outcome stands.
+        } finally {
+            if (restored) {
+                out.remove(this);
+                close(connection);
+            } else {
+                discard();
+            }
+        }
+    }
+
+    /** Ends the connection for good. A pool drops one that is closed when it comes back, or when it next tests it. */
+    void discard() {
+        if (state.getAndSet(State.ENDED) == State.ENDED) {
+            return;
+        }
+        out.remove(this);
+        try {
+            closeSocket();
+            // A pool that resets nothing learns from this failure that the connection is dead.
+            connection.clearWarnings();
+        } catch (SQLException | RuntimeException e) {
+            // As expected.
+        } finally {
+            close(connection);
+        }
+    }
+
+    void endIfOverdue(long now) {
+        if (session.isStuck(now)) {
+            abort();
+        } else if (session.isOverdue(now)) {
+            intervene(State.SOUND, State.CANCELLED, this::cancel);
+        }
+    }
+
+    /** Frees whoever waits on the connection. */
+    void abort() {
+        intervene(State.SOUND, State.ABORTED, this::closeSocket);
+        intervene(State.CANCELLED, State.ABORTED, this::closeSocket);
+    }
+
+    /** Cancelling connects, and under TLS closing can block, so each has a thread of its own. */
+    private void intervene(State from, State to, Runnable action) {
+        if (state.compareAndSet(from, to)) {
+            boolean started = false;
+            try {
+                daemons.create("abort", action).start();
+                started = true;
+            } finally {
+                if (!started) {
+                    // The watchdog's next turn tries again.
+                    state.compareAndSet(to, from);
+                }
+            }
+        }
+    }
+
+    private void cancel() {
+        try {
+            if (session.driver != null) {
+                session.driver.cancel();
+            }
+        } catch (SQLException e) {
+            // It was closed meanwhile.
+        }
+    }
+
+    private void closeSocket() {
+        try {
+            // Agroal never gets back a connection whose wrapper was aborted.
+            if (session.driver != null) {
+                session.driver.closeSocket();
+            } else {
+                connection.abort(Runnable::run);
+            }
+        } catch (SQLException | RuntimeException e) {
+            // It was closed already.
+        }
+    }
+
+    private static void close(Connection connection) {
+        try {
+            connection.close();
+        } catch (SQLException | RuntimeException e) {
+            // A pool may rethrow what made it evict the connection.
+        }
+    }
+}
