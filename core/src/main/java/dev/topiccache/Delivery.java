@@ -58,7 +58,8 @@ public interface Delivery {
     boolean extend(Duration lease);
 
     /**
-     * Gives up on the message, and keeps a copy as a dead letter.
+     * Gives up on the message, and keeps a copy as a dead letter. If the message has been removed meanwhile, no copy is
+     * kept, and the consumer reports a gap unless it was retracted.
      *
      * @param reason why; its first 1,000 characters are kept as printable text, and are not encrypted
      * @return whether this delivery still held it

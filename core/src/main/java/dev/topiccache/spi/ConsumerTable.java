@@ -1,8 +1,11 @@
 package dev.topiccache.spi;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.LongFunction;
+import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -52,7 +55,8 @@ public interface ConsumerTable {
     List<Pending> pending(String name, long availableBy, int limit);
 
     /**
-     * Applies a change in one transaction. Changes of one consumer take turns.
+     * Applies a change in one transaction. Changes of one consumer take turns. The store calls
+     * {@link Change#checkCurrent}, and then writes the replacement and the {@link Change#effects}.
      *
      * @param change the change
      * @return the items whose steps were applied; none if the consumer does not exist
@@ -172,6 +176,53 @@ public interface ConsumerTable {
         /** {@return whether one of its steps has a letter} */
         public boolean addsLetter() {
             return steps.stream().anyMatch(step -> step.letter() != null);
+        }
+
+        /**
+         * Checks that this change was made from what the store holds.
+         *
+         * @param storedVersion the version of the consumer's row
+         * @param storedSettingsVersion the version of the settings
+         * @throws StoreException as {@code STALE}, if it was not
+         */
+        public void checkCurrent(long storedVersion, long storedSettingsVersion) {
+            if ((replacement != null && replacement.version() != storedVersion + 1)
+                    || (settingsVersion != storedSettingsVersion && addsLetter())) {
+                throw StoreException.stale();
+            }
+        }
+
+        /**
+         * Decides what a store must write. For each step that is returned, the store puts its {@code next} as it is, or
+         * else deletes the item and, if that is negative, the redriven letter. Then it adds the step's letter.
+         *
+         * <p>A letter is only made of what is still stored, or it would bring back what was purged. Otherwise the item
+         * becomes due, so that the next fetch finds it gone and reports the gap.
+         *
+         * @param present gives an item as it is stored, or null
+         * @param isStored tells whether an item's message or redriven letter is stored. It is asked only for steps with
+         *     a letter, and whoever removes one that it has found must wait for this transaction
+         * @param now the store's time
+         * @return the steps that apply, in order, with their times on the store's clock
+         */
+        public List<Step> effects(LongFunction<@Nullable Pending> present, LongPredicate isStored, long now) {
+            List<Step> effects = new ArrayList<>(steps.size());
+            for (Step step : steps) {
+                if (!step.appliesTo(present.apply(step.item()), now)) {
+                    continue;
+                }
+                Pending next = step.next();
+                DeadLetterTable.Letter letter = step.letter();
+                if (letter != null && !isStored.test(step.item())) {
+                    // A redriven letter does not expire with the message that it was made of.
+                    long expiresAt = step.item() > 0 ? letter.message().expiresAt() : Long.MAX_VALUE;
+                    next = new Pending(step.item(), letter.attempts(), 0, expiresAt, 0, "");
+                    letter = null;
+                }
+                effects.add(new Step(
+                        step.item(), step.lease(), step.onlyIfAvailable(), next == null ? null : next.from(now), letter));
+            }
+            return effects;
         }
     }
 }

@@ -50,7 +50,8 @@ public interface DeadLetterTable {
     int take(String consumer, long fromId, long throughId, boolean redrive);
 
     /**
-     * Deletes a bounded number of the topics' letters, dead or redriven.
+     * Deletes a bounded number of the topics' letters, dead or redriven. A redriven letter that fails meanwhile gets a
+     * new id, and the steps together must delete it all the same.
      *
      * @param topics whose letters
      * @param afterId the id to go on after; 0 at the start

@@ -2,13 +2,13 @@ package dev.topiccache.memory;
 
 import dev.topiccache.spi.ConsumerTable;
 import dev.topiccache.spi.DeadLetterTable;
-import dev.topiccache.spi.StoreException;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
 /** The consumers of a memory store. */
@@ -81,32 +81,24 @@ final class MemoryConsumers implements ConsumerTable {
             if (consumer == null) {
                 return Set.of();
             }
-            if (change.addsLetter()) {
-                data.checkVersion(change.settingsVersion());
-            }
-            Row replacement = change.replacement();
-            if (replacement != null) {
-                if (consumer.row.version() != replacement.version() - 1) {
-                    throw StoreException.stale();
-                }
-                consumer.row = replacement;
-            }
+            change.checkCurrent(consumer.row.version(), data.settings.version());
+            consumer.row = Objects.requireNonNullElse(change.replacement(), consumer.row);
             long now = data.now();
+            LongPredicate isStored =
+                    item -> item > 0 ? data.log.containsKey(item) : data.consuming.letters.containsKey(-item);
             Set<Long> applied = new HashSet<>();
-            for (Step step : change.steps()) {
-                if (step.appliesTo(consumer.items.get(step.item()), now)) {
-                    apply(data.consuming, consumer, step, now);
-                    applied.add(step.item());
-                }
+            for (Step step : change.effects(consumer.items::get, isStored, now)) {
+                write(data.consuming, consumer, step, now);
+                applied.add(step.item());
             }
             return applied;
         });
     }
 
-    private static void apply(ConsumerRows rows, ConsumerRows.Stored consumer, Step step, long now) {
+    private static void write(ConsumerRows rows, ConsumerRows.Stored consumer, Step step, long now) {
         Pending next = step.next();
         if (next != null) {
-            consumer.items.put(step.item(), next.from(now));
+            consumer.items.put(step.item(), next);
         } else {
             consumer.items.remove(step.item());
             rows.removeLetter(-step.item());

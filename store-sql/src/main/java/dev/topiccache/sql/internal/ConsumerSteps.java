@@ -6,7 +6,6 @@ import static dev.topiccache.sql.internal.Queries.text;
 
 import dev.topiccache.spi.ConsumerTable;
 import dev.topiccache.spi.DeadLetterTable;
-import dev.topiccache.spi.StoreException;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -19,7 +18,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.stream.Stream;
+import java.util.stream.LongStream;
 import org.jooq.Condition;
 import org.jooq.Field;
 import org.jooq.impl.DSL;
@@ -37,6 +36,8 @@ final class ConsumerSteps {
     private final Sql insert;
     private final Sql update;
     private final Sql delete;
+    private final Sql holdMessages;
+    private final Sql holdLetters;
     private final Sql deleteLetters;
     private final Sql addLetters;
 
@@ -44,10 +45,11 @@ final class ConsumerSteps {
         ConsumerTables.Rows c = new ConsumerTables.Rows(q);
         ConsumerTables.Items p = new ConsumerTables.Items(q);
         ConsumerTables.Letters l = new ConsumerTables.Letters(q);
+        Tables.Messages m = new Tables.Messages(q);
         Tables.SettingsRow s = new Tables.SettingsRow(q);
         Condition named = c.name.eq(text("name"));
         Condition own = p.consumer.eq(text("consumer"));
-        String[] itemParameters = Queries.names(Queries.concat(p.columns, List.of(p.consumer)));
+        List<Field<?>> itemColumns = Queries.concat(p.columns, List.of(p.consumer));
         Field<Long> lowestItem = Queries.scalar(
                 DSL.select(p.firstItem)
                         .from(p.table)
@@ -82,25 +84,34 @@ final class ConsumerSteps {
                 "low",
                 "high");
         insert = q.render(
-                q.dsl.insertInto(p.table, Queries.concat(p.columns, List.of(p.consumer)))
-                        .select(DSL.select(given(p.columns))
-                                .select(text("consumer"))
-                                .from(q.rows(p.columns))),
-                itemParameters);
-        // A plan that was made for an empty table would walk all of a consumer's entries, dead ones too.
-        Condition near = p.item.between(number("low"), number("high"));
+                q.dsl.insertInto(p.table, itemColumns)
+                        .select(DSL.select(given(itemColumns)).from(q.rows(itemColumns))),
+                Queries.names(itemColumns));
         update = q.render(
                 q.dsl.update(p.table)
                         .set(p.attempts, given(p.attempts))
                         .set(p.availableAt, given(p.availableAt))
                         .set(p.lease, given(p.lease))
                         .set(p.lastError, given(p.lastError))
-                        .from(q.rows(p.columns))
-                        .where(own, near, p.item.eq(given(p.item))),
-                Stream.concat(Stream.of(itemParameters), Stream.of("low", "high"))
-                        .toArray(String[]::new));
+                        .from(q.rows(itemColumns))
+                        .where(q.keyIs(List.of(p.consumer, p.item), List.of(given(p.consumer), given(p.item)))),
+                Queries.names(itemColumns));
+        // Up to version 16, PostgreSQL may check a list against all of a consumer's entries, dead ones too.
+        Condition near = p.item.between(number("low"), number("high"));
         delete = q.render(
                 q.dsl.deleteFrom(p.table).where(own, near, q.in(p.item, "items")), "items", "consumer", "low", "high");
+        holdMessages = q.render(
+                q.locking(q.dsl.select(m.sequence)
+                        .from(m.table)
+                        .where(q.in(m.sequence, "sequences"))
+                        .orderBy(m.sequence)),
+                "sequences");
+        holdLetters = q.render(
+                q.locking(q.dsl.select(l.letter)
+                        .from(l.table)
+                        .where(q.in(l.letter, "letters"))
+                        .orderBy(l.letter)),
+                "letters");
         deleteLetters = q.render(q.dsl.deleteFrom(l.table).where(q.in(l.letter, "letters")), "letters");
         List<Field<?>> added = Queries.concat(l.copied, List.of(l.deadAt));
         addLetters = q.render(
@@ -133,44 +144,63 @@ final class ConsumerSteps {
             return Set.of();
         }
         Locked locked = found.get(0);
+        change.checkCurrent(locked.version, locked.settingsVersion);
         ConsumerTable.Row row = change.replacement();
-        if ((row != null && row.version() != locked.version + 1)
-                || (change.addsLetter() && change.settingsVersion() != locked.settingsVersion)) {
-            throw StoreException.stale();
-        }
         if (row != null) {
             session.update(replace, row.name(), row.version(), row.progress(), range.getMin());
         }
-        return apply(session, change.name(), change.steps(), stored, locked.now);
+        return apply(session, change, stored, locked.now);
     }
 
-    private Set<Long> apply(Session session, String name, List<ConsumerTable.Step> steps, List<Bundle> stored, long now)
+    /**
+     * Locks the messages and redriven letters that a change makes letters of, and returns the items of those that are
+     * stored. So a removal has either taken one already, or waits until the new letter is there for a purge to find.
+     */
+    private Set<Long> holdOriginals(Session session, ConsumerTable.Change change) throws SQLException {
+        long[] items = change.steps().stream()
+                .filter(step -> step.letter() != null)
+                .mapToLong(ConsumerTable.Step::item)
+                .toArray();
+        long[] sequences = LongStream.of(items).filter(item -> item > 0).toArray();
+        long[] letters = letterIds(LongStream.of(items));
+        Set<Long> held = new HashSet<>();
+        if (sequences.length > 0) {
+            held.addAll(session.list(holdMessages, row -> row.getLong(1), sequences));
+        }
+        if (letters.length > 0) {
+            held.addAll(session.list(holdLetters, row -> -row.getLong(1), letters));
+        }
+        return held;
+    }
+
+    private static long[] letterIds(LongStream items) {
+        return items.filter(item -> item < 0).map(item -> -item).toArray();
+    }
+
+    private Set<Long> apply(Session session, ConsumerTable.Change change, List<Bundle> stored, long now)
             throws SQLException {
         Map<Long, ConsumerTable.Pending> present = new HashMap<>();
         stored.forEach(row -> row.items().forEach(item -> present.put(item.item(), item)));
-        Set<Long> applied = new HashSet<>(2 * steps.size());
+        List<ConsumerTable.Step> effects = change.effects(present::get, holdOriginals(session, change)::contains, now);
+        Set<Long> applied = new HashSet<>(2 * effects.size());
         List<ConsumerTable.Pending> added = new ArrayList<>();
         List<DeadLetterTable.Letter> letters = new ArrayList<>();
-        for (ConsumerTable.Step step : steps) {
-            if (step.appliesTo(present.get(step.item()), now)) {
-                applied.add(step.item());
-                ConsumerTable.Pending next = step.next();
-                if (next == null) {
-                    present.remove(step.item());
-                } else if (step.lease() == ConsumerTable.ABSENT) {
-                    added.add(next.from(now));
-                } else {
-                    present.put(step.item(), next.from(now));
-                }
-                Optional.ofNullable(step.letter()).ifPresent(letters::add);
+        LongStream.Builder ended = LongStream.builder();
+        for (ConsumerTable.Step step : effects) {
+            applied.add(step.item());
+            ConsumerTable.Pending next = step.next();
+            if (next == null) {
+                present.remove(step.item());
+                ended.add(step.item());
+            } else if (step.lease() == ConsumerTable.ABSENT) {
+                added.add(next);
+            } else {
+                present.put(step.item(), next);
             }
+            Optional.ofNullable(step.letter()).ifPresent(letters::add);
         }
-        write(session, name, stored, present, added);
-        long[] settled = stored.stream()
-                .mapToLong(Bundle::key)
-                .filter(item -> item < 0 && !present.containsKey(item))
-                .map(item -> -item)
-                .toArray();
+        write(session, change.name(), stored, present, added);
+        long[] settled = letterIds(ended.build());
         if (settled.length > 0) {
             session.update(deleteLetters, settled);
         }
@@ -211,20 +241,19 @@ final class ConsumerSteps {
             inserted.addAll(alone ? List.of(row) : Bundle.singles(row.items()));
         }
         if (!deleted.isEmpty()) {
-            session.update(delete, withRange(deleted, MessageValues.numbers(deleted, Bundle::key), name));
+            long[] gone = MessageValues.numbers(deleted, Bundle::key);
+            LongSummaryStatistics range = LongStream.of(gone).summaryStatistics();
+            session.update(delete, gone, name, range.getMin(), range.getMax());
         }
         if (!changed.isEmpty()) {
-            session.updateRows(update, withRange(changed, Bundle.values(changed, name)));
+            session.updateRows(update, values(changed, name));
         }
         if (!inserted.isEmpty()) {
-            session.updateRows(insert, Bundle.values(inserted, name));
+            session.updateRows(insert, values(inserted, name));
         }
     }
 
-    /** Adds the lowest and the highest of the rows' keys to a statement's arguments. */
-    private static Object[] withRange(List<Bundle> rows, Object... arguments) {
-        LongSummaryStatistics keys = rows.stream().mapToLong(Bundle::key).summaryStatistics();
-        return Stream.concat(Stream.of(arguments), Stream.of(keys.getMin(), keys.getMax()))
-                .toArray();
+    private static Object[] values(List<Bundle> rows, String consumer) {
+        return Bundle.values(rows, MessageValues.texts(rows, row -> consumer));
     }
 }

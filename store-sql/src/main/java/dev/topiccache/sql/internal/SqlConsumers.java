@@ -91,7 +91,7 @@ final class SqlConsumers implements ConsumerTable {
                         DSL.coalesce(DSL.min(p.availableAt), NEVER),
                         DSL.coalesce(DSL.min(p.expiresAt), NEVER),
                         DSL.field(DSL.selectCount().from(redriven)))
-                .from(c.table.leftJoin(p.table).on(c.owns(p)))
+                .from(c.table.leftJoin(p.table).on(q.keyIs(List.of(p.consumer), List.of(c.name)), p.item.ge(c.lowItem)))
                 .where(chosen)
                 .groupBy(c.name)
                 .orderBy(c.name);

@@ -128,12 +128,14 @@ final class SqlLetters implements DeadLetterTable {
         return database.write(Database.Intent.REMOVE, session -> {
             List<Map.Entry<Long, String>> step =
                     session.list(topicsAfter, row -> Map.entry(row.getLong(1), row.getString(2)), afterId);
-            session.update(
-                    delete,
-                    step.stream()
-                            .filter(letter -> topics.matches(letter.getValue()))
-                            .mapToLong(Map.Entry::getKey)
-                            .toArray());
+            long[] ids = step.stream()
+                    .filter(letter -> topics.matches(letter.getValue()))
+                    .mapToLong(Map.Entry::getKey)
+                    .toArray();
+            if (session.update(delete, ids) < ids.length) {
+                // A redriven one may have failed meanwhile, and be there under an id that this step did not see.
+                return OptionalLong.of(afterId);
+            }
             return step.size() < STEP
                     ? OptionalLong.empty()
                     : OptionalLong.of(step.get(STEP - 1).getKey());
