@@ -35,7 +35,7 @@ public interface DurableConsumer extends AutoCloseable {
      * Starts a managed handler. A delivery is acknowledged when the handler returns and retried with backoff when it
      * throws, unless the handler has settled it. Its lease is extended for as long as the handler runs.
      *
-     * @param concurrency 1 to 10,000 deliveries at once
+     * @param concurrency 1 to 10,000 deliveries at once; fewer run while the node's workers hold eight pages of bytes
      * @param handler the handler
      * @return the worker, which runs until it, this handle or the cache is closed
      * @throws IllegalArgumentException if the concurrency is out of range
@@ -45,7 +45,8 @@ public interface DurableConsumer extends AutoCloseable {
 
     /**
      * Sets who is told when this handle finds that messages went before they were handled. By default a warning is
-     * logged. The listener runs on a fetching thread, and {@link ConsumerInfo#gaps()} counts for all nodes.
+     * logged. The listener runs within {@link #fetch}, or on a thread of its own for each worker. What it throws is
+     * logged. {@link ConsumerInfo#gaps()} counts for all nodes.
      *
      * @param listener the listener
      * @return this handle

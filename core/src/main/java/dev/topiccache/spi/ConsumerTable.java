@@ -220,7 +220,11 @@ public interface ConsumerTable {
                     letter = null;
                 }
                 effects.add(new Step(
-                        step.item(), step.lease(), step.onlyIfAvailable(), next == null ? null : next.from(now), letter));
+                        step.item(),
+                        step.lease(),
+                        step.onlyIfAvailable(),
+                        next == null ? null : next.from(now),
+                        letter));
             }
             return effects;
         }

@@ -47,7 +47,8 @@ class PurgeRaceTest extends NodeFixture {
 
         assertThat(Await.result(burial)).isTrue();
         assertThat(Await.result(purge)).isEqualTo(1);
-        assertThat(schema.sql().number("SELECT count(*) FROM topiccache_letters")).isZero();
+        assertThat(schema.sql().number("SELECT count(*) FROM topiccache_letters"))
+                .isZero();
     }
 
     /** Makes whoever inserts a letter wait, before its commit, until the returned transaction ends. */

@@ -27,6 +27,24 @@ abstract class FetchingContract extends ConsumerConcern {
     }
 
     @Test
+    void aThreadWithItsInterruptFlagSetSettlesItsDeliveriesAndKeepsTheFlag() {
+        TopicCache cache = node();
+        DurableConsumer consumer = open(cache);
+        publish(cache, "t", "a", "b", "c");
+        List<Delivery> out = fetch(consumer);
+
+        Await.result(inBackground(() -> {
+            Thread.currentThread().interrupt();
+            assertTrue(out.get(0).extend());
+            assertTrue(out.get(0).ack());
+            assertTrue(out.get(1).deadLetter("no"));
+            assertEquals(1, consumer.ack(out));
+            assertTrue(Thread.interrupted());
+        }));
+        assertInfo(cache, 3, 0, 0, 0);
+    }
+
+    @Test
     void nodesShareTheMessagesAndTheFloorFollowsTheAcknowledgements() {
         TopicCache cache = node();
         DurableConsumer one = open(cache);

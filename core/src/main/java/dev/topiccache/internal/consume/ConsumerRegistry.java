@@ -30,7 +30,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.UnaryOperator;
+import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Creates, changes and lists consumers, and knows this node's workers. */
@@ -88,9 +88,9 @@ public final class ConsumerRegistry implements Consumers {
             Policy policy = consuming.settings().refresh();
             ConsumerOptions options = given != null ? given : Ceilings.clamp(ConsumerOptions.defaults(), policy);
             Ceilings.check(options, policy);
-            Definition definition = new Definition(topics, options, false);
+            Definition definition = new Definition(topics, options, false, TopicChange.NONE);
             Place start = new Place(
-                    0, consuming.reading().open(topics, options.start()).bookmark());
+                    0, consuming.reading().open(topics, options.start()).bookmark(), 0, 0);
             // A random first version keeps a deleted consumer's rounds from committing to its successor.
             long version = ThreadLocalRandom.current().nextLong(Long.MAX_VALUE / 2);
             if (consuming.table().create(new ConsumerTable.Row(name, version, definition.format(), start.format()))) {
@@ -103,34 +103,38 @@ public final class ConsumerRegistry implements Consumers {
     public void update(String name, Topics topics, ConsumerOptions options) {
         Checks.present(topics, "topics");
         Ceilings.check(Checks.present(options, "options"), retrier.call(consuming.settings()::refresh));
-        change(name, stored -> new Definition(topics, options, stored.paused()), null);
+        change(name, (stored, status) -> stored.updated(topics, options, status), null);
     }
 
     @Override
     public void pause(String name) {
-        change(name, stored -> new Definition(stored.topics(), stored.options(), true), null);
+        change(name, (stored, status) -> stored.withPaused(true), null);
     }
 
     @Override
     public void resume(String name) {
-        change(name, stored -> new Definition(stored.topics(), stored.options(), false), null);
+        change(name, (stored, status) -> stored.withPaused(false), null);
     }
 
     @Override
     public void seek(String name, Since since) {
-        change(name, stored -> stored, Checks.present(since, "since"));
+        change(name, (stored, status) -> stored, Checks.present(since, "since"));
     }
 
-    private void change(String name, UnaryOperator<Definition> change, @Nullable Since seekTo) {
+    private void change(
+            String name, BiFunction<Definition, ConsumerTable.Status, Definition> change, @Nullable Since seekTo) {
         Consuming.checkedName(name);
         retrier.run(() -> {
-            ConsumerTable.Row row = status(name).row();
-            Definition definition = change.apply(Definition.parse(row.definition()));
+            ConsumerTable.Status status = status(name);
+            ConsumerTable.Row row = status.row();
+            Definition definition = change.apply(Definition.parse(row.definition()), status);
             Place place = Place.parse(row.progress());
             if (seekTo != null) {
                 place = new Place(
                         place.gaps(),
-                        consuming.reading().open(definition.topics(), seekTo).bookmark());
+                        consuming.reading().open(definition.topics(), seekTo).bookmark(),
+                        definition.change().number(),
+                        0);
             }
             // Busy workers raise the version all the time, so this does not race them for it.
             if (!consuming

@@ -6,30 +6,24 @@ import dev.topiccache.Gap;
 import dev.topiccache.Marker;
 import dev.topiccache.TopicCacheException;
 import dev.topiccache.Topics;
-import dev.topiccache.internal.body.BodyCodec;
 import dev.topiccache.internal.read.Bookmark;
 import dev.topiccache.internal.read.Cursor;
 import dev.topiccache.internal.read.Entry;
-import dev.topiccache.internal.read.PageSource;
 import dev.topiccache.internal.read.StoredLog;
 import dev.topiccache.internal.read.StoredPlaces;
 import dev.topiccache.internal.read.View;
 import dev.topiccache.internal.run.Bound;
 import dev.topiccache.spi.ConsumerTable;
-import dev.topiccache.spi.DeadLetterTable;
 import dev.topiccache.spi.LogReader;
 import dev.topiccache.spi.Micros;
 import dev.topiccache.spi.StoreException;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -58,9 +52,11 @@ final class Fetcher {
     private final ReentrantLock lock = new ReentrantLock(true);
     private volatile boolean mayLackSlot = true;
     private @Nullable Known known;
-    private List<ConsumerTable.Step> undoing = List.of();
+    // A plan that may be committed though its round failed, so that nobody holds its leases or has heard of its gap.
+    private @Nullable Plan inDoubt;
     private @Nullable Gap untold;
-    private long orphansCheckedAt = -1;
+    private boolean withheld;
+    private long lostCheckedAt = -1;
     private long placeSavedAt = System.nanoTime();
 
     Fetcher(Consuming consuming, String name, Waiters waiters) {
@@ -75,16 +71,23 @@ final class Fetcher {
         return mayLackSlot;
     }
 
-    /** Makes one attempt. With {@code last}, it stores its place even if it has nothing to deliver. */
-    Round round(int max, boolean last) {
+    /**
+     * Makes one attempt.
+     *
+     * @param last whether to store the place even if there is nothing to deliver
+     * @param gapFirst whether a gap should come in a round that leases nothing, as the host's listener may take any time
+     */
+    Round round(int max, boolean last, boolean gapFirst) {
         lock.lock();
         try {
             mayLackSlot = true;
-            if (!undoing.isEmpty()) {
-                consuming.apply(name, null, policy -> undoing);
-                undoing = List.of();
+            Plan doubted = inDoubt;
+            if (doubted != null && !doubted.offers.isEmpty()) {
+                consuming.apply(name, null, policy -> doubted.undoing());
             }
-            return planAndCommit(max, last);
+            inDoubt = null;
+            // Where each round finds a gap, as just ahead of expiry, every other one must still deliver.
+            return planAndCommit(max, last, gapFirst && !withheld);
         } catch (StoreException e) {
             if (e.kind() != StoreException.Kind.STALE) {
                 throw e;
@@ -95,7 +98,7 @@ final class Fetcher {
         }
     }
 
-    private Round planAndCommit(int max, boolean last) {
+    private Round planAndCommit(int max, boolean last, boolean gapFirst) {
         ConsumerTable.Status status = consuming
                 .table()
                 .find(name)
@@ -115,41 +118,63 @@ final class Fetcher {
         ConsumerOptions options = Ceilings.clamp(
                 current.definition.options(), consuming.settings().policy());
         Plan plan = new Plan(name, options, max, consuming.options().page.bytes());
-        long slots = options.maxUnacknowledged() - status.pending();
-        long now = view.state().now();
-        if (status.nextAvailable() <= now) {
-            planAgain(plan, current.definition.topics(), view);
-        }
-        if (slots <= 0 && plan.isEmpty()) {
-            planOrphans(plan, current.definition.topics(), status, view);
-        }
-        if (status.redriven() > 0) {
-            slots -= planRedriven(plan, slots);
-        }
+        Place stored = Place.parse(row.progress()).after(current.definition.change());
+        long slots = planRedeliveries(
+                new Redeliveries(consuming, plan, current.definition, stored, view), plan, status, view);
         Marker before = cursor.position();
         boolean more = planNew(plan, cursor, slots, view.head());
         Gap gap = gap(plan, cursor.takeContinuity(), before, view);
+        Gap told = gap != null ? gap : untold;
+        withheld = gapFirst && told != null && !plan.offers.isEmpty();
+        if (withheld) {
+            plan.withholdOffers();
+        }
 
-        Place stored = Place.parse(row.progress());
-        Place place = new Place(stored.gaps() + (gap == null ? 0 : 1), cursor.bookmark());
+        Place place = stored.movedTo(cursor.bookmark(), gap != null);
         boolean moved = !place.bookmark().position().equals(stored.bookmark().position());
+        long now = view.state().now();
         List<Lease> deliveries = List.of();
         if (!plan.isEmpty()
                 || gap != null
                 || (moved && (last || System.nanoTime() - placeSavedAt > SAVE_PLACE_NANOS))) {
             row = new ConsumerTable.Row(name, row.version() + 1, row.definition(), place.format());
-            deliveries = commit(row, plan, gap, now);
+            deliveries = commit(row, plan, told, now);
         }
         known = new Known(row, current.definition, cursor);
         mayLackSlot = status.pending() + plan.added() >= options.maxUnacknowledged();
-        Gap told = gap != null ? gap : untold;
-        untold = null;
-        boolean again = more || plan.room() == 0 || plan.freesSlots() || deliveries.size() < plan.offers.size();
+        boolean again =
+                more || withheld || plan.room() == 0 || plan.freesSlots() || deliveries.size() < plan.offers.size();
         long untilAvailable = Math.min(Micros.of(idle), Math.max(1000, status.nextAvailable() - now));
-        return new Round(deliveries, told, again ? Duration.ZERO : Duration.of(untilAvailable, ChronoUnit.MICROS));
+        Round round =
+                new Round(deliveries, told, again ? Duration.ZERO : Duration.of(untilAvailable, ChronoUnit.MICROS));
+        // Only here can nothing fail any more, not even for lack of memory.
+        inDoubt = null;
+        untold = null;
+        return round;
+    }
+
+    /**
+     * Plans what is due again, and then redriven letters, and returns how many new messages may follow. That is none
+     * while some of those are left: an item that is dropped or buried leaves room that belongs to them.
+     */
+    private long planRedeliveries(Redeliveries redeliveries, Plan plan, ConsumerTable.Status status, View view) {
+        LogReader.State state = view.state();
+        if (status.nextAvailable() <= state.now() && !redeliveries.planDue()) {
+            return 0;
+        }
+        long slots = plan.options.maxUnacknowledged() - status.pending();
+        boolean removed = state.removals() != lostCheckedAt && state.removedThrough() >= status.lowestSequence();
+        if (slots <= 0 && plan.isEmpty() && (removed || status.nextExpiry() <= state.now())) {
+            lostCheckedAt = redeliveries.planLost() ? -1 : state.removals();
+        }
+        int redriven = status.redriven() > 0 ? redeliveries.planRedriven(slots) : 0;
+        return redriven < status.redriven() && plan.freesSlots() ? 0 : slots - redriven;
     }
 
     private List<Lease> commit(ConsumerTable.Row row, Plan plan, @Nullable Gap gap, long now) {
+        Gap earlier = untold;
+        inDoubt = plan;
+        untold = gap;
         try {
             Set<Long> applied = consuming.apply(name, row, plan::steps);
             placeSavedAt = System.nanoTime();
@@ -158,10 +183,9 @@ final class Fetcher {
                     .map(offer -> new Lease(consuming, offer, plan, waiters, now))
                     .toList();
         } catch (StoreException e) {
-            // If it was committed after all, nobody holds its leases and nobody has heard of its gap.
-            if (e.kind() == StoreException.Kind.IN_DOUBT) {
-                undoing = plan.undoing();
-                untold = gap != null ? gap : untold;
+            if (e.kind() != StoreException.Kind.IN_DOUBT) {
+                inDoubt = null;
+                untold = earlier;
             }
             throw e;
         }
@@ -180,88 +204,44 @@ final class Fetcher {
         Definition definition = known != null && known.row.definition().equals(row.definition())
                 ? known.definition
                 : Definition.parse(row.definition());
-        Bookmark bookmark = Place.parse(row.progress()).bookmark();
-        return new Known(row, definition, consuming.reading().resume(definition.topics(), bookmark, view));
+        Place place = Place.parse(row.progress());
+        Bookmark bookmark = place.bookmark();
+        Continuity ofAdded = place.topicChange() == definition.change().number()
+                ? Continuity.COMPLETE
+                : continuityOf(definition.change().added(), bookmark, view);
+        if (ofAdded == Continuity.COMPLETE || bookmark.untold() != Continuity.COMPLETE) {
+            return new Known(row, definition, consuming.reading().resume(definition.topics(), bookmark, view));
+        }
+        Cursor cursor = consuming
+                .reading()
+                .resume(definition.topics(), with(bookmark, bookmark.checkedRemovals(), ofAdded), view);
+        // The newest of those removals would otherwise be found again, as a second gap.
+        cursor.checkRemovals(log, view);
+        return new Known(row, definition, cursor);
     }
 
-    /** Plans the items whose lease has lapsed or whose delay is over. */
-    private void planAgain(Plan plan, Topics topics, View view) {
-        long now = view.state().now();
-        List<ConsumerTable.Pending> due = consuming.table().pending(name, now, plan.room());
-        BodyCodec codec = consuming.settings().policy().codec();
-        for (ConsumerTable.Pending pending : due) {
-            if (pending.item() < 0 && plan.room() > 0) {
-                consuming
-                        .store()
-                        .deadLetters()
-                        .find(-pending.item())
-                        .ifPresentOrElse(
-                                letter -> plan.deliver(pending, new Entry(letter.message(), letter.epoch(), codec)),
-                                () -> plan.drop(pending, false));
-            }
+    /** Tells whether added topics lost messages past a place, in removals that were checked only for the other topics. */
+    private Continuity continuityOf(Set<String> added, Bookmark bookmark, View view) {
+        if (added.isEmpty()) {
+            return Continuity.COMPLETE;
         }
-        long[] sequences = sequences(due);
-        if (sequences.length == 0 || plan.room() == 0) {
-            return;
-        }
-        PageSource.Fetched fetched = log.readAt(view, sequences, plan.roomBytes());
-        Map<Long, Entry> entries =
-                fetched.entries().stream().collect(Collectors.toMap(Entry::sequence, entry -> entry));
-        List<ConsumerTable.Pending> lost = new ArrayList<>();
-        for (ConsumerTable.Pending pending : due) {
-            Entry entry = entries.get(pending.item());
-            if (entry != null && (entry.expiresAt() > now || pending.attempts() >= plan.options.maxDeliveries())) {
-                plan.deliver(pending, entry);
-            } else if (pending.item() > 0 && pending.item() <= fetched.reached()) {
-                lost.add(pending);
-            }
-        }
-        drop(plan, topics, lost, fetched.after());
+        Cursor unchecked =
+                consuming.reading().resume(Topics.matching(added), with(bookmark, 0, Continuity.COMPLETE), view);
+        unchecked.checkRemovals(log, view);
+        return unchecked.takeContinuity();
     }
 
-    /** Frees the slots of messages that went while they were out or waiting, when there is no other slot. */
-    private void planOrphans(Plan plan, Topics topics, ConsumerTable.Status status, View view) {
-        LogReader.State state = view.state();
-        boolean removed = state.removals() != orphansCheckedAt && state.removedThrough() >= status.lowestSequence();
-        if (!removed && status.nextExpiry() > state.now()) {
-            return;
-        }
-        List<ConsumerTable.Pending> all = consuming.table().pending(name, Long.MAX_VALUE, Integer.MAX_VALUE);
-        Set<Long> readable = log.primary().keysAt(sequences(all)).stream()
-                .filter(key -> key.expiresAt() > state.now())
-                .map(LogReader.Key::sequence)
-                .collect(Collectors.toSet());
-        List<ConsumerTable.Pending> lost = all.stream()
-                .filter(pending -> pending.item() > 0 && !readable.contains(pending.item()))
-                .toList();
-        drop(plan, topics, lost, lost.isEmpty() ? view : log.view());
-        orphansCheckedAt = lost.isEmpty() ? state.removals() : -1;
-    }
-
-    /** A lost message is gone if it has expired or lies under a watermark. Otherwise it was retracted. */
-    private void drop(Plan plan, Topics topics, List<ConsumerTable.Pending> lost, View after) {
-        if (lost.isEmpty()) {
-            return;
-        }
-        long below = lost.get(0).item() - 1;
-        boolean removed = after.state().forgottenThrough() > below
-                || log.anyGone(new LogReader.WatermarkFilter(topics, below, Long.MIN_VALUE, 0, Long.MIN_VALUE));
-        lost.forEach(pending -> plan.drop(
-                pending, removed || pending.expiresAt() <= after.state().now()));
-    }
-
-    private int planRedriven(Plan plan, long slots) {
-        int wanted = (int) Math.min(slots, plan.room());
-        if (wanted <= 0) {
-            return 0;
-        }
-        BodyCodec codec = consuming.settings().policy().codec();
-        List<DeadLetterTable.Letter> letters =
-                consuming.store().deadLetters().list(name, true, 0, wanted, plan.roomBytes());
-        for (DeadLetterTable.Letter letter : letters) {
-            plan.first(-letter.id(), new Entry(letter.message(), letter.epoch(), codec), Long.MAX_VALUE);
-        }
-        return letters.size();
+    private static Bookmark with(Bookmark bookmark, long checkedRemovals, Continuity untold) {
+        return new Bookmark(
+                bookmark.position(),
+                bookmark.owedAfter(),
+                bookmark.notBefore(),
+                bookmark.skipId(),
+                checkedRemovals,
+                bookmark.owedFrom(),
+                bookmark.toldForgotten(),
+                bookmark.picksThrough(),
+                untold);
     }
 
     /** Plans messages that were never delivered, and returns whether it stopped short while there was room. */
@@ -286,13 +266,6 @@ final class Fetcher {
         }
         cursor.dropPage();
         return false;
-    }
-
-    private static long[] sequences(List<ConsumerTable.Pending> items) {
-        return items.stream()
-                .mapToLong(ConsumerTable.Pending::item)
-                .filter(item -> item > 0)
-                .toArray();
     }
 
     /** A stored row as this node last read or wrote it. The cursor may be ahead of it, over nothing that matches. */

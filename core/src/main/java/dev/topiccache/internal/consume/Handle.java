@@ -59,6 +59,10 @@ final class Handle implements DurableConsumer {
                 signal.drainPermits();
                 boolean last = deadline.passed();
                 Fetcher.Round round = consuming.retrier().call(() -> round(max, last));
+                Gap gap = round.gap();
+                if (gap != null) {
+                    report(gap);
+                }
                 boolean looked = !round.pause().isZero();
                 if (!round.deliveries().isEmpty() || (last && looked) || latest.passed()) {
                     return List.copyOf(round.deliveries());
@@ -79,21 +83,27 @@ final class Handle implements DurableConsumer {
         return List.of();
     }
 
-    /** Makes one attempt, and reports its gap. */
+    /** Makes one attempt. The caller must {@link #report} its gap. */
     Fetcher.Round round(int max, boolean last) {
-        Fetcher.Round round = fetcher.round(max, last);
-        Gap gap = round.gap();
+        return fetcher.round(max, last, gapListener != null);
+    }
+
+    /** Runs the host's listener on this thread, or logs the gap if there is none. */
+    void report(Gap gap) {
         Consumer<Gap> listener = gapListener;
-        if (gap != null && listener == null) {
-            warning.log("Consumer \"" + name + "\" may have missed messages: " + gap);
-        } else if (gap != null && listener != null) {
-            try {
-                listener.accept(gap);
-            } catch (RuntimeException e) {
-                warning.log("The gap listener of consumer \"" + name + "\" failed", e);
-            }
+        if (listener == null) {
+            logGap(gap);
+            return;
         }
-        return round;
+        try {
+            listener.accept(gap);
+        } catch (Throwable e) {
+            warning.log("The gap listener of consumer \"" + name + "\" failed", e);
+        }
+    }
+
+    void logGap(Gap gap) {
+        warning.log("Consumer \"" + name + "\" may have missed messages: " + gap);
     }
 
     @Override
@@ -113,7 +123,7 @@ final class Handle implements DurableConsumer {
         Checks.between(concurrency, 1, MAX_FETCH, "concurrency");
         Checks.present(handler, "handler");
         checkOpen();
-        PushWorker worker = new PushWorker(this, concurrency, handler, workers::remove);
+        PushWorker worker = new PushWorker(this, concurrency, handler, workers);
         workers.add(worker);
         worker.start();
         if (closed || consuming.retrier().isClosed()) {

@@ -48,6 +48,7 @@ final class Lease implements Delivery {
     private final long plannedAt;
     private final Waiters waiters;
     private volatile boolean ended;
+    private volatile long leasedAt;
     private volatile long leasedUntil;
 
     /** Makes a delivery, given a time of the store's that is no later than the start of its lease. */
@@ -59,6 +60,7 @@ final class Lease implements Delivery {
         this.token = plan.lease;
         this.plannedAt = plan.madeAt;
         this.waiters = waiters;
+        this.leasedAt = now;
         this.leasedUntil = now + Micros.of(options.ackWait());
     }
 
@@ -87,11 +89,13 @@ final class Lease implements Delivery {
         for (Action action : byItem.values()) {
             ConsumerTable.Pending next = action.next;
             if (next != null && next.lease() > 0 && applied.contains(next.item())) {
+                action.lease.leasedAt = now;
                 action.lease.leasedUntil = now + next.availableAt();
             } else {
                 action.lease.ended = true;
             }
-            rescheduled |= next != null;
+            // A burial leaves its item due if the message was removed, and then a round has a gap to report.
+            rescheduled |= next != null || action.burial != null;
         }
         if (rescheduled) {
             any.waiters.wake(any.consumer);
@@ -105,9 +109,18 @@ final class Lease implements Delivery {
         return ended;
     }
 
-    /** Tells whether a third of the ack wait has been used up. */
+    /** Returns the bytes of its message. */
+    int length() {
+        return offer.entry().length();
+    }
+
+    /**
+     * Tells whether a third of the ack wait has been used up, or the clock has gone back by more than all of it. A lease
+     * from a clock that was far ahead would hold its message for that long if this worker died.
+     */
     boolean needsExtending(long now) {
-        return !ended && leasedUntil - now < Micros.of(options.ackWait()) * 2 / 3;
+        long ackWait = Micros.of(options.ackWait());
+        return !ended && (leasedUntil - now < ackWait * 2 / 3 || leasedAt - now > ackWait);
     }
 
     Action acking() {

@@ -20,7 +20,12 @@ import java.util.function.Function;
 /** What one round of fetching means to do with a consumer's items, until it is committed as one change. */
 final class Plan {
     /** A message to hand out, if its step is applied. */
-    record Offer(long item, Entry entry, int attempt, long expiresAt, String lastError) {}
+    record Offer(long item, Entry entry, int attempt, long expiresAt, String lastError, boolean isNewItem) {
+        /** Returns its item as due, with this attempt not counted. */
+        ConsumerTable.Pending unleased() {
+            return new ConsumerTable.Pending(item, attempt - 1, 0, expiresAt, 0, lastError);
+        }
+    }
 
     final long lease = ThreadLocalRandom.current().nextLong(1, Long.MAX_VALUE);
     final long madeAt = System.nanoTime();
@@ -82,7 +87,8 @@ final class Plan {
             if (was.attempts() < options.maxDeliveries()) {
                 Message unused = entry.message();
                 int attempt = was.attempts() + 1;
-                offers.add(new Offer(was.item(), entry, attempt, was.expiresAt(), error));
+                offers.add(new Offer(
+                        was.item(), entry, attempt, was.expiresAt(), error, was.lease() == ConsumerTable.ABSENT));
                 ConsumerTable.Pending leased = new ConsumerTable.Pending(
                         was.item(), attempt, Micros.of(options.ackWait()), was.expiresAt(), lease, error);
                 steps.put(was.item(), policy -> new ConsumerTable.Step(was.item(), was.lease(), true, leased, null));
@@ -112,16 +118,24 @@ final class Plan {
         }
     }
 
+    /** Leases nothing after all, and leaves its offers due for the next round. */
+    void withholdOffers() {
+        for (Offer offer : offers) {
+            if (offer.isNewItem) {
+                ConsumerTable.Step add =
+                        new ConsumerTable.Step(offer.item, ConsumerTable.ABSENT, false, offer.unleased(), null);
+                steps.put(offer.item, policy -> add);
+            } else {
+                steps.remove(offer.item);
+            }
+        }
+        offers.clear();
+    }
+
     /** Returns the steps that give its offers back, with their attempts. They do nothing if it was not committed. */
     List<ConsumerTable.Step> undoing() {
         return offers.stream()
-                .map(offer -> new ConsumerTable.Step(
-                        offer.item,
-                        lease,
-                        false,
-                        new ConsumerTable.Pending(
-                                offer.item, offer.attempt - 1, 0, offer.expiresAt, 0, offer.lastError),
-                        null))
+                .map(offer -> new ConsumerTable.Step(offer.item, lease, false, offer.unleased(), null))
                 .toList();
     }
 

@@ -1,6 +1,7 @@
 package dev.topiccache.internal.consume;
 
 import dev.topiccache.DurableConsumer;
+import dev.topiccache.Gap;
 import dev.topiccache.Health;
 import dev.topiccache.internal.run.BackgroundLoop;
 import dev.topiccache.internal.run.Backoff;
@@ -12,39 +13,49 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A managed handler. One loop fetches as many messages as it has free slots, and settles and extends them in batches;
  * the handlers run on a pool. Nothing is fetched ahead, so a crash costs an attempt only to messages that were begun.
+ *
+ * <p>The loop runs none of the host's code. A pass can fail anywhere, as when the heap runs out, so whatever it has taken
+ * on stays in a field until it is done, and the next pass goes on with it.
  */
 final class PushWorker implements DurableConsumer.Worker {
     private static final Duration LAST_SETTLING = Duration.ofSeconds(1);
+    private static final int SHARED_PAGES = 8;
 
     private final Handle handle;
     private final int concurrency;
     private final DurableConsumer.Handler handler;
-    private final Consumer<PushWorker> onClosed;
+    private final Set<PushWorker> nodeWorkers;
     private final BackgroundLoop loop;
     private final Runnable wake;
     private final ElasticPool pool;
-    private final Set<Run> runs = ConcurrentHashMap.newKeySet();
+    private final GapReports gaps;
+    private final Map<Lease, Run> runs = new ConcurrentHashMap<>();
     private final CountDownLatch drained = new CountDownLatch(1);
     private final Warning warning = new Warning(DurableConsumer.class);
+    private List<Lease> fetched = List.of();
+    private int started;
+    private @Nullable Gap unreported;
+    private volatile long heldBytes;
     private volatile boolean closing;
     private volatile boolean graceOver;
 
-    PushWorker(Handle handle, int concurrency, DurableConsumer.Handler handler, Consumer<PushWorker> onClosed) {
+    PushWorker(Handle handle, int concurrency, DurableConsumer.Handler handler, Set<PushWorker> nodeWorkers) {
         this.handle = handle;
         this.concurrency = concurrency;
         this.handler = handler;
-        this.onClosed = onClosed;
+        this.nodeWorkers = nodeWorkers;
         this.loop = new BackgroundLoop("consumer " + handle.name(), this::pass);
         this.wake = loop::wake;
+        this.gaps = new GapReports(handle, wake);
         this.pool = new ElasticPool("handlers", Math.min(2, concurrency), concurrency);
     }
 
@@ -63,37 +74,71 @@ final class PushWorker implements DurableConsumer.Worker {
 
     private Duration pass() {
         settleAndExtend();
+        startFetched();
         Duration pause = handle.consuming.options().pollingInterval;
+        Duration headStart = gaps.headStartLeft();
         if (closing) {
             if (runs.isEmpty()) {
                 finish();
             }
-        } else if (runs.size() < concurrency) {
+        } else if (!headStart.isZero()) {
+            pause = headStart;
+        } else if (runs.size() < concurrency && hasRoomForPage()) {
             Fetcher.Round round = handle.round(concurrency - runs.size(), false);
-            for (Lease lease : round.deliveries()) {
-                Run run = new Run(lease);
-                runs.add(run);
-                pool.execute(run);
-            }
+            fetched = round.deliveries();
+            unreported = round.gap();
+            startFetched();
             pause = round.pause();
         }
-        for (Run run : runs) {
-            pause = Collections.min(List.of(pause, run.lease.options.ackWait().dividedBy(6)));
+        for (Lease lease : runs.keySet()) {
+            pause = Collections.min(List.of(pause, lease.options.ackWait().dividedBy(6)));
         }
         return pause;
+    }
+
+    /** The node's workers share a few pages. Each may always fill one, so that a stuck worker cannot stop another. */
+    private boolean hasRoomForPage() {
+        long page = handle.consuming.options().page.bytes();
+        return heldBytes < page
+                || nodeWorkers.stream().mapToLong(worker -> worker.heldBytes).sum() / SHARED_PAGES < page;
+    }
+
+    private void startFetched() {
+        for (; started < fetched.size(); started++) {
+            pool.execute(runs.computeIfAbsent(fetched.get(started), Run::new));
+        }
+        fetched = List.of();
+        started = 0;
+        long bytes = 0;
+        for (Lease lease : runs.keySet()) {
+            bytes += lease.length();
+        }
+        heldBytes = bytes;
+        if (unreported != null) {
+            gaps.add(unreported);
+            unreported = null;
+        }
     }
 
     private void settleAndExtend() {
         long now = handle.consuming.store().now();
         List<Lease.Action> actions = new ArrayList<>();
-        List<Run> over = new ArrayList<>();
-        for (Run run : runs) {
-            Lease.Action outcome = run.outcome;
-            if (outcome != null || graceOver) {
-                actions.add(outcome != null ? outcome : run.lease.releasing(Duration.ZERO));
-                over.add(run);
-            } else if (run.lease.needsExtending(now)) {
-                actions.add(run.lease.extending(run.lease.options.ackWait()));
+        List<Lease> over = new ArrayList<>();
+        long letterBytes = 0;
+        for (Run run : runs.values()) {
+            Lease lease = run.lease;
+            Lease.Action outcome = run.done || graceOver ? run.outcome() : null;
+            // Storing a letter copies its payload, so a pass takes one page of them and leaves the rest to the next.
+            if (outcome != null && outcome.burial() != null) {
+                outcome = letterBytes < handle.consuming.options().page.bytes() ? outcome : null;
+                letterBytes += lease.length();
+                loop.wake();
+            }
+            if (outcome != null) {
+                actions.add(outcome);
+                over.add(lease);
+            } else if (lease.needsExtending(now)) {
+                actions.add(lease.extending(lease.options.ackWait()));
             }
         }
         Lease.apply(actions);
@@ -131,10 +176,11 @@ final class PushWorker implements DurableConsumer.Worker {
             worker.finish();
             worker.loop.join(last);
         }
+        others.forEach(worker -> worker.gaps.finish(grace));
     }
 
     private boolean isRunningHere() {
-        return runs.stream().anyMatch(run -> Thread.currentThread().equals(run.thread));
+        return runs.values().stream().anyMatch(run -> Thread.currentThread().equals(run.thread));
     }
 
     /** Ends the loop and interrupts the handlers that still run. A later close has nothing to wait for. */
@@ -143,46 +189,50 @@ final class PushWorker implements DurableConsumer.Worker {
         drained.countDown();
         handle.waiters.remove(wake);
         pool.close(Deadline.after(Duration.ZERO));
-        onClosed.accept(this);
-    }
-
-    /** A failure that cannot even describe itself must not keep its message leased for ever. */
-    private static String describe(Throwable failure) {
-        try {
-            return Warning.forOperator(failure);
-        } catch (RuntimeException e) {
-            return failure.getClass().getName();
-        }
+        nodeWorkers.remove(this);
     }
 
     private final class Run implements Runnable {
         final Lease lease;
         volatile @Nullable Thread thread;
-        volatile Lease.@Nullable Action outcome;
+        volatile boolean done;
+        private boolean returned;
+        private @Nullable String error;
 
         Run(Lease lease) {
             this.lease = lease;
         }
 
+        /** Returns how to settle it. One that has not ended, or was never handled, is released. */
+        Lease.Action outcome() {
+            if (done && error != null) {
+                Backoff backoff = new Backoff(lease.options.firstBackoff(), lease.options.maxBackoff());
+                return lease.retrying(backoff.after(lease.attempt()), error);
+            }
+            return done && returned ? lease.acking() : lease.releasing(Duration.ZERO);
+        }
+
         @Override
         public void run() {
-            if (graceOver || lease.isEnded()) {
-                outcome = lease.releasing(Duration.ZERO);
-                return;
-            }
             thread = Thread.currentThread();
-            Lease.Action result;
             try {
-                handler.handle(lease);
-                result = lease.acking();
+                if (!graceOver && !lease.isEnded()) {
+                    handler.handle(lease);
+                    returned = true;
+                }
             } catch (Throwable e) {
-                Backoff backoff = new Backoff(lease.options.firstBackoff(), lease.options.maxBackoff());
-                result = lease.retrying(backoff.after(lease.attempt()), describe(e));
-                warning.log("The handler of consumer \"" + lease.consumer + "\" failed", e);
+                // This text stands if there is no memory for a better one.
+                error = "its handler failed";
+                error = Warning.forOperator(e);
+                warning.log(
+                        "The handler of consumer \"" + lease.consumer + "\" failed on message "
+                                + lease.message().id(),
+                        e);
+            } finally {
+                thread = null;
+                done = true;
+                loop.wake();
             }
-            thread = null;
-            outcome = result;
-            loop.wake();
         }
     }
 }

@@ -1,0 +1,134 @@
+package dev.topiccache.internal.consume;
+
+import dev.topiccache.Topics;
+import dev.topiccache.internal.body.BodyCodec;
+import dev.topiccache.internal.read.Entry;
+import dev.topiccache.internal.read.PageSource;
+import dev.topiccache.internal.read.StoredLog;
+import dev.topiccache.internal.read.View;
+import dev.topiccache.spi.ConsumerTable;
+import dev.topiccache.spi.DeadLetterTable;
+import dev.topiccache.spi.LogReader;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** Plans the part of one round that was delivered before: items that are due again or lost, and redriven letters. */
+final class Redeliveries {
+    private final Consuming consuming;
+    private final StoredLog log;
+    private final Plan plan;
+    private final Definition definition;
+    private final Place place;
+    private final View view;
+    private final long now;
+
+    Redeliveries(Consuming consuming, Plan plan, Definition definition, Place place, View view) {
+        this.consuming = consuming;
+        this.log = consuming.reading().log();
+        this.plan = plan;
+        this.definition = definition;
+        this.place = place;
+        this.view = view;
+        this.now = view.state().now();
+    }
+
+    /** Plans items whose lease has lapsed or whose delay is over, and returns whether it got to the end of them. */
+    boolean planDue() {
+        int wanted = plan.room();
+        List<ConsumerTable.Pending> due = consuming.table().pending(plan.consumer, now, wanted);
+        BodyCodec codec = consuming.settings().policy().codec();
+        List<ConsumerTable.Pending> letters = due.stream()
+                .filter(pending -> pending.item() < 0)
+                .sorted(Comparator.comparingLong(pending -> -pending.item()))
+                .toList();
+        for (ConsumerTable.Pending pending : letters) {
+            if (plan.room() > 0) {
+                consuming
+                        .store()
+                        .deadLetters()
+                        .find(-pending.item())
+                        .ifPresentOrElse(
+                                letter -> plan.deliver(pending, new Entry(letter.message(), letter.epoch(), codec)),
+                                () -> plan.drop(pending, false));
+            }
+        }
+        long[] sequences = sequences(due);
+        if (sequences.length == 0 || plan.room() == 0) {
+            return due.size() < wanted && plan.room() > 0;
+        }
+        PageSource.Fetched fetched = log.readAt(view, sequences, plan.roomBytes());
+        Map<Long, Entry> entries =
+                fetched.entries().stream().collect(Collectors.toMap(Entry::sequence, entry -> entry));
+        List<ConsumerTable.Pending> lost = new ArrayList<>();
+        for (ConsumerTable.Pending pending : due) {
+            Entry entry = entries.get(pending.item());
+            if (entry != null && (entry.expiresAt() > now || pending.attempts() >= plan.options.maxDeliveries())) {
+                plan.deliver(pending, entry);
+            } else if (pending.item() > 0 && pending.item() <= fetched.reached()) {
+                lost.add(pending);
+            }
+        }
+        if (!lost.isEmpty()) {
+            drop(lost, fetched.after());
+        }
+        return due.size() < wanted && fetched.reached() >= sequences[sequences.length - 1];
+    }
+
+    /** Frees the slots of messages that went while they were out or waiting, and returns whether there were any. */
+    boolean planLost() {
+        List<ConsumerTable.Pending> all = consuming.table().pending(plan.consumer, Long.MAX_VALUE, Integer.MAX_VALUE);
+        Set<Long> readable = log.primary().keysAt(sequences(all)).stream()
+                .filter(key -> key.expiresAt() > now)
+                .map(LogReader.Key::sequence)
+                .collect(Collectors.toSet());
+        List<ConsumerTable.Pending> lost = all.stream()
+                .filter(pending -> pending.item() > 0 && !readable.contains(pending.item()))
+                .toList();
+        if (!lost.isEmpty()) {
+            drop(lost, log.view());
+        }
+        return !lost.isEmpty();
+    }
+
+    /** A lost message is gone if it has expired or lies under a watermark. Otherwise it was retracted. */
+    private void drop(List<ConsumerTable.Pending> lost, View after) {
+        long lowest = lost.get(0).item();
+        Set<String> former = definition.change().former();
+        boolean removed = after.state().forgottenThrough() >= lowest
+                || anyGone(definition.topics(), lowest)
+                || (lowest <= place.formerThrough() && !former.isEmpty() && anyGone(Topics.matching(former), lowest));
+        // What counted as expired a moment ago stays so, though the clock has stepped back since.
+        long latest = Math.max(now, after.state().now());
+        lost.forEach(pending -> plan.drop(pending, removed || pending.expiresAt() <= latest));
+    }
+
+    private boolean anyGone(Topics topics, long from) {
+        return log.anyGone(new LogReader.WatermarkFilter(topics, from - 1, Long.MIN_VALUE, 0, Long.MIN_VALUE));
+    }
+
+    /** Plans the first delivery of redriven letters, and returns how many it took. */
+    int planRedriven(long slots) {
+        int wanted = (int) Math.min(slots, plan.room());
+        if (wanted <= 0) {
+            return 0;
+        }
+        BodyCodec codec = consuming.settings().policy().codec();
+        List<DeadLetterTable.Letter> letters =
+                consuming.store().deadLetters().list(plan.consumer, true, 0, wanted, plan.roomBytes());
+        for (DeadLetterTable.Letter letter : letters) {
+            plan.first(-letter.id(), new Entry(letter.message(), letter.epoch(), codec), Long.MAX_VALUE);
+        }
+        return letters.size();
+    }
+
+    private static long[] sequences(List<ConsumerTable.Pending> items) {
+        return items.stream()
+                .mapToLong(ConsumerTable.Pending::item)
+                .filter(item -> item > 0)
+                .toArray();
+    }
+}

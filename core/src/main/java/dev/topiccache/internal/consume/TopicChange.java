@@ -1,0 +1,72 @@
+package dev.topiccache.internal.consume;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.topiccache.Topics;
+import java.util.Base64;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * How updates have changed a consumer's topics, as far as that matters for its gaps. An item does not name its topic, so
+ * the former topics are needed to tell whether a lost one was removed or retracted. And the consumer's place has not
+ * been checked for removals from the added ones.
+ *
+ * <p>An update does not race the workers for the place. It leaves this in the definition, and the next round takes it
+ * over by copying its number into the {@link Place}.
+ *
+ * @param number a number that no earlier update of this consumer had; 0 if its topics never changed
+ * @param added the names and patterns that were added since a round last took a change over
+ * @param former the names and patterns that were dropped, and of which there may be unacknowledged items
+ */
+record TopicChange(long number, Set<String> added, Set<String> former) {
+    static final TopicChange NONE = new TopicChange(0, Set.of(), Set.of());
+
+    private static final int MAX_FORMER = 10_000;
+
+    /** Reads the three words that {@link #format} gives. */
+    static TopicChange parse(List<String> words) {
+        return words.isEmpty()
+                ? NONE
+                : new TopicChange(Long.parseLong(words.get(0)), decode(words.get(1)), decode(words.get(2)));
+    }
+
+    /** Returns the stored form, with a space before each word. */
+    String format() {
+        return number == 0 ? "" : " " + number + " " + encode(added) + " " + encode(former);
+    }
+
+    /** Returns this change followed by another, given the consumer's place and its lowest unacknowledged sequence. */
+    TopicChange then(long nextNumber, Topics from, Topics to, Place place, long lowestSequence) {
+        boolean takenOver = place.topicChange() == number;
+        Set<String> before = entries(from);
+        Set<String> after = entries(to);
+        Set<String> nowAdded = new HashSet<>(after);
+        nowAdded.removeIf(entry -> before.contains(entry) && (takenOver || !added.contains(entry)));
+        Set<String> nowFormer = new HashSet<>(before);
+        if (!takenOver || lowestSequence <= place.formerThrough()) {
+            nowFormer.addAll(former);
+        }
+        nowFormer.removeAll(after);
+        return new TopicChange(nextNumber, nowAdded, nowFormer.size() > MAX_FORMER ? entries(Topics.all()) : nowFormer);
+    }
+
+    static Set<String> entries(Topics topics) {
+        Set<String> entries = new HashSet<>(topics.names());
+        entries.addAll(topics.patterns());
+        return entries;
+    }
+
+    private static String encode(Set<String> entries) {
+        return entries.isEmpty()
+                ? "-"
+                : Base64.getEncoder().encodeToString(String.join("\n", entries).getBytes(UTF_8));
+    }
+
+    private static Set<String> decode(String word) {
+        return word.equals("-")
+                ? Set.of()
+                : Set.of(new String(Base64.getDecoder().decode(word), UTF_8).split("\n"));
+    }
+}
