@@ -241,7 +241,8 @@ final class Fetcher {
                 bookmark.owedFrom(),
                 bookmark.toldForgotten(),
                 bookmark.picksThrough(),
-                untold);
+                untold,
+                bookmark.startHead());
     }
 
     /** Plans messages that were never delivered, and returns whether it stopped short while there was room. */
