@@ -11,11 +11,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
 
 /** One connection that writes, which this process's steps take in turn, and a few that read. */
 final class SqliteDatabase implements Database {
@@ -33,18 +34,24 @@ final class SqliteDatabase implements Database {
     private final SqliteFile file;
     private final Dialect dialect = new SqliteDialect();
     private final SqliteSession writer;
+    private final FileIdentity identity;
     private final WalLimit walLimit;
+    private final DiskFailure diskFailure;
     // Fair, so that a long purge and the publishers take turns.
     private final ReentrantLock writing = new ReentrantLock(true);
     private final Semaphore readers;
-    private final Deque<SqliteSession> idleReaders = new ConcurrentLinkedDeque<>();
+    // Guarded by itself. It has room for all, so that giving one back needs no memory.
+    private final Deque<SqliteSession> idleReaders;
     private volatile boolean closed;
     private volatile boolean reclaiming;
 
     SqliteDatabase(SqliteFile file, SqliteSession writer, int readConnections) {
         this.file = file;
         this.writer = writer;
+        this.identity = new FileIdentity(file.path);
         this.walLimit = new WalLimit(writer);
+        this.diskFailure = new DiskFailure(writer);
+        this.idleReaders = new ArrayDeque<>(readConnections + 1);
         this.readers = new Semaphore(readConnections, true);
     }
 
@@ -56,56 +63,91 @@ final class SqliteDatabase implements Database {
     @Override
     public <T> T read(Step<T> step) {
         acquire(readers::tryAcquire, "all of this node's read connections are busy");
-        SqliteSession session = idleReaders.poll();
+        SqliteSession session = takeIdleReader();
+        boolean succeeded = false;
         try {
             checkOpen();
-            session = session != null ? session : file.openReader();
+            session = session != null ? session : openReader();
+            session.beginStep();
             session.statistics.dropForRead();
-            return step.run(session);
+            T result = step.run(session);
+            succeeded = true;
+            return result;
         } catch (SQLException e) {
             throw SqliteErrors.translate(e, file.path, false);
         } finally {
-            if (session != null) {
-                idleReaders.push(session);
+            try {
+                if (session != null && !succeeded) {
+                    session.rollBack();
+                }
+            } finally {
+                giveBack(session);
             }
-            readers.release();
-            if (closed) {
-                closeReaders();
+        }
+    }
+
+    /** Opens a connection that reads. It must not join, or create, files that have taken the place of ours. */
+    SqliteSession openReader() throws SQLException {
+        identity.check();
+        return file.openReader();
+    }
+
+    private @Nullable SqliteSession takeIdleReader() {
+        synchronized (idleReaders) {
+            return idleReaders.poll();
+        }
+    }
+
+    private void giveBack(@Nullable SqliteSession reader) {
+        if (reader != null) {
+            synchronized (idleReaders) {
+                idleReaders.push(reader);
             }
+        }
+        readers.release();
+        if (closed) {
+            closeReaders();
         }
     }
 
     @Override
     public <T> T write(Intent intent, Step<T> step) {
         return onWriter(session -> {
-            // The driver's own transactions would begin the next one, and so keep the write lock, after each commit.
-            writer.execute("BEGIN IMMEDIATE");
-            boolean committing = false;
-            try {
-                writer.statistics.dropForWrite();
-                if (intent != Intent.MAINTAIN) {
-                    intent.checkAllowedIn(session.one(MODE, row -> row.getString(1)));
-                }
-                T result = step.run(session);
-                committing = true;
-                writer.execute("COMMIT");
-                walLimit.enforce();
-                return result;
-            } catch (SQLException e) {
-                rollBack();
-                throw SqliteErrors.translate(e, file.path, committing);
-            } catch (RuntimeException | Error e) {
-                rollBack();
-                throw e;
-            }
+            T result = inTransaction(intent, step);
+            identity.checkAfterCommit();
+            walLimit.enforce();
+            return result;
         });
     }
 
-    private void rollBack() {
+    private <T> T inTransaction(Intent intent, Step<T> step) {
+        boolean committing = false;
+        boolean committed = false;
         try {
-            writer.execute("ROLLBACK");
+            // The driver's own transactions would begin the next one, and so keep the write lock, after each commit.
+            writer.execute("BEGIN IMMEDIATE");
+            writer.statistics.dropForWrite();
+            if (intent != Intent.MAINTAIN) {
+                intent.checkAllowedIn(writer.one(MODE, row -> row.getString(1)));
+            }
+            diskFailure.beforeStep();
+            T result = step.run(writer);
+            boolean testsDisk = diskFailure.isTestedByStep();
+            committing = true;
+            writer.execute("COMMIT");
+            committed = true;
+            if (testsDisk) {
+                diskFailure.forget();
+            }
+            return result;
         } catch (SQLException e) {
-            // Some errors have rolled the transaction back already.
+            StoreException failure = SqliteErrors.translate(e, file.path, committing);
+            diskFailure.note(e, failure);
+            throw failure;
+        } finally {
+            if (!committed) {
+                writer.rollBack();
+            }
         }
     }
 
@@ -113,15 +155,34 @@ final class SqliteDatabase implements Database {
         acquire(writing::tryLock, "this node's writing connection is busy");
         try {
             checkOpen();
+            writer.beginStep();
+            identity.check();
             return step.run(writer);
         } catch (SQLException e) {
             throw SqliteErrors.translate(e, file.path, false);
         } finally {
-            if (closed) {
-                writer.close();
+            try {
+                if (closed) {
+                    writer.close();
+                }
+            } finally {
+                writing.unlock();
             }
-            writing.unlock();
         }
+    }
+
+    /** Makes the write that is under way fail soon and roll back, unless it ends sooner by itself. */
+    void abortWrite() {
+        writer.limit.abort();
+    }
+
+    /** Fails unless a write could begin, the disk took the last one, and the file could be opened again. */
+    void checkWritable() {
+        write(Intent.WRITE, session -> {
+            diskFailure.check();
+            return true;
+        });
+        file.checkPermissions();
     }
 
     @Override
@@ -164,6 +225,7 @@ final class SqliteDatabase implements Database {
             if (!connection.getMetaData().getDatabaseProductName().equals("SQLite")) {
                 throw OutboxTable.wrongDatabase("it is not to SQLite");
             }
+            identity.check();
             SqliteSession session = new SqliteSession(connection, file.clock, false);
             // This reads no page: a transaction that has read can no longer wait for the write lock.
             String opened = session.one(Sql.of("PRAGMA database_list"), row -> row.getString(3));
@@ -188,11 +250,13 @@ final class SqliteDatabase implements Database {
             } finally {
                 writing.unlock();
             }
+        } else {
+            abortWrite();
         }
     }
 
     private void closeReaders() {
-        for (SqliteSession idle = idleReaders.poll(); idle != null; idle = idleReaders.poll()) {
+        for (SqliteSession idle = takeIdleReader(); idle != null; idle = takeIdleReader()) {
             idle.close();
         }
     }
@@ -212,11 +276,15 @@ final class SqliteDatabase implements Database {
     /** Waits briefly whether or not the thread is interrupted, as the driver would. */
     private static boolean await(TimedWait wait, long millis) {
         boolean interrupted = Thread.interrupted();
+        long deadline = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(millis);
         try {
-            return wait.within(millis, TimeUnit.MILLISECONDS);
-        } catch (InterruptedException e) {
-            interrupted = true;
-            return false;
+            while (true) {
+                try {
+                    return wait.within(deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
+                } catch (InterruptedException e) {
+                    interrupted = true;
+                }
+            }
         } finally {
             if (interrupted) {
                 Thread.currentThread().interrupt();

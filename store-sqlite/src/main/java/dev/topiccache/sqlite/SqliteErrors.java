@@ -28,10 +28,12 @@ final class SqliteErrors {
             // The commit's last frame was not written, so nothing of it counts.
             kind = StoreException.Kind.TRANSIENT;
             cause = "the disk is full";
+        } else if (is(error, SQLiteErrorCode.SQLITE_INTERRUPT)) {
+            kind = committing ? StoreException.Kind.IN_DOUBT : StoreException.Kind.TRANSIENT;
+            cause = "a statement took too long, and was stopped";
         } else if (is(error, SQLiteErrorCode.SQLITE_IOERR)
                 || is(error, SQLiteErrorCode.SQLITE_NOMEM)
-                || is(error, SQLiteErrorCode.SQLITE_PROTOCOL)
-                || is(error, SQLiteErrorCode.SQLITE_INTERRUPT)) {
+                || is(error, SQLiteErrorCode.SQLITE_PROTOCOL)) {
             kind = committing ? StoreException.Kind.IN_DOUBT : StoreException.Kind.TRANSIENT;
         } else if (is(error, SQLiteErrorCode.SQLITE_CONSTRAINT) || is(error, SQLiteErrorCode.SQLITE_TOOBIG)) {
             kind = StoreException.Kind.REFUSED;

@@ -2,19 +2,21 @@ package dev.topiccache.sqlite;
 
 import dev.topiccache.spi.StoreException;
 import dev.topiccache.sql.internal.Migrations;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Clock;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Properties;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.LockSupport;
 import org.sqlite.BusyHandler;
 import org.sqlite.JDBC;
+import org.sqlite.ProgressHandler;
 import org.sqlite.SQLiteErrorCode;
 import org.sqlite.SQLiteOpenMode;
 
@@ -27,14 +29,21 @@ final class SqliteFile {
 
     // Earlier versions can lose commits when a checkpoint races a write.
     private static final int[] OLDEST_VERSION = {3, 51, 3};
-    private static final long BUSY_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
-    private static final long BUSY_PAUSE_NANOS = TimeUnit.MICROSECONDS.toNanos(200);
+    private static final Duration STATEMENT_LIMIT = Duration.ofSeconds(30);
+    // As on Linux. It ends a cycle of links.
+    private static final int MAX_LINKS = 40;
     private static final long OPEN_NANOS = TimeUnit.SECONDS.toNanos(30);
 
     final Path path;
     final Clock clock;
+    private final Duration statementLimit;
 
     SqliteFile(Path path, Clock clock) {
+        this(path, clock, STATEMENT_LIMIT);
+    }
+
+    SqliteFile(Path path, Clock clock, Duration statementLimit) {
+        this.statementLimit = statementLimit;
         this.path = path.toAbsolutePath();
         this.clock = clock;
     }
@@ -45,51 +54,70 @@ final class SqliteFile {
         long deadline = System.nanoTime() + OPEN_NANOS;
         while (true) {
             SqliteSession session = null;
+            boolean prepared = false;
             try {
-                session = connect();
+                session = connect(SQLiteOpenMode.READWRITE.flag | SQLiteOpenMode.CREATE.flag);
                 prepare(session, migrations, validateOnly);
+                prepared = true;
                 return session;
-            } catch (SQLException | RuntimeException e) {
-                if (session != null) {
-                    session.close();
-                }
-                if (!(e instanceof SQLException failure)) {
-                    throw (RuntimeException) e;
-                }
+            } catch (SQLException failure) {
                 // The switch to WAL fails without waiting while another process is opening the file.
                 if (!SqliteErrors.is(failure, SQLiteErrorCode.SQLITE_BUSY) || System.nanoTime() - deadline > 0) {
                     throw SqliteErrors.translate(failure, path, false);
                 }
-                LockSupport.parkNanos(ThreadLocalRandom.current().nextLong(1_000_000, 20_000_000));
+            } finally {
+                if (session != null && !prepared) {
+                    session.close();
+                }
             }
+            LockWait.pause(ThreadLocalRandom.current().nextLong(1_000_000, 20_000_000));
         }
     }
 
     SqliteSession openReader() throws SQLException {
-        SqliteSession session = connect();
+        SqliteSession session = connect(SQLiteOpenMode.READWRITE.flag);
         try {
             session.script("PRAGMA query_only = ON; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -8192");
             return session;
-        } catch (SQLException e) {
+        } catch (SQLException | RuntimeException | Error e) {
             session.close();
             throw e;
         }
     }
 
     private void checkPath(boolean validateOnly) {
-        Path folder = path.getParent();
+        Path folder = target().getParent();
         if (folder == null || Files.isDirectory(path)) {
             throw SqliteErrors.refused(path, "it is a folder, not a file");
         }
         if (!Files.isDirectory(folder)) {
             throw SqliteErrors.refused(path, "its folder does not exist");
         }
-        if (!Files.isWritable(folder) || (Files.exists(path) && !Files.isWritable(path))) {
-            throw SqliteErrors.refused(path, "it or its folder is read-only");
-        }
+        checkPermissions();
         if (validateOnly && !Files.exists(path)) {
             throw SqliteErrors.refused(path, "it does not exist, and validate-only mode does not create it");
         }
+    }
+
+    /** Fails if the file could not be opened for writing. A connection that is open would not notice. */
+    void checkPermissions() {
+        Path folder = target().getParent();
+        if (folder == null || !Files.isWritable(folder) || (Files.exists(path) && !Files.isWritable(path))) {
+            throw SqliteErrors.refused(path, "it or its folder is read-only");
+        }
+    }
+
+    /** Follows symbolic links, as SQLite does, to a file that need not exist. Its log is kept beside that. */
+    private Path target() {
+        Path target = path;
+        try {
+            for (int i = 0; i < MAX_LINKS && Files.isSymbolicLink(target); i++) {
+                target = target.resolveSibling(Files.readSymbolicLink(target));
+            }
+        } catch (IOException e) {
+            throw SqliteErrors.refused(path, "its symbolic link cannot be read: " + e);
+        }
+        return target;
     }
 
     private void prepare(SqliteSession session, Migrations migrations, boolean validateOnly) throws SQLException {
@@ -123,16 +151,15 @@ final class SqliteFile {
                 PRAGMA wal_autocheckpoint = 1000;
                 PRAGMA journal_size_limit = %d""".formatted(WalLimit.BYTES));
         migrations.apply(target, validateOnly);
+        // The first read in WAL mode creates the log and its index.
+        session.text("PRAGMA schema_version");
     }
 
-    private SqliteSession connect() throws SQLException {
+    private SqliteSession connect(int openMode) throws SQLException {
         Properties options = new Properties();
         options.setProperty("jdbc.get_generated_keys", "false");
         // One thread at a time uses a connection, so SQLite's own lock around each call is wasted.
-        options.setProperty(
-                "open_mode",
-                Integer.toString(
-                        SQLiteOpenMode.READWRITE.flag | SQLiteOpenMode.CREATE.flag | SQLiteOpenMode.NOMUTEX.flag));
+        options.setProperty("open_mode", Integer.toString(openMode | SQLiteOpenMode.NOMUTEX.flag));
         Connection connection;
         try {
             connection = JDBC.createConnection("jdbc:sqlite:" + path.toUri().toASCIIString(), options);
@@ -146,21 +173,14 @@ final class SqliteFile {
                             + " the system property org.sqlite.tmpdir or org.sqlite.lib.path",
                     e);
         }
-        BusyHandler.setHandler(connection, new ShortPauses());
-        return new SqliteSession(connection, clock, true);
-    }
-
-    /** SQLite's own handler sleeps up to 100 ms at a time, and so would never see the gaps of a busy writer. */
-    private static final class ShortPauses extends BusyHandler {
-        private long since;
-
-        @Override
-        protected int callback(int earlierCalls) {
-            if (earlierCalls == 0) {
-                since = System.nanoTime();
-            }
-            LockSupport.parkNanos(BUSY_PAUSE_NANOS);
-            return System.nanoTime() - since < BUSY_NANOS ? 1 : 0;
+        try {
+            StatementLimit limit = new StatementLimit(statementLimit);
+            BusyHandler.setHandler(connection, new LockWait());
+            ProgressHandler.setHandler(connection, StatementLimit.INSTRUCTIONS, limit);
+            return new SqliteSession(connection, clock, true, limit);
+        } catch (SQLException | RuntimeException | Error e) {
+            connection.close();
+            throw e;
         }
     }
 

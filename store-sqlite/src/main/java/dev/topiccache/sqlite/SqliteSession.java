@@ -9,23 +9,38 @@ import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Clock;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import org.sqlite.SQLiteErrorCode;
 
 /** One connection to the file. On our own it keeps its statements, as the driver has no cache. Not thread-safe. */
 final class SqliteSession extends Session {
+    private static final int ROLLBACK_TRIES = 500;
+    private static final long ROLLBACK_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
+
+    /** It has an effect once it is the connection's progress handler. */
+    final StatementLimit limit;
+
     final SqliteStatistics statistics = new SqliteStatistics(this);
 
     private final Connection connection;
     private final Clock clock;
     private final boolean own;
     private final Map<String, PreparedStatement> statements = new HashMap<>();
+    private boolean rollbackOwed;
 
     SqliteSession(Connection connection, Clock clock, boolean own) {
+        this(connection, clock, own, new StatementLimit(Duration.ZERO));
+    }
+
+    SqliteSession(Connection connection, Clock clock, boolean own, StatementLimit limit) {
+        this.limit = limit;
         this.connection = connection;
         this.clock = clock;
         this.own = own;
@@ -33,6 +48,7 @@ final class SqliteSession extends Session {
 
     @Override
     public <T> T prepared(String text, Use<T> use) throws SQLException {
+        limit.beginStatement();
         PreparedStatement kept = statements.remove(text);
         PreparedStatement statement = kept != null ? kept : connection.prepareStatement(text);
         boolean keep = false;
@@ -59,9 +75,47 @@ final class SqliteSession extends Session {
 
     /** Runs every statement of a script, each to its end. */
     void script(String text) throws SQLException {
+        limit.beginScript();
         try (Statement statement = connection.createStatement()) {
             statement.executeUpdate(text);
         }
+    }
+
+    /** Readies the connection for a step. */
+    void beginStep() throws SQLException {
+        limit.beginStep();
+        if (rollbackOwed) {
+            tryRollBack();
+        }
+    }
+
+    /**
+     * Ends the transaction, if one is open. That needs a little memory, so it waits a few seconds for a full heap to be
+     * freed. If it still fails, the next step begins with it.
+     */
+    void rollBack() {
+        rollbackOwed = true;
+        for (int i = 0; i < ROLLBACK_TRIES && rollbackOwed; i++) {
+            try {
+                tryRollBack();
+            } catch (OutOfMemoryError e) {
+                LockWait.pause(ROLLBACK_PAUSE_NANOS);
+            } catch (SQLException e) {
+                return;
+            }
+        }
+    }
+
+    private void tryRollBack() throws SQLException {
+        try {
+            script("ROLLBACK");
+        } catch (SQLException e) {
+            // The plain error says that no transaction is open: some failures roll it back themselves.
+            if (!SqliteErrors.is(e, SQLiteErrorCode.SQLITE_ERROR)) {
+                throw e;
+            }
+        }
+        rollbackOwed = false;
     }
 
     /** Returns the first column of a query's first row. */
@@ -104,9 +158,12 @@ final class SqliteSession extends Session {
     }
 
     void close() {
-        statements.values().forEach(SqliteSession::closeQuietly);
-        statements.clear();
-        closeQuietly(connection);
+        try {
+            statements.values().forEach(SqliteSession::closeQuietly);
+            statements.clear();
+        } finally {
+            closeQuietly(connection);
+        }
     }
 
     private static void closeQuietly(AutoCloseable resource) {

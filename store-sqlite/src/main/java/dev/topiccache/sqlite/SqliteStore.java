@@ -14,7 +14,6 @@ import dev.topiccache.spi.SettingsTable;
 import dev.topiccache.spi.Transfer;
 import dev.topiccache.spi.WaitingTable;
 import dev.topiccache.sql.internal.Arguments;
-import dev.topiccache.sql.internal.Database;
 import dev.topiccache.sql.internal.SharedRoles;
 import java.nio.file.Path;
 import java.time.Clock;
@@ -25,7 +24,9 @@ import org.jspecify.annotations.Nullable;
  * A store in one SQLite file, which several processes on one machine can share. Thread-safe.
  *
  * <p>The file is put in WAL mode, and every commit is flushed to disk. It may hold the host's own tables too. It must
- * not be on a network file system, and nothing else in the process may open it except through the same driver.
+ * not be on a network file system, and nothing else in the process may open it except through the same driver. A host
+ * that writes to it needs the driver's {@code transaction_mode=IMMEDIATE}. If the file is removed or replaced while the
+ * store is open, every write fails.
  */
 public final class SqliteStore implements MessageStore {
     private final SqliteFile file;
@@ -127,14 +128,14 @@ public final class SqliteStore implements MessageStore {
 
     @Override
     public void watch(LongConsumer listener) {
-        SqliteWatcher started = new SqliteWatcher(file, roles, appender, listener);
+        SqliteWatcher started = new SqliteWatcher(database, roles, appender, listener);
         watcher = started;
         started.start();
     }
 
     @Override
     public void checkWritable() {
-        database.write(Database.Intent.WRITE, session -> true);
+        database.checkWritable();
     }
 
     @Override
@@ -205,7 +206,12 @@ public final class SqliteStore implements MessageStore {
         public SqliteStore open() {
             SqliteFile file = new SqliteFile(path, clock);
             SqliteSession writer = file.openWriter(SqliteFile.MIGRATIONS, validateOnly);
-            return new SqliteStore(file, new SqliteDatabase(file, writer, readConnections));
+            try {
+                return new SqliteStore(file, new SqliteDatabase(file, writer, readConnections));
+            } catch (RuntimeException | Error e) {
+                writer.close();
+                throw e;
+            }
         }
     }
 }

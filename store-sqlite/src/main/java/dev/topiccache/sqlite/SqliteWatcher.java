@@ -1,6 +1,5 @@
 package dev.topiccache.sqlite;
 
-import dev.topiccache.TopicCacheException;
 import dev.topiccache.sql.internal.SharedRoles;
 import java.sql.SQLException;
 import java.util.concurrent.TimeUnit;
@@ -14,17 +13,18 @@ import java.util.function.LongConsumer;
 final class SqliteWatcher {
     private static final long SHORTEST_PAUSE_NANOS = TimeUnit.MICROSECONDS.toNanos(200);
     private static final long LONGEST_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
+    private static final long FAILURE_PAUSE_NANOS = TimeUnit.SECONDS.toNanos(1);
     private static final int QUIET_PER_PAUSE = 100;
 
-    private final SqliteFile file;
+    private final SqliteDatabase database;
     private final SharedRoles roles;
     private final SqliteAppender appender;
     private final LongConsumer listener;
     private final Thread thread;
     private volatile boolean stopped;
 
-    SqliteWatcher(SqliteFile file, SharedRoles roles, SqliteAppender appender, LongConsumer listener) {
-        this.file = file;
+    SqliteWatcher(SqliteDatabase database, SharedRoles roles, SqliteAppender appender, LongConsumer listener) {
+        this.database = database;
         this.roles = roles;
         this.appender = appender;
         this.listener = listener;
@@ -37,17 +37,19 @@ final class SqliteWatcher {
     }
 
     private void run() {
+        // The first call loads classes, which a full heap would not allow.
+        pause(0);
         while (!stopped) {
             try {
-                SqliteSession session = file.openReader();
+                SqliteSession session = database.openReader();
                 try {
                     watch(session);
                 } finally {
                     session.close();
                 }
-            } catch (SQLException | TopicCacheException e) {
-                // Core's own polling meets the same failure, and reports it.
-                LockSupport.parkNanos(TimeUnit.SECONDS.toNanos(1));
+            } catch (SQLException | RuntimeException | Error e) {
+                // Core's own polling meets the same failure, and reports it. Nothing here may need memory.
+                pause(FAILURE_PAUSE_NANOS);
             }
         }
     }
@@ -69,8 +71,15 @@ final class SqliteWatcher {
                 told = head;
             }
             long quiet = System.nanoTime() - changedAt;
-            LockSupport.parkNanos(
-                    Math.max(SHORTEST_PAUSE_NANOS, Math.min(LONGEST_PAUSE_NANOS, quiet / QUIET_PER_PAUSE)));
+            pause(Math.max(SHORTEST_PAUSE_NANOS, Math.min(LONGEST_PAUSE_NANOS, quiet / QUIET_PER_PAUSE)));
+        }
+    }
+
+    /** Only {@link #stop} ends the thread. An interrupt flag that stayed set would make it spin. */
+    private void pause(long nanos) {
+        boolean unused = Thread.interrupted();
+        if (!stopped) {
+            LockSupport.parkNanos(nanos);
         }
     }
 

@@ -34,7 +34,7 @@ final class WalLimit {
                 nextTryAt = size + size / 4;
                 writer.text("PRAGMA wal_checkpoint(RESTART)");
             }
-        } catch (SQLException e) {
+        } catch (SQLException | OutOfMemoryError e) {
             // A later commit tries again, and reports a disk that is full or failing by itself.
         }
     }

@@ -43,8 +43,10 @@ class FullDiskTest extends NodeFixture {
 
         limitFileSize(child, Long.toString(file.wal().toFile().length() + 100_000));
         assertThat(publish(child, "refused")).containsIgnoringCase("disk");
+        assertThat(publish(child, "health")).isEqualTo("outcome: writable false");
         limitFileSize(child, "unlimited");
         assertThat(publish(child, "after")).isEqualTo("outcome: stored through 3000");
+        assertThat(publish(child, "health")).isEqualTo("outcome: writable true");
 
         child.kill();
         assertThat(manualNode(file.open()).admin().topics("", 10, null).items())
@@ -53,7 +55,7 @@ class FullDiskTest extends NodeFixture {
         assertThat(file.sql().text("PRAGMA integrity_check")).isEqualTo("ok");
     }
 
-    /** Publishes a batch to each topic that it reads. */
+    /** Publishes a batch to each topic that it reads, or tells its health. */
     static final class Publisher {
         public static void main(String[] arguments) {
             try (TopicCache cache = TopicCache.builder(new StoreFile(arguments[0]).open())
@@ -63,6 +65,11 @@ class FullDiskTest extends NodeFixture {
                 new BufferedReader(new InputStreamReader(System.in, UTF_8))
                         .lines()
                         .forEach(topic -> {
+                            if (topic.equals("health")) {
+                                System.out.println("outcome: writable "
+                                        + cache.admin().health().writable());
+                                return;
+                            }
                             try {
                                 Receipt receipt = last(cache.publishAll(noise(topic, 1500, 500)));
                                 System.out.println("outcome: stored through " + receipt.sequence());

@@ -134,6 +134,50 @@ class SqliteOpeningTest extends NodeFixture {
         assertThat(filesIn(locked)).isEmpty();
     }
 
+    @Test
+    void aLinkIsJudgedByItsTargetAndHealthNoticesLostPermissions() throws IOException {
+        Path locked = Files.createDirectory(folder.resolve("locked"));
+        Path open = Files.createDirectory(folder.resolve("open"));
+        SqliteStore.open(open.resolve("old.db")).close();
+        Path toOld = Files.createSymbolicLink(locked.resolve("old.db"), open.resolve("old.db"));
+        Path toNew = Files.createSymbolicLink(locked.resolve("new.db"), Path.of("../open/new.db"));
+        Path toLocked = Files.createSymbolicLink(open.resolve("locked.db"), locked.resolve("locked.db"));
+        Files.setPosixFilePermissions(locked, PosixFilePermissions.fromString("r-xr-xr-x"));
+
+        ChildJvm child = closing(ChildJvm.of(Locker.class)
+                .boundByPermissions()
+                .start(toOld.toString(), toNew.toString(), toLocked.toString()));
+
+        assertThat(child.awaitExit()).isZero();
+        assertThat(child.linesAfter("outcome: "))
+                .containsExactly(
+                        "well",
+                        "SQLite file " + toOld + ": it or its folder is read-only",
+                        "well",
+                        "SQLite file " + toNew + ": it or its folder is read-only",
+                        "SQLite file " + toLocked + ": it or its folder is read-only");
+    }
+
+    /** Publishes to each file, and tells its health before and after it is made read-only. */
+    static final class Locker {
+        public static void main(String[] files) throws IOException {
+            for (String file : files) {
+                try (TopicCache cache = TopicCache.open(SqliteStore.open(Path.of(file)))) {
+                    cache.publish("t", "m");
+                    System.out.println("outcome: " + problem(cache));
+                    Files.setPosixFilePermissions(Path.of(file), PosixFilePermissions.fromString("r--r--r--"));
+                    System.out.println("outcome: " + problem(cache));
+                } catch (TopicCacheException e) {
+                    System.out.println("outcome: " + e.getMessage());
+                }
+            }
+        }
+
+        private static String problem(TopicCache cache) {
+            return cache.admin().health().problem().orElse("well");
+        }
+    }
+
     /** Tries each file in a process of its own, since permissions mean nothing to root. */
     static final class Opener {
         public static void main(String[] files) {

@@ -1,6 +1,7 @@
 package dev.topiccache.sqlite;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import dev.topiccache.Draft;
@@ -17,6 +18,7 @@ import dev.topiccache.testkit.Await;
 import dev.topiccache.testkit.RecordingSubscriber;
 import java.nio.file.Path;
 import java.sql.Connection;
+import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -71,6 +73,33 @@ class SqliteWritingTest extends NodeFixture {
         Await.failure(PublishException.class, receipt);
         Sql.execute(holder, "ROLLBACK");
         assertThat(manualNode(file.open()).publish("t", "after").sequence()).isEqualTo(2);
+    }
+
+    @Test
+    void aHostsTransactionThatReadsFirstFailsBesideAPublishUnlessItIsImmediate() throws SQLException {
+        TopicCache cache = manualNode(file.open());
+        file.sql().execute("CREATE TABLE orders (id integer)");
+        try (Connection host = file.sql().connect()) {
+            host.setAutoCommit(false);
+            Sql.rows(host, "SELECT count(*) FROM orders");
+            cache.publish("t", "first");
+
+            assertThatThrownBy(() -> Sql.execute(host, "INSERT INTO orders VALUES (1)"))
+                    .hasMessageContaining("SQLITE_BUSY_SNAPSHOT");
+        }
+
+        Connection host = closing(DriverManager.getConnection(
+                "jdbc:sqlite:" + file.path() + "?transaction_mode=IMMEDIATE&busy_timeout=10000"));
+        host.setAutoCommit(false);
+        Sql.rows(host, "SELECT count(*) FROM orders");
+        Future<Receipt> second = cache.publishAsync(Draft.of("t", "second"));
+        assertThat(cache.admin().health().writable()).isFalse();
+        Sql.execute(host, "INSERT INTO orders VALUES (2)");
+        assertThat(second).isNotDone();
+        host.setAutoCommit(true);
+
+        assertThat(Await.result(second).sequence()).isEqualTo(2);
+        assertThat(file.sql().rows("SELECT id FROM orders")).containsExactly("2");
     }
 
     @Test

@@ -1,0 +1,75 @@
+package dev.topiccache.sqlite;
+
+import dev.topiccache.spi.StoreException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Which files the store opened: the database, its write-ahead log and that log's index. Unix lets a process go on writing
+ * to a file that was removed, and SQLite in WAL mode does not notice. This only asks for the files' attributes, as
+ * opening and closing one would drop the process's locks.
+ */
+final class FileIdentity {
+    private final Path path;
+    private final List<Opened> files = new ArrayList<>();
+
+    /** Notes the files of a database that a connection has open, which keeps SQLite from removing any of them. */
+    FileIdentity(Path path) {
+        this.path = path;
+        try {
+            // SQLite keeps the other two beside the target of a symbolic link.
+            Path real = path.toRealPath();
+            for (Path file : List.of(path, Path.of(real + "-wal"), Path.of(real + "-shm"))) {
+                files.add(new Opened(file, keyOf(file)));
+            }
+        } catch (IOException e) {
+            throw SqliteErrors.refused(path, "it cannot be examined: " + e);
+        }
+    }
+
+    /** Fails unless each name still leads to the file that was opened. */
+    void check() {
+        check(StoreException.Kind.PERMANENT);
+    }
+
+    /** Likewise, after a commit, which may have reached the file before it was moved elsewhere. */
+    void checkAfterCommit() {
+        check(StoreException.Kind.IN_DOUBT);
+    }
+
+    private void check(StoreException.Kind kind) {
+        for (Opened file : files) {
+            try {
+                if (!Objects.equals(file.key, keyOf(file.name))) {
+                    throw lost(kind, file, "was replaced");
+                }
+            } catch (NoSuchFileException e) {
+                throw lost(kind, file, "was removed");
+            } catch (IOException e) {
+                throw lost(kind, file, "became inaccessible (" + e.getClass().getSimpleName() + ")");
+            }
+        }
+    }
+
+    private StoreException lost(StoreException.Kind kind, Opened file, String how) {
+        return new StoreException(
+                kind,
+                "SQLite file " + path + ": " + file.name.getFileName() + " " + how
+                        + " while the store was open; close every node, and then open the store again",
+                null);
+    }
+
+    /** Returns the device and inode, or null where files have none, as on Windows, which keeps open files in place. */
+    private static @Nullable Object keyOf(Path file) throws IOException {
+        return Files.readAttributes(file, BasicFileAttributes.class).fileKey();
+    }
+
+    private record Opened(Path name, @Nullable Object key) {}
+}
