@@ -3,8 +3,18 @@
 -- A mirror's copy names its place in each store that it came through. It is NULL for any other message.
 ALTER TABLE topiccache_messages ADD COLUMN route text;
 
+-- Only the primary key can answer a condition on position, and only the last index one on due_at + 0. A planner that
+-- takes the table to be empty would otherwise walk a whole index for them.
+DROP INDEX topiccache_waiting_available, topiccache_waiting_due, topiccache_waiting_unsettled, topiccache_waiting_aside;
+CREATE INDEX topiccache_waiting_available ON topiccache_waiting (dispatch, available_at, (position + 0));
+CREATE INDEX topiccache_waiting_due ON topiccache_waiting (due_at, (position + 0));
+CREATE INDEX topiccache_waiting_unsettled ON topiccache_waiting ((position + 0)) WHERE unsettled = 1;
+CREATE INDEX topiccache_waiting_aside ON topiccache_waiting ((due_at + 0), (position + 0)) WHERE state = 2;
+
 -- Nodes of format 1 go on calling the new procedure, without the arguments that have defaults.
-DROP PROCEDURE topiccache_append;
+DROP PROCEDURE topiccache_append(
+    text[], text[], bigint[], bigint[], bigint[], text[], bytea[], bytea[], text[], text[], bigint[], bigint[],
+    text, bigint, text, text, bigint, bigint, bigint, bigint, text, text, text, bigint[], text[]);
 
 -- Appends a batch and commits inside itself, so the log's lock is never held while the server waits for a client.
 -- It must be called with auto-commit on. An array that a batch has no use for is empty.
@@ -34,6 +44,7 @@ DECLARE
     careful    boolean := doubt_after < 9223372036854775807 OR cardinality(idempotency_keys) > 0;
     taken      bigint[] := '{}';
     numbers    bigint[] := '{}';
+    replaced   bigint[];
     appended   bigint;
 BEGIN
     -- Each statement must see what the lock's last holder committed.
@@ -147,12 +158,18 @@ BEGIN
             published_at = excluded.published_at, lapses_at = excluded.lapses_at;
     END IF;
     IF cardinality(schedule_keys) > 0 THEN
-        DELETE FROM topiccache_waiting w
-        WHERE w.state + 0 <> 2 AND w.claim = 0 AND w.due_at + 0 <> 0 AND w.position = ANY (ARRAY(
+        replaced := ARRAY(
             SELECT unnest(ARRAY(
                 SELECT r.position FROM topiccache_waiting r WHERE r.topic = u.topic AND r.schedule_key = u.key))
             FROM unnest(topics, schedule_keys, reasons) u(topic, key, reason)
-            WHERE u.key IS NOT NULL AND u.reason IS NULL));
+            WHERE u.key IS NOT NULL AND u.reason IS NULL);
+        IF cardinality(replaced) > 0 THEN
+            DELETE FROM topiccache_waiting w
+            WHERE w.position = ANY (replaced) AND w.state + 0 <> 2 AND w.claim = 0 AND w.due_at + 0 <> 0;
+            -- A row that is being dispatched or is set aside stays. With dispatch = 2 it is never claimed again.
+            UPDATE topiccache_waiting w SET dispatch = 2
+            WHERE w.position = ANY (replaced) AND w.state + 0 <> 0 AND w.due_at + 0 <> 0;
+        END IF;
     END IF;
 
     IF appended = 0 THEN
