@@ -101,9 +101,9 @@ final class DriverConnection {
         return all;
     }
 
-    /** Asks the server, on a connection of its own, to end the statement that is running. */
+    /** Asks the server, on a connection of its own, to end the statement that is running. It works after closing too. */
     void cancel() throws SQLException {
-        call(connection, "cancelQuery", null, null);
+        call(get(connection, "getQueryExecutor"), "sendQueryCancel", null, null);
     }
 
     void closeSocket() throws SQLException {

@@ -125,12 +125,16 @@ final class Lease {
 
     /** Ends the connection for good. A pool drops one that is closed when it comes back, or when it next tests it. */
     void discard() {
-        if (state.getAndSet(State.ENDED) == State.ENDED) {
+        State before = state.getAndSet(State.ENDED);
+        if (before == State.ENDED) {
             return;
         }
         out.remove(this);
         try {
             closeSocket();
+            if (before == State.SOUND && session.mayBeRunning()) {
+                daemons.create("cancel", this::cancel).start();
+            }
             // A pool that resets nothing learns from this failure that the connection is dead.
             connection.clearWarnings();
         } catch (SQLException | RuntimeException e) {
@@ -148,9 +152,9 @@ final class Lease {
         }
     }
 
-    /** Frees whoever waits on the connection. */
+    /** Frees whoever waits on the connection, and ends its statement on the server. */
     void abort() {
-        intervene(State.SOUND, State.ABORTED, this::closeSocket);
+        intervene(State.SOUND, State.ABORTED, this::cancelAndClose);
         intervene(State.CANCELLED, State.ABORTED, this::closeSocket);
     }
 
@@ -170,13 +174,26 @@ final class Lease {
         }
     }
 
+    private void cancelAndClose() {
+        try {
+            if (session.mayBeRunning()) {
+                // A pooler passes the request on only while its client is connected, so it gets a short lead.
+                Thread canceller = daemons.create("cancel", this::cancel);
+                canceller.start();
+                Daemons.join(canceller, Duration.ofMillis(100));
+            }
+        } finally {
+            closeSocket();
+        }
+    }
+
     private void cancel() {
         try {
             if (session.driver != null) {
                 session.driver.cancel();
             }
         } catch (SQLException e) {
-            // It was closed meanwhile.
+            // The server cannot be reached, and its own limits remain.
         }
     }
 

@@ -42,6 +42,7 @@ final class PostgresSession extends Session {
     private final Style style;
     private boolean inTransaction;
     private boolean mayBeHalfRead;
+    private volatile boolean gaveUp;
     private volatile long busySince;
     private volatile @Nullable TimeLimits limits;
     private @Nullable TimeLimits keptLimits;
@@ -90,6 +91,11 @@ final class PostgresSession extends Session {
         return since != 0 && allowed != null && now - since > allowed.cancelNanos();
     }
 
+    /** Tells whether a statement is running, or may be on the server though the wait for its answer has ended. */
+    boolean mayBeRunning() {
+        return busySince != 0 || gaveUp;
+    }
+
     boolean isStuck(long now) {
         long since = busySince;
         TimeLimits allowed = limits;
@@ -109,6 +115,9 @@ final class PostgresSession extends Session {
                 driver.keepUnnamed(statement);
             }
             return use.with(statement);
+        } catch (SQLException e) {
+            gaveUp |= isOverdue(System.nanoTime());
+            throw e;
         } catch (RuntimeException | Error e) {
             mayBeHalfRead |= !(e instanceof TopicCacheException);
             throw e;

@@ -8,7 +8,9 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
+import java.util.Map;
 import java.util.Queue;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -20,7 +22,7 @@ final class PlainPool implements AutoCloseable {
         void apply(Connection connection) throws SQLException;
     }
 
-    private interface Call {
+    interface Call {
         Object on(Method method, Object[] arguments) throws Throwable;
     }
 
@@ -29,6 +31,7 @@ final class PlainPool implements AutoCloseable {
     private final Queue<Connection> all = new ConcurrentLinkedQueue<>();
     private final Queue<Connection> idle = new ConcurrentLinkedQueue<>();
     private final Queue<String> failures = new ConcurrentLinkedQueue<>();
+    private final Map<String, Throwable> planned = new ConcurrentHashMap<>();
     private final AtomicInteger borrowed = new AtomicInteger();
 
     PlainPool(Sql database, SetUp setUp) {
@@ -57,6 +60,18 @@ final class PlainPool implements AutoCloseable {
         return List.copyOf(failures);
     }
 
+    /** Makes the next call of a method fail, on the pool or on one of its connections or statements. */
+    void failOnce(String method, Throwable failure) {
+        planned.put(method, failure);
+    }
+
+    private void failIfPlanned(String method) throws Throwable {
+        Throwable failure = planned.remove(method);
+        if (failure != null) {
+            throw failure;
+        }
+    }
+
     void breakAll() {
         for (Connection connection : all) {
             try {
@@ -72,7 +87,8 @@ final class PlainPool implements AutoCloseable {
         breakAll();
     }
 
-    private Connection lend() throws SQLException {
+    private Connection lend() throws Throwable {
+        failIfPlanned("getConnection");
         Connection reused = idle.poll();
         Connection connection = reused != null ? reused : connect();
         AtomicBoolean returned = new AtomicBoolean();
@@ -99,6 +115,7 @@ final class PlainPool implements AutoCloseable {
     }
 
     private Object watch(Object target, Method method, Object[] arguments) throws Throwable {
+        failIfPlanned(method.getName());
         try {
             Object result = method.invoke(target, arguments);
             return Statement.class.isAssignableFrom(method.getReturnType())
@@ -112,7 +129,7 @@ final class PlainPool implements AutoCloseable {
         }
     }
 
-    private static <T> T proxy(Class<T> type, Call call) {
+    static <T> T proxy(Class<T> type, Call call) {
         return type.cast(Proxy.newProxyInstance(
                 PlainPool.class.getClassLoader(),
                 new Class<?>[] {type},

@@ -22,11 +22,14 @@ import dev.topiccache.testkit.RecordingSubscriber;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.postgresql.PGConnection;
 
 /** What can go wrong when a store is opened, and schemas as tenants. */
 class PostgresOpeningTest extends NodeFixture {
@@ -197,6 +200,40 @@ class PostgresOpeningTest extends NodeFixture {
         assertThat(database.sql()
                         .rows("SELECT schemaname FROM pg_tables WHERE tablename = 'topiccache_messages' ORDER BY 1"))
                 .containsExactly("order", "public");
+    }
+
+    @Test
+    void aNewSchemaAheadOfTheStoresIsRefusedUntilOneIsChosen() {
+        PostgresSchema old = PostgresSchema.createIn(server);
+        manualNode(old.open()).publish("t", "kept");
+        PostgresSchema ahead = PostgresSchema.createIn(server);
+        String url =
+                server.with("currentSchema=" + ahead.name() + "," + old.name()).url();
+
+        assertRefused(() -> PostgresStore.open(url), TopicCacheException.class, ahead.name(), old.name());
+
+        assertThat(ahead.tables()).isEmpty();
+        manualNode(PostgresStore.builder(url).schema(ahead.name()).open()).publish("t", "new");
+        assertThat(texts(manualNode(PostgresStore.open(url)))).containsExactly("new");
+    }
+
+    @Test
+    void aDriverThatPreparesEverythingAtOnceWorksAndKeepsItsSetting() throws SQLException {
+        PostgresSchema schema = PostgresSchema.createIn(server);
+        PlainPool pool =
+                closing(new PlainPool(schema.with("prepareThreshold=-1").sql(), connection -> {}));
+        TopicCache cache = manualNode(PostgresStore.open(pool.dataSource()));
+
+        cache.schedules().add(Draft.of("t", "m"), Duration.ZERO);
+        cache.admin().runDueWork();
+
+        assertThat(texts(cache)).containsExactly("m");
+        cache.close();
+        assertThat(pool.idle()).isNotEmpty();
+        for (Connection connection : pool.idle()) {
+            assertThat(connection.unwrap(PGConnection.class).getPrepareThreshold())
+                    .isEqualTo(-1);
+        }
     }
 
     @Test

@@ -22,6 +22,15 @@ public final class PgBouncer implements AutoCloseable {
 
     /** Starts it with three server connections, which it hands out in turn so that session state gets lost. */
     public static PgBouncer inTransactionMode(TestPostgres target) {
+        return start(target, "transaction", 3);
+    }
+
+    /** Starts it with a server connection for each client of a node. */
+    public static PgBouncer inSessionMode(TestPostgres target) {
+        return start(target, "session", 12);
+    }
+
+    private static PgBouncer start(TestPostgres target, String mode, int connections) {
         Path program =
                 Programs.find("pgbouncer").orElseThrow(() -> new IllegalStateException("pgbouncer is not on PATH"));
         Path path = TemporaryFolder.create("topiccache-pgbouncer");
@@ -48,8 +57,8 @@ public final class PgBouncer implements AutoCloseable {
                             "auth_file = " + path.resolve("users"),
                             "pidfile = " + path.resolve("pid"),
                             "logfile = " + path.resolve("log"),
-                            "pool_mode = transaction",
-                            "default_pool_size = 3",
+                            "pool_mode = " + mode,
+                            "default_pool_size = " + connections,
                             "server_round_robin = 1"));
         } catch (IOException e) {
             throw new UncheckedIOException(e);

@@ -63,6 +63,8 @@ final class Handover {
         if (from.storeId() == to.storeId()) {
             throw new TopicCacheException("the destination is the source itself, or a copy of it");
         }
+        checkReady(source, from, false);
+        checkReady(destination, to, true);
         boolean ours = isFilling(from, to);
         if (ours && isLeaving(from, to)) {
             return change(destination, to, Mode.DESTINATION, to.values());
@@ -83,6 +85,14 @@ final class Handover {
         from.mode().check(true);
         change(source, from, Mode.SOURCE, with(own(from), Map.of(ID, id)));
         return claimed;
+    }
+
+    /** Finds out what would otherwise stop the move only after it has sealed the source. */
+    private void checkReady(MessageStore store, Settings settings, boolean asDestination) {
+        retrier.run(() -> store.transfer().checkRights(asDestination));
+        if (settings.mode() == Mode.OPEN) {
+            retrier.run(store::checkWritable);
+        }
     }
 
     private Settings claim(Settings to, Map<String, String> move) {

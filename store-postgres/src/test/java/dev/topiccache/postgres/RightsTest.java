@@ -1,0 +1,79 @@
+package dev.topiccache.postgres;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.topiccache.StoreMove;
+import dev.topiccache.TopicCache;
+import dev.topiccache.spi.MessageStore;
+import dev.topiccache.spi.SettingsTable;
+import dev.topiccache.testing.TestPostgres;
+import dev.topiccache.testing.suite.NodeFixture;
+import dev.topiccache.testkit.Await;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Missing rights are named before they do harm. */
+class RightsTest extends NodeFixture {
+    private final TestPostgres server = Observed.SERVER.database();
+    private final PostgresSchema schema = PostgresSchema.createIn(server);
+    private final String role = schema.name();
+
+    /** Opens the store as a role that has all that serving needs, except for what is revoked. */
+    private MessageStore openWithout(String... revoked) {
+        schema.migrateByHand();
+        schema.sql()
+                .execute(
+                        "CREATE ROLE " + role + " LOGIN PASSWORD '" + server.password() + "'",
+                        "GRANT USAGE ON SCHEMA " + role + " TO " + role,
+                        "GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA " + role + " TO " + role,
+                        "CREATE TABLE topiccache_history_of_the_host ()");
+        Stream.of(revoked).forEach(right -> schema.sql().execute("REVOKE " + right + " FROM PUBLIC, " + role));
+        return closing(schema.at(server.url().replace("user=" + server.user(), "user=" + role))
+                .openValidateOnly());
+    }
+
+    @Test
+    void servingNeedsNoSequenceAndNoTableOfTheHosts() {
+        assertThat(manualNode(openWithout()).admin().health().problem()).isEmpty();
+    }
+
+    @Test
+    void healthNamesEachRightThatIsMissing() {
+        TopicCache cache = manualNode(openWithout(
+                "INSERT, DELETE ON topiccache_messages",
+                "UPDATE ON topiccache_totals",
+                "EXECUTE ON ROUTINE topiccache_append"));
+
+        Await.asserted(() -> assertThat(cache.admin().health().problem().orElse(""))
+                .endsWith(
+                        "the role lacks INSERT, DELETE on table topiccache_messages; UPDATE on table topiccache_totals;"
+                                + " EXECUTE on routine topiccache_append"));
+        assertThat(cache.admin().health().writable()).isFalse();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"true, UPDATE", "false, SELECT or USAGE"})
+    void aMoveChecksBothStoresBeforeItChangesEither(boolean asDestination, String right) {
+        MessageStore limited = openWithout();
+        MessageStore other = closing(PostgresSchema.createIn(server).open());
+        StoreMove move = asDestination ? StoreMove.between(other, limited) : StoreMove.between(limited, other);
+        List<SettingsTable.Settings> before =
+                List.of(limited.settings().read(), other.settings().read());
+
+        assertThatThrownBy(move::run)
+                .hasMessageEndingWith(
+                        "the role lacks %1$s on sequence topiccache_letters_letter_seq;"
+                                + " %1$s on sequence topiccache_waiting_position_seq",
+                        right);
+        assertThat(List.of(limited.settings().read(), other.settings().read())).isEqualTo(before);
+
+        schema.sql()
+                .execute("GRANT " + (asDestination ? "UPDATE" : "USAGE") + " ON ALL SEQUENCES IN SCHEMA " + role
+                        + " TO " + role);
+        move.run();
+    }
+}

@@ -1,0 +1,80 @@
+package dev.topiccache.postgres;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
+
+import dev.topiccache.Draft;
+import dev.topiccache.PublishException;
+import dev.topiccache.Receipt;
+import dev.topiccache.TopicCache;
+import dev.topiccache.spi.MessageStore;
+import dev.topiccache.spi.SettingsTable;
+import dev.topiccache.spi.StoreException;
+import dev.topiccache.testing.PostgresCluster;
+import dev.topiccache.testing.suite.NodeFixture;
+import dev.topiccache.testkit.Await;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.Future;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** A commit whose wait for a synchronous standby is cut short is never acknowledged. */
+class StandbyWaitTest extends NodeFixture {
+    // The standby never comes, and only the sessions that ask for it wait.
+    private static final PostgresCluster SERVER =
+            PostgresCluster.create("synchronous_standby_names = absent", "synchronous_commit = local");
+    private static final Duration TIMEOUT = Duration.ofSeconds(1);
+
+    private final PostgresSchema schema = PostgresSchema.createIn(SERVER.database());
+    private final String waiting = SERVER.url()
+            + "&options=-c%20synchronous_commit=on%20-c%20client_min_messages=error%20-c%20statement_timeout=300";
+
+    @AfterAll
+    static void stopServer() {
+        SERVER.close();
+    }
+
+    private MessageStore open(boolean foreignDriver) throws ReflectiveOperationException {
+        schema.migrateByHand();
+        PostgresStore.Builder builder = foreignDriver
+                ? PostgresStore.builder(closing(new ForeignDriver()).dataSource(waiting))
+                : PostgresStore.builder(waiting);
+        return closing(builder.schema(schema.name()).networkTimeout(TIMEOUT).open());
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aPublishIsUnknownThoughItsRetryFindsTheMessage(boolean foreignDriver) throws ReflectiveOperationException {
+        TopicCache cache =
+                node(open(foreignDriver), builder -> builder.manualDueWork().publishTimeout(TIMEOUT));
+
+        Future<Receipt> receipt = cache.publishAsync(Draft.of("t", "m"));
+
+        assertThat(Await.failure(PublishException.class, receipt).outcome())
+                .isEqualTo(PublishException.Outcome.UNKNOWN);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void anotherWriteIsInDoubtAndSoIsARetryThatChangesNothing(boolean foreignDriver)
+            throws ReflectiveOperationException {
+        MessageStore store = open(foreignDriver);
+        long version = store.settings().read().version();
+
+        assertInDoubt(() -> store.transfer().switchMode(version, SettingsTable.Mode.OPEN, Map.of("k", "v")));
+        Await.equal(version + 1, () -> store.settings().read().version());
+
+        assertInDoubt(store::checkWritable);
+        Await.equal(
+                0L, () -> SERVER.sql().number("SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'SyncRep'"));
+    }
+
+    private static void assertInDoubt(ThrowingCallable write) {
+        assertThat(catchThrowableOfType(StoreException.class, write))
+                .extracting(StoreException::kind)
+                .isEqualTo(StoreException.Kind.IN_DOUBT);
+    }
+}
