@@ -1,5 +1,7 @@
 package dev.topiccache.testing.suite;
 
+import java.util.stream.Stream;
+import dev.topiccache.spi.MessageStore;
 import static dev.topiccache.testing.suite.FixtureContents.DUE;
 import static dev.topiccache.testing.suite.FixtureContents.END;
 import static dev.topiccache.testing.suite.FixtureContents.START;
@@ -262,7 +264,16 @@ public abstract class FixtureSuite extends SqlSuite {
                 List.of("from another source"), () -> texts(cache.replay(Topics.of("news"), saved("unread").marker)));
     }
 
-    private TopicCache open() throws IOException {
+    @Test
+final void aCopyHasTheRouteOfItsFormat() throws IOException {
+try (MessageStore store = restore(folder).open(clock)) {
+String route = requireNonNull(store.log().routesAt(new long[] {4}).get(4L));
+assertThat(Stream.of(route.split(" ")).filter(marker -> !marker.isEmpty()).map(marker -> Marker.parse(marker).sequence()))
+ .isEqualTo(format == 1 ? List.of() : List.of(1L));
+}
+}
+
+private TopicCache open() throws IOException {
         return open(restore(folder));
     }
 
