@@ -45,6 +45,11 @@ final class SqliteAppender implements Appender {
                     + " AND state <> 2 AND claim = 0 AND due_at <> 0",
             "topic",
             "key");
+    // A row that is being dispatched or is set aside stays. With dispatch = 2 it is never claimed again.
+    private static final Sql MARK_REPLACED = Sql.of(
+            "UPDATE topiccache_waiting SET dispatch = 2 WHERE topic = @topic AND schedule_key = @key AND due_at <> 0",
+            "topic",
+            "key");
     private static final Sql USE_KEY = Sql.of(
             "INSERT OR REPLACE INTO topiccache_keys (topic, idempotency_key, id, sequence, published_at, lapses_at)"
                     + " VALUES (@topic, @key, @id, @sequence, @time, @lapse)",
@@ -99,6 +104,11 @@ final class SqliteAppender implements Appender {
             epochOpened = true;
         }
         return appended;
+    }
+
+    @Override
+    public void abort() {
+        database.abortWrite();
     }
 
     private Appended commit(Batch batch, List<String> routes, boolean lookUpIds) {
@@ -205,6 +215,7 @@ final class SqliteAppender implements Appender {
             String scheduleKey = message.scheduleKey();
             if (scheduleKey != null) {
                 session.update(REPLACE_WAITING, message.topic(), scheduleKey);
+                session.update(MARK_REPLACED, message.topic(), scheduleKey);
             }
         }
     }

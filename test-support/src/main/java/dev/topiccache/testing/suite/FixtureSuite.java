@@ -1,7 +1,5 @@
 package dev.topiccache.testing.suite;
 
-import java.util.stream.Stream;
-import dev.topiccache.spi.MessageStore;
 import static dev.topiccache.testing.suite.FixtureContents.DUE;
 import static dev.topiccache.testing.suite.FixtureContents.END;
 import static dev.topiccache.testing.suite.FixtureContents.START;
@@ -27,6 +25,7 @@ import dev.topiccache.TopicCache;
 import dev.topiccache.TopicCacheException;
 import dev.topiccache.TopicInfo;
 import dev.topiccache.Topics;
+import dev.topiccache.spi.MessageStore;
 import dev.topiccache.testkit.Await;
 import dev.topiccache.testkit.TestClock;
 import java.io.IOException;
@@ -40,6 +39,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -265,15 +265,17 @@ public abstract class FixtureSuite extends SqlSuite {
     }
 
     @Test
-final void aCopyHasTheRouteOfItsFormat() throws IOException {
-try (MessageStore store = restore(folder).open(clock)) {
-String route = requireNonNull(store.log().routesAt(new long[] {4}).get(4L));
-assertThat(Stream.of(route.split(" ")).filter(marker -> !marker.isEmpty()).map(marker -> Marker.parse(marker).sequence()))
- .isEqualTo(format == 1 ? List.of() : List.of(1L));
-}
-}
+    final void aCopyHasTheRouteOfItsFormat() throws IOException {
+        try (MessageStore store = restore(folder).open(clock)) {
+            String route = requireNonNull(store.log().routesAt(new long[] {4}).get(4L));
+            assertThat(Stream.of(route.split(" "))
+                            .filter(marker -> !marker.isEmpty())
+                            .map(marker -> Marker.parse(marker).sequence()))
+                    .isEqualTo(format == 1 ? List.of() : List.of(1L));
+        }
+    }
 
-private TopicCache open() throws IOException {
+    private TopicCache open() throws IOException {
         return open(restore(folder));
     }
 
