@@ -1,5 +1,6 @@
 package dev.topiccache;
 
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -8,7 +9,7 @@ import java.util.OptionalLong;
 
 /** One node's view of itself and its store, at one moment. Immutable and thread-safe. */
 public interface Health {
-    /** {@return whether the store is reachable and writable, and no background job's last pass failed} */
+    /** {@return whether the store is reachable and writable, and no background job is {@linkplain Job#failing failing}} */
     boolean healthy();
 
     /** {@return whether the store answered in time} */
@@ -38,6 +39,22 @@ public interface Health {
     /** {@return how many of its source's sequences each mirror that runs on this node is behind, by name} */
     Map<String, Long> mirrorLags();
 
+    /**
+     * {@return how many subscriptions have had something to deliver for three operation timeouts, and have not got on
+     * with it} Those that are stuck in their own callback count here, but leave the node healthy.
+     */
+    default long stalledSubscriptions() {
+        return 0;
+    }
+
+    /**
+     * {@return how far the newest message's time lies ahead of the store's clock, or zero if that is a minute or less}
+     * More means that the clock was or is wrong. The node works on, and stays healthy.
+     */
+    default Duration headAhead() {
+        return Duration.ZERO;
+    }
+
     /** One of a node's queues. */
     interface Queue {
         /** {@return {@code writer}, {@code callbacks}, {@code subscribers} or {@code dispatcher}} */
@@ -64,7 +81,7 @@ public interface Health {
         /** {@return when a pass last failed} */
         Optional<Instant> lastErrorAt();
 
-        /** {@return whether the latest pass failed} */
+        /** {@return whether the latest pass failed, or has made no progress for three operation timeouts} */
         boolean failing();
     }
 }

@@ -1,11 +1,12 @@
 package dev.topiccache;
 
-import java.util.Arrays;
+import dev.topiccache.internal.text.Failures;
 import org.slf4j.LoggerFactory;
 
 /**
  * Receives a subscription's messages in order. Callbacks of one subscription never overlap, and each sees what the one
- * before it wrote. They may block: a slow subscriber reads at its own pace and holds nobody up.
+ * before it wrote. They may block: a slow subscriber reads at its own pace. It holds up others only when blocked
+ * subscribers have taken all of the node's threads, or all of its memory for messages over 64 KiB.
  *
  * <p>A callback that throws, or leaves its thread's interrupt flag set, ends the subscription: {@link #onError} and
  * then {@link #onClosed} follow. An outage of the store does not; delivery goes on when the store is back.
@@ -39,8 +40,8 @@ public interface Subscriber {
     }
 
     /**
-     * Says why the subscription is about to end. By default it logs a warning with the error's class, as its text could
-     * hold a payload.
+     * Says why the subscription is about to end. By default it logs a warning with the error's classes, frames and
+     * causes, but not their texts, which could hold a payload.
      *
      * @param error what a callback threw, or a failure that retrying cannot mend
      */
@@ -48,12 +49,8 @@ public interface Subscriber {
         LoggerFactory.getLogger(Subscriber.class)
                 .warn(
                         "A subscription ended with {}",
-                        error instanceof TopicCacheException
-                                ? error.toString()
-                                : error.getClass().getName() + " at "
-                                        + Arrays.stream(error.getStackTrace())
-                                                .limit(3)
-                                                .toList());
+                        error instanceof TopicCacheException ? Failures.message(error) : Failures.withoutText(error),
+                        Failures.framesOnly(error));
     }
 
     /** The last callback, however the subscription ended. */

@@ -238,9 +238,9 @@ public final class TopicCache implements AutoCloseable {
     }
 
     /**
-     * Commits what is queued, ends the subscriptions and closes the store. On a silent store it gives up after the close
-     * timeout, logs that, and fails what is left; every future completes. It may be called from a callback, and more
-     * than once.
+     * Begins no more callbacks, waits for those that run, commits what is queued and closes the store. A callback that
+     * it waits for can still publish. After the close timeout it gives up, logs that, and fails what is left; every
+     * future completes. It may be called more than once, and from a callback, for which it then does not wait.
      */
     @Override
     public void close() {
@@ -327,7 +327,8 @@ public final class TopicCache implements AutoCloseable {
         }
 
         /**
-         * Sets how long a publish may take, waiting for room and retries included.
+         * Sets how long a publish may take, waiting for room and retries included. A {@code publishAll} that is
+         * being written gets this long for each 100,000 messages or 32 MiB.
          *
          * @param timeout by default 30 seconds
          * @return this builder

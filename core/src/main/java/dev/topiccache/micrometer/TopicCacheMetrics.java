@@ -99,6 +99,16 @@ public final class TopicCacheMetrics implements MeterBinder {
                     name);
         }
         gauge(registry, "healthy", "1 while the node is healthy", () -> health().healthy() ? 1 : 0);
+        gauge(
+                registry,
+                "subscriptions.stalled",
+                "Subscriptions that make no progress",
+                () -> health().stalledSubscriptions());
+        gauge(
+                registry,
+                "head.ahead.seconds",
+                "How far the newest message's time is ahead of the store's clock, if over a minute",
+                () -> health().headAhead().toSeconds());
         String lag = "Sequences behind the head; for consumers and mirrors, the most of any";
         gauge(registry, "lag", lag, () -> health().tailLag(), "reader", "tail");
         gauge(registry, "lag", lag, () -> health().replicaLag().orElse(0), "reader", "replica");

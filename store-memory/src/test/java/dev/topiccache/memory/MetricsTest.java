@@ -111,6 +111,15 @@ class MetricsTest extends FaultyNode {
     }
 
     @Test
+    void showsAHeadInTheFuture() {
+        TopicCache cache = measured(options -> options);
+        cache.publish("t", "a");
+        clock.set(clock.instant().minusSeconds(90));
+        assertThat(List.of(gauge("head.ahead.seconds"), gauge("subscriptions.stalled"), gauge("healthy")))
+                .containsExactly(90L, 0L, 1L);
+    }
+
+    @Test
     void noSeriesDependsOnWhatIsPublished() {
         TopicCache cache = measured(options -> options);
         List<Meter> before = List.copyOf(registry.getMeters());

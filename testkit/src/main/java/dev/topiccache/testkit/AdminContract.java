@@ -16,6 +16,7 @@ import dev.topiccache.TopicInfo;
 import dev.topiccache.Topics;
 import java.net.URLEncoder;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -170,6 +171,21 @@ abstract class AdminContract extends Concern {
         gate.open();
         cache.close();
         assertFalse(cache.admin().health().healthy());
+    }
+
+    @Test
+    void healthShowsAHeadThatLiesMoreThanAMinuteAheadAndStaysHealthy() {
+        TopicCache cache = node();
+        Instant present = clock.instant();
+        clock.advance(DAY);
+        cache.publish("t", "from the future");
+
+        clock.set(present.plus(DAY).minus(MINUTE));
+        assertEquals(Duration.ZERO, cache.admin().health().headAhead());
+
+        clock.set(present);
+        Health health = cache.admin().health();
+        assertEquals(List.of(DAY, true), List.of(health.headAhead(), health.healthy()));
     }
 
     private static List<String> names(Page<TopicInfo> page) {

@@ -9,17 +9,20 @@ import dev.topiccache.Subscriber;
 import dev.topiccache.Subscription;
 import dev.topiccache.TopicCacheException;
 import dev.topiccache.Topics;
+import dev.topiccache.internal.read.Bookmark;
 import dev.topiccache.internal.read.Cursor;
 import dev.topiccache.internal.read.Entry;
 import dev.topiccache.internal.read.View;
-import dev.topiccache.internal.run.Bound;
 import dev.topiccache.internal.run.Deadline;
+import dev.topiccache.internal.run.Interrupts;
+import dev.topiccache.internal.run.Threads;
 import dev.topiccache.internal.text.Checks;
 import dev.topiccache.spi.SinceResolver;
 import dev.topiccache.spi.StoreException;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
@@ -31,14 +34,16 @@ import org.jspecify.annotations.Nullable;
  * <p>{@code wakes} lets only one task run at a time, and orders each before the next. Plain fields belong to that task.
  */
 final class LiveSubscription implements Subscription, Router.Target, Looks.Waiter {
-    // Small, as each of hundreds of blocked subscribers may hold a page.
-    private static final Bound PAGE = new Bound(256, 256 << 10);
     private static final int STEPS_PER_TURN = 512;
+    // While others wait, a turn ends with the first callback that returns after this time.
+    private static final long TURN_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
     private final Subscriptions hub;
     private final Topics topics;
     private final Since since;
     private final Subscriber subscriber;
+    private final Turns.Ticket ticket;
+    private final PageFetcher pages;
     private final Ranges ranges = new Ranges();
     private final AtomicInteger wakes = new AtomicInteger();
     private final CountDownLatch placed = new CountDownLatch(1);
@@ -49,9 +54,16 @@ final class LiveSubscription implements Subscription, Router.Target, Looks.Waite
     private volatile boolean closing;
     private volatile boolean caughtUp;
     private volatile @Nullable Throwable failure;
+    private volatile @Nullable Thread runner;
+    private volatile long progressAt = System.nanoTime();
+    private volatile boolean retrying;
+    // Health reads it too, but only after the task has stood still for seconds.
+    private boolean inCallback;
     private @Nullable Cursor cursor;
+    // Stands in for a cursor that was given up.
+    private @Nullable Bookmark bookmark;
     private Router.@Nullable Attachment attachment;
-    private boolean ended;
+    private Continuity untold = Continuity.COMPLETE;
 
     /** Makes a subscription, with its cursor if that was opened during the call. */
     LiveSubscription(Subscriptions hub, Topics topics, Since since, Subscriber subscriber, @Nullable Cursor cursor) {
@@ -59,6 +71,8 @@ final class LiveSubscription implements Subscription, Router.Target, Looks.Waite
         this.topics = topics;
         this.since = since;
         this.subscriber = subscriber;
+        this.ticket = hub.turns().ticketFor(this);
+        this.pages = new PageFetcher(hub.pages(), this::askForTurn);
         this.cursor = cursor;
         if (cursor != null) {
             place(cursor.position());
@@ -79,7 +93,7 @@ final class LiveSubscription implements Subscription, Router.Target, Looks.Waite
     public void resume(boolean looked) {
         tailLooked = looked;
         waitingForTail = false;
-        wake();
+        askForTurn();
     }
 
     @Override
@@ -99,7 +113,8 @@ final class LiveSubscription implements Subscription, Router.Target, Looks.Waite
 
     @Override
     public Marker marker() {
-        boolean unused = Deadline.after(hub.operationTimeout()).await(placed);
+        boolean unused = Interrupts.setAsideDuring(
+                () -> Deadline.after(hub.operationTimeout()).await(placed));
         Marker known = marker;
         if (known == null) {
             throw new TopicCacheException("the subscription has not found its starting point");
@@ -115,9 +130,45 @@ final class LiveSubscription implements Subscription, Router.Target, Looks.Waite
 
     @Override
     public void wake() {
-        if (wakes.getAndIncrement() == 0) {
-            hub.execute(this);
+        if (!hasWork()) {
+            progressAt = System.nanoTime();
         }
+        askForTurn();
+    }
+
+    private void askForTurn() {
+        if (wakes.getAndIncrement() == 0) {
+            ticket.ask(false);
+        }
+    }
+
+    private boolean hasWork() {
+        return wakes.get() > 0 || waitingForTail || pages.waits();
+    }
+
+    long nanosWithoutProgress() {
+        return hasWork() ? System.nanoTime() - progressAt : 0;
+    }
+
+    boolean isInCallback() {
+        return inCallback;
+    }
+
+    /** Tells whether its last read failed. */
+    boolean isRetrying() {
+        return retrying;
+    }
+
+    boolean isClosing() {
+        return closing;
+    }
+
+    boolean isRunning() {
+        return runner != null;
+    }
+
+    boolean isRunningHere() {
+        return Thread.currentThread().equals(runner);
     }
 
     /** Ends the subscription with an error, unless it is ending anyway. */
@@ -128,84 +179,155 @@ final class LiveSubscription implements Subscription, Router.Target, Looks.Waite
         }
     }
 
-    /** Ends the subscription because its task could not be started. The caller holds its turn. */
-    void reject(Throwable cause) {
-        failure = cause;
-        closing = true;
-        turn();
-    }
-
-    /** Runs as a task. */
+    /** Runs as a task, and never throws. After the last turn {@code wakes} stays above zero, so that no task follows. */
     void turn() {
         int seen = wakes.get();
+        runner = Thread.currentThread();
         boolean more = false;
+        Throwable passing = null;
         try {
-            more = !closing && !waitingForTail && deliver();
-        } catch (CallbackFailure e) {
-            failure = e.getCause();
+            more = !closing && !waitingForTail && !pages.waits() && deliver();
         } catch (StoreException e) {
             if (e.retryable()) {
-                awaitTail(Looks.Need.LOOK);
-            } else if (!closing) {
-                failure = e;
+                passing = e;
+            } else {
+                fail(e);
             }
-        } catch (RuntimeException | Error e) {
-            failure = e;
+        } catch (Error e) {
+            passing = e;
+        } catch (Throwable e) {
+            fail(e);
         }
-        if (closing || failure != null) {
+        boolean last = closing;
+        while (!tidyUp(last, passing)) {
+            Threads.pauseAfterError();
+        }
+        if (last) {
             end();
-        } else if (more || wakes.addAndGet(-seen) > 0) {
-            hub.execute(this);
+            return;
+        }
+        runner = null;
+        if (more || wakes.addAndGet(-seen) > 0) {
+            ticket.ask(more);
         }
     }
 
-    /** Delivers for a while, and returns whether there is more. */
+    /**
+     * Lets go of the page, so that a subscription without a thread holds none, and arranges a retry after a failure
+     * that may pass. Returns false if it ran out of memory and must be repeated.
+     */
+    private boolean tidyUp(boolean last, @Nullable Throwable passing) {
+        try {
+            Cursor at = cursor;
+            if (last || passing instanceof Error) {
+                // An error may have left the cursor or the routes half changed. Only the place can be trusted.
+                bookmark = at == null ? bookmark : at.bookmark();
+                cursor = null;
+                attachment = null;
+                hub.tail().router().detach(this);
+            } else if (at != null && !at.pageInHand().isEmpty()) {
+                at.dropPage();
+            }
+            if (last || passing != null || waitingForTail) {
+                pages.release();
+            } else {
+                pages.endTurn();
+            }
+            if (passing != null && !last) {
+                hub.stalls().readFailed(passing);
+                retrying = true;
+                awaitTail(Looks.Need.LOOK);
+            }
+            return true;
+        } catch (OutOfMemoryError e) {
+            return false;
+        }
+    }
+
+    /** Delivers for a turn, and returns whether there is more. */
     private boolean deliver() {
+        long begun = System.nanoTime();
+        int delivered = 0;
         Cursor at = attachedCursor();
         for (int step = 0; at != null && !closing; step++) {
             Router.Attachment attached = Objects.requireNonNull(attachment);
             at.dropPageIfOutdated(attached.buffer().view().state());
             Entry entry = at.peek();
-            tellOfGap(at);
+            if (tellOfGap(at)) {
+                continue;
+            }
+            if (delivered > 0 && progressAt - begun > TURN_NANOS && entry != null && othersWait()) {
+                pages.turnRanOutAfter(delivered);
+                return true;
+            }
             if (entry != null) {
-                Message message = entry.message();
-                call(() -> subscriber.onMessage(message), () -> marker = message.marker());
-                hub.meters().delivered.increment();
-                at.advance();
+                handOver(entry.message(), at);
+                delivered++;
                 continue;
             }
             marker = at.position();
             if (!caughtUp && at.readThrough() >= attached.head()) {
-                call(() -> subscriber.onCaughtUp(at.position()), () -> caughtUp = true);
-                caughtUpOrEnded.countDown();
-            }
-            // The turn ends only between pages, so a subscription that waits for a thread holds none.
-            if (step >= STEPS_PER_TURN) {
-                return true;
+                caughtUp = call(() -> subscriber.onCaughtUp(at.position()));
+                endIfInterrupted();
+                if (caughtUp) {
+                    caughtUpOrEnded.countDown();
+                }
+                continue;
             }
             Ranges.Range range = ranges.firstAfter(at.readThrough());
             if (!attached.buffer().equals(hub.tail().router().buffer())) {
                 return true;
             }
-            if (range == null || !fetch(at, attached.buffer(), range)) {
+            if (range == null) {
+                readSucceeded();
+                // Room that it waited for is of no use if the message has gone.
+                pages.release();
+                return false;
+            }
+            if (step >= STEPS_PER_TURN || (progressAt - begun > TURN_NANOS && othersWait())) {
+                return true;
+            }
+            if (!fetch(at, attached.buffer(), range)) {
                 return false;
             }
         }
         return false;
     }
 
+    private boolean othersWait() {
+        return hub.turns().anyWaits() || pages.isInTheWay();
+    }
+
+    private void handOver(Message message, Cursor at) {
+        if (call(() -> subscriber.onMessage(message))) {
+            marker = message.marker();
+            at.advance();
+            hub.meters().delivered.increment();
+            endIfInterrupted();
+        }
+    }
+
+    /** Returns false if the subscription must wait, for room or for the tail. */
     private boolean fetch(Cursor at, TailBuffer buffer, Ranges.Range range) {
         View view = buffer.view();
         at.adopt(view, buffer.places(view));
         at.skipTo(range.after());
-        at.fetch(at.readThrough() >= buffer.floor() ? buffer : hub.reading().log(), range.through(), PAGE);
+        boolean fetched = pages.fetch(at, buffer, range.through());
+        readSucceeded();
+        progressAt = System.nanoTime();
         if (at.takeRestarted()) {
             // The store showed another history before the tail saw it.
             attachment = null;
             awaitTail(Looks.Need.LOOK);
             return false;
         }
-        return true;
+        return fetched;
+    }
+
+    private void readSucceeded() {
+        if (retrying) {
+            retrying = false;
+        }
     }
 
     /** Returns the cursor once it and the ranges refer to the present buffer, or null if that must wait. */
@@ -214,14 +336,16 @@ final class LiveSubscription implements Subscription, Router.Target, Looks.Waite
         if (cursor != null && attachment != null && attachment.buffer().equals(router.buffer())) {
             return cursor;
         }
-        if (router.buffer() == null) {
+        Router.Attachment attached = router.attach(this);
+        if (attached == null) {
             awaitTail(Looks.Need.LOOK);
             return null;
         }
-        Router.Attachment attached = router.attach(this);
         View view = attached.buffer().view();
         SinceResolver.Log places = attached.buffer().places(view);
-        if (cursor == null) {
+        if (cursor == null && bookmark != null) {
+            cursor = hub.reading().resume(topics, bookmark, view);
+        } else if (cursor == null) {
             SinceResolver.Start start = hub.reading().resolver().resolve(since, places);
             if (start.promise() == SinceResolver.Promise.UNCERTAIN && !tailLooked) {
                 // It may have been committed on another node a moment ago.
@@ -245,12 +369,19 @@ final class LiveSubscription implements Subscription, Router.Target, Looks.Waite
         placed.countDown();
     }
 
-    private void tellOfGap(Cursor at) {
-        Continuity continuity = at.takeContinuity();
-        if (continuity != Continuity.COMPLETE) {
-            Gap gap = new Gap(continuity, Objects.requireNonNull(marker));
-            call(() -> subscriber.onGap(gap), () -> {});
+    /** Returns whether there was a gap to tell of. It is kept here until the callback begins, so an error loses none. */
+    private boolean tellOfGap(Cursor at) {
+        if (untold == Continuity.COMPLETE) {
+            untold = at.takeContinuity();
         }
+        if (untold == Continuity.COMPLETE) {
+            return false;
+        }
+        Gap gap = new Gap(untold, Objects.requireNonNull(marker));
+        boolean unused = call(() -> subscriber.onGap(gap));
+        untold = Continuity.COMPLETE;
+        endIfInterrupted();
+        return true;
     }
 
     private void awaitTail(Looks.Need need) {
@@ -258,48 +389,62 @@ final class LiveSubscription implements Subscription, Router.Target, Looks.Waite
         hub.tail().await(this, need);
     }
 
-    private void call(Callback callback, Runnable returned) {
+    /** Runs a callback, and returns whether it returned. If it throws, the subscription ends. */
+    private boolean call(Callback callback) {
+        inCallback = true;
         try {
             callback.run();
+            return true;
         } catch (Throwable e) {
-            throw new CallbackFailure(e);
-        }
-        returned.run();
-        if (Thread.interrupted() && !closing) {
-            throw new CallbackFailure(new TopicCacheException("a callback left its thread's interrupt flag set"));
+            failure = e;
+            closing = true;
+            return false;
+        } finally {
+            inCallback = false;
+            progressAt = System.nanoTime();
         }
     }
 
-    /** Keeps the turn for good, so that no task follows. */
-    private void end() {
-        if (ended) {
-            return;
+    private void endIfInterrupted() {
+        if (Thread.interrupted()) {
+            fail(new TopicCacheException("a callback left its thread's interrupt flag set"));
         }
-        ended = true;
-        closing = true;
-        cursor = null;
-        attachment = null;
-        hub.tail().router().detach(this);
+    }
+
+    private void end() {
+        retrying = false;
+        inCallback = true;
         Throwable cause = failure;
         if (cause != null) {
-            hub.callLast(() -> subscriber.onError(cause));
+            callLast(cause);
         }
-        hub.callLast(subscriber::onClosed);
+        callLast(null);
         placed.countDown();
         caughtUpOrEnded.countDown();
         hub.ended(this);
+        runner = null;
+    }
+
+    /** Calls {@code onError} with a cause, or else {@code onClosed}. Neither may keep the subscription from ending. */
+    private void callLast(@Nullable Throwable cause) {
+        boolean unused = Thread.interrupted();
+        try {
+            try {
+                if (cause != null) {
+                    subscriber.onError(cause);
+                } else {
+                    subscriber.onClosed();
+                }
+            } catch (Throwable e) {
+                hub.lastCallbackFailed(e);
+            }
+        } catch (OutOfMemoryError e) {
+            // Not even the warning's text could be made.
+        }
+        unused = Thread.interrupted();
     }
 
     private interface Callback {
         void run() throws Exception;
-    }
-
-    /** Tells the host's failures from the store's, even when the host rethrows one of ours. */
-    private static final class CallbackFailure extends RuntimeException {
-        private static final long serialVersionUID = 1L;
-
-        CallbackFailure(Throwable cause) {
-            super(null, cause, false, false);
-        }
     }
 }

@@ -1,7 +1,6 @@
 package dev.topiccache.internal.live;
 
 import java.util.ArrayList;
-import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -92,7 +91,7 @@ final class Looks {
         return true;
     }
 
-    /** Removes and returns the waiters that a pass has served. */
+    /** Removes and returns the waiters that a pass has served. If it runs out of memory, it removes none. */
     synchronized List<Waiter> served(long throughTicket, boolean looked) {
         List<Waiter> served = new ArrayList<>();
         take(forPass, throughTicket, served);
@@ -102,18 +101,18 @@ final class Looks {
         if (looked) {
             take(forLook, throughTicket, served);
         }
+        for (int i = 0; i < served.size(); i++) {
+            remove(served.get(i));
+        }
         return served;
     }
 
     private static void take(Map<Waiter, Long> waiters, long throughTicket, List<Waiter> taken) {
-        Iterator<Map.Entry<Waiter, Long>> oldestFirst = waiters.entrySet().iterator();
-        while (oldestFirst.hasNext()) {
-            Map.Entry<Waiter, Long> wait = oldestFirst.next();
+        for (Map.Entry<Waiter, Long> wait : waiters.entrySet()) {
             if (wait.getValue() > throughTicket) {
                 return;
             }
             taken.add(wait.getKey());
-            oldestFirst.remove();
         }
     }
 }

@@ -9,7 +9,6 @@ import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Predicate;
@@ -42,10 +41,18 @@ final class Router {
         return buffer;
     }
 
-    /** Starts or restarts routing to a target: it reads up to the present head, and is told of what comes later. */
+    /**
+     * Starts or restarts routing to a target: it reads up to the present head, and is told of what comes later. Returns
+     * null if there is no buffer. If it throws, the target must be detached.
+     */
+    @Nullable
     Attachment attach(Target target) {
         lock.lock();
         try {
+            TailBuffer present = buffer;
+            if (present == null) {
+                return null;
+            }
             if (targets.add(target)) {
                 for (String name : target.topics().names()) {
                     byName.computeIfAbsent(name, unused -> new LinkedHashSet<>(2))
@@ -54,21 +61,23 @@ final class Router {
                 target.topics().patterns().forEach(pattern -> byPattern.add(pattern, target));
             }
             target.ranges().reset(routedHead);
-            return new Attachment(Objects.requireNonNull(buffer), routedHead);
+            return new Attachment(present, routedHead);
         } finally {
             lock.unlock();
         }
     }
 
+    /** Stops routing to a target. If it throws, it can be called again. */
     void detach(Target target) {
         lock.lock();
         try {
-            if (targets.remove(target)) {
+            if (targets.contains(target)) {
                 for (String name : target.topics().names()) {
                     byName.computeIfPresent(
                             name, (unused, named) -> named.remove(target) && named.isEmpty() ? null : named);
                 }
                 target.topics().patterns().forEach(pattern -> byPattern.remove(pattern, target));
+                targets.remove(target);
             }
         } finally {
             lock.unlock();
@@ -79,7 +88,11 @@ final class Router {
     void replace(@Nullable TailBuffer replacement) {
         lock.lock();
         try {
+            TailBuffer old = buffer;
             buffer = replacement;
+            if (old != null) {
+                old.empty();
+            }
             routedHead = replacement == null ? 0 : replacement.view().head();
             targets.forEach(Target::wake);
         } finally {

@@ -5,12 +5,10 @@ import dev.topiccache.Marker;
 import dev.topiccache.Since;
 import dev.topiccache.Subscriber;
 import dev.topiccache.Subscription;
-import dev.topiccache.TopicCacheException;
 import dev.topiccache.Topics;
 import dev.topiccache.internal.read.Cursor;
 import dev.topiccache.internal.read.Reading;
 import dev.topiccache.internal.run.Deadline;
-import dev.topiccache.internal.run.ElasticPool;
 import dev.topiccache.internal.run.Meters;
 import dev.topiccache.internal.run.Options;
 import dev.topiccache.internal.run.Retrier;
@@ -20,24 +18,20 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Executor;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.LockSupport;
-import org.jspecify.annotations.Nullable;
 
 /** This node's subscriptions, and the threads that they share. */
 public final class Subscriptions {
-    // Set while a thread runs a subscription, so that closing the cache from a callback does not wait for itself.
-    private static final ThreadLocal<@Nullable LiveSubscription> running = new ThreadLocal<>();
-
     private final Reading reading;
     private final Tail tail;
     private final Retrier retrier;
     private final Options options;
     private final Meters meters;
-    private final ElasticPool pool;
+    private final Turns turns;
+    private final PageFetcher.Shared pages;
+    private final Stalls stalls;
     private final Set<LiveSubscription> open = ConcurrentHashMap.newKeySet();
     private final Warning warning = new Warning(Subscriptions.class);
+    private volatile boolean stopped;
 
     public Subscriptions(Reading reading, Tail tail, Retrier retrier, Options options, Meters meters) {
         this.reading = reading;
@@ -45,8 +39,11 @@ public final class Subscriptions {
         this.retrier = retrier;
         this.options = options;
         this.meters = meters;
-        this.pool = new ElasticPool(
-                "subscribers", Math.min(8, Runtime.getRuntime().availableProcessors()), options.subscriberThreads);
+        this.turns = new Turns(options);
+        this.pages =
+                PageFetcher.Shared.forHeap(reading.log(), Runtime.getRuntime().maxMemory());
+        this.stalls = new Stalls(open, options.stallLimit());
+        tail.onPass(stalls::logIfDue);
         tail.onRefusal(refusal -> open.forEach(subscription -> subscription.fail(refusal)));
     }
 
@@ -57,10 +54,15 @@ public final class Subscriptions {
         retrier.checkOpen();
         Cursor cursor = since.accept(NamesAPlace.VISITOR) ? null : retrier.call(() -> reading.open(topics, since));
         LiveSubscription subscription = new LiveSubscription(this, topics, since, subscriber, cursor);
-        open.add(subscription);
-        tail.retain();
-        subscription.start();
-        if (retrier.isClosed()) {
+        try {
+            tail.retain();
+            open.add(subscription);
+            subscription.start();
+        } catch (RuntimeException | Error e) {
+            ended(subscription);
+            throw e;
+        }
+        if (stopped) {
             subscription.close();
         }
         return subscription;
@@ -71,53 +73,37 @@ public final class Subscriptions {
     }
 
     public Health.Queue queue() {
-        return pool.status();
+        return turns.status();
     }
 
-    /** Ends every subscription, and gives their last callbacks until the deadline. */
-    public void close(Deadline deadline) {
+    public Stalls stalls() {
+        return stalls;
+    }
+
+    /** Ends every subscription, and those that begin later, without waiting. */
+    public void stop() {
+        stopped = true;
         open.forEach(LiveSubscription::close);
-        LiveSubscription own = running.get();
-        while (open.stream().anyMatch(other -> !other.equals(own))
-                && !deadline.passed()
-                && !Thread.currentThread().isInterrupted()) {
-            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(1));
-        }
-        pool.close(deadline);
     }
 
-    void execute(LiveSubscription subscription) {
-        Runnable turn = () -> {
-            running.set(subscription);
-            try {
-                subscription.turn();
-            } finally {
-                running.remove();
-            }
-        };
-        Executor hosts = options.subscriberExecutor;
-        if (hosts == null) {
-            pool.execute(turn);
-            return;
-        }
-        // The host's executor may block or run the task in place, which the tail's thread must not suffer.
-        pool.execute(() -> {
-            try {
-                hosts.execute(turn);
-            } catch (RuntimeException e) {
-                subscription.reject(new TopicCacheException("the subscriber executor refused a task", e));
-            }
-        });
+    /** Gives the last callbacks until the deadline, except those that could only follow the caller's own. */
+    public void awaitEnded(Deadline deadline) {
+        // The host's executor may have no other thread than the caller's for those that have not begun.
+        boolean onlyRunning = turns.areOnHostsExecutor() && open.stream().anyMatch(LiveSubscription::isRunningHere);
+        boolean unused = deadline.await(
+                () -> open.stream().allMatch(other -> other.isRunningHere() || (onlyRunning && !other.isRunning())));
     }
 
-    /** Runs a callback that has nobody left to report to. */
-    void callLast(Runnable callback) {
-        try {
-            callback.run();
-        } catch (Throwable e) {
-            warning.log("A subscriber's onError or onClosed failed", e);
-        }
-        boolean unused = Thread.interrupted();
+    /** Interrupts the callbacks that still run at the deadline. */
+    public void close(Deadline deadline) {
+        stop();
+        awaitEnded(deadline);
+        turns.close(deadline);
+    }
+
+    /** Logs the failure of a callback that has nobody left to report to. */
+    void lastCallbackFailed(Throwable failure) {
+        warning.log("A subscriber's onError or onClosed failed", failure);
     }
 
     void ended(LiveSubscription subscription) {
@@ -131,6 +117,14 @@ public final class Subscriptions {
 
     Tail tail() {
         return tail;
+    }
+
+    Turns turns() {
+        return turns;
+    }
+
+    PageFetcher.Shared pages() {
+        return pages;
     }
 
     Meters meters() {

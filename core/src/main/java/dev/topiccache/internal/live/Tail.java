@@ -30,7 +30,7 @@ public final class Tail implements Feeder.Listener {
     private final Router router = new Router();
     private final Follower follower;
     private final BackgroundLoop loop = new BackgroundLoop("tail", this::pass);
-    private final AtomicBoolean started = new AtomicBoolean();
+    private final AtomicBoolean listening = new AtomicBoolean();
     private final AtomicInteger users = new AtomicInteger();
     private final AtomicLong signalled = new AtomicLong();
     private final AtomicBoolean outdated = new AtomicBoolean();
@@ -38,10 +38,12 @@ public final class Tail implements Feeder.Listener {
     private final Queue<OwnCommit> ownCommits = new ConcurrentLinkedQueue<>();
     private final Looks looks = new Looks(System.nanoTime());
     private volatile Consumer<StoreException> onRefusal = refusal -> {};
+    private volatile Runnable onPass = () -> {};
 
     // The rest belongs to the loop's thread.
     private Deadline nextPoll = Deadline.after(Duration.ZERO);
     private @Nullable Deadline refusedUntil;
+    private boolean damaged;
     private Deadline lingerUntil = Deadline.after(LINGER);
 
     public Tail(StoredLog log, Signals signals, Options options) {
@@ -55,15 +57,21 @@ public final class Tail implements Feeder.Listener {
         return router;
     }
 
+    /** Adds a user, who must be released even if this throws. */
     void retain() {
         users.incrementAndGet();
-        if (started.compareAndSet(false, true)) {
-            signals.listen(head -> {
-                signalled.accumulateAndGet(head, Math::max);
-                loop.wake();
-            });
-            loop.start();
+        if (listening.compareAndSet(false, true)) {
+            try {
+                signals.listen(head -> {
+                    signalled.accumulateAndGet(head, Math::max);
+                    loop.wake();
+                });
+            } catch (RuntimeException | Error e) {
+                listening.set(false);
+                throw e;
+            }
         }
+        loop.start();
     }
 
     void release(Looks.Waiter waiter) {
@@ -99,8 +107,8 @@ public final class Tail implements Feeder.Listener {
         }
         // What does not fit is read from the store later.
         if (ownBytes.get() + bytes <= options.liveBuffer.bytes()) {
-            ownBytes.addAndGet(bytes);
             ownCommits.add(new OwnCommit(batch, appended, codec, bytes, log.now()));
+            ownBytes.addAndGet(bytes);
         }
     }
 
@@ -120,7 +128,22 @@ public final class Tail implements Feeder.Listener {
         return loop;
     }
 
+    /** An error can leave the buffer half changed or a message half routed, so the next pass starts afresh. */
     private Duration pass() {
+        try {
+            if (damaged) {
+                router.replace(null);
+                damaged = false;
+            }
+            onPass.run();
+            return follow();
+        } catch (Error e) {
+            damaged = true;
+            throw e;
+        }
+    }
+
+    private Duration follow() {
         long ticket = looks.lastTicket();
         long signal = signalled.getAndSet(0);
         for (int left = ownCommits.size(); left > 0; left--) {
@@ -143,7 +166,11 @@ public final class Tail implements Feeder.Listener {
             poll(behind);
             nextPoll = Deadline.after(options.pollingInterval);
         }
-        looks.served(ticket, look).forEach(waiter -> waiter.resume(look));
+        List<Looks.Waiter> served = looks.served(ticket, look);
+        // Nothing is allocated between taking the waiters and resuming them, so a full heap loses none.
+        for (int i = 0; i < served.size(); i++) {
+            served.get(i).resume(look);
+        }
         Duration untilPoll = nextPoll.left();
         return looks.isWanted() ? Duration.ofNanos(Math.min(untilPoll.toNanos(), Looks.INTERVAL_NANOS / 8)) : untilPoll;
     }
@@ -153,7 +180,10 @@ public final class Tail implements Feeder.Listener {
         Deadline patience = refusedUntil != null ? refusedUntil : Deadline.after(options.operationTimeout);
         refusedUntil = null;
         try {
-            follower.poll(expectRows, loop::isStopped);
+            follower.poll(expectRows, () -> {
+                loop.progressed();
+                return loop.isStopped();
+            });
         } catch (StoreException e) {
             if (e.kind() == StoreException.Kind.PERMANENT && !loop.isStopped()) {
                 refusedUntil = patience;
@@ -167,6 +197,10 @@ public final class Tail implements Feeder.Listener {
 
     void onRefusal(Consumer<StoreException> listener) {
         onRefusal = listener;
+    }
+
+    void onPass(Runnable listener) {
+        onPass = listener;
     }
 
     private record OwnCommit(

@@ -102,6 +102,16 @@ final class TailBuffer implements PageSource {
         }
     }
 
+    /** Drops every entry, as a blocked subscriber can keep a buffer that was replaced for any time. */
+    void empty() {
+        floorTime = Long.MAX_VALUE;
+        floor = Math.max(floor, view.head());
+        for (int slot = 0; slot < ring.length(); slot++) {
+            ring.set(slot, null);
+        }
+        byId.clear();
+    }
+
     /** Takes watermarks, and returns false if there are now more than it can hold. */
     boolean addWatermarks(List<LogReader.Watermark> marks) {
         watermarks.values().removeIf(mark -> mark.sequence() <= floor);

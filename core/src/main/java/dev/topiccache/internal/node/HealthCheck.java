@@ -3,9 +3,11 @@ package dev.topiccache.internal.node;
 import dev.topiccache.Health;
 import dev.topiccache.internal.read.View;
 import dev.topiccache.internal.run.Deadline;
+import dev.topiccache.internal.run.Interrupts;
 import dev.topiccache.internal.run.Threads;
 import dev.topiccache.internal.run.Warning;
 import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -16,8 +18,11 @@ import org.jspecify.annotations.Nullable;
 /** Puts a node's health together. The store is asked on another thread, one question at a time, so this never hangs. */
 final class HealthCheck {
     private static final Duration PATIENCE = Duration.ofSeconds(2);
+    // Clocks are stepped by less than this in normal service.
+    private static final Duration TOLERATED_AHEAD = Duration.ofMinutes(1);
 
     private final Node node;
+    private final Threads.Factory threads = Threads.factory();
     private @Nullable Probe probe;
 
     HealthCheck(Node node) {
@@ -26,7 +31,8 @@ final class HealthCheck {
 
     Health check() {
         Probe asked = probe();
-        boolean answered = Deadline.after(PATIENCE).await(asked.done);
+        boolean answered =
+                Interrupts.setAsideDuring(() -> Deadline.after(PATIENCE).await(asked.done));
         boolean reachable = asked.head >= 0;
         String problem = asked.problem;
         if (problem == null && !asked.writable) {
@@ -43,13 +49,21 @@ final class HealthCheck {
                 node.tail.lag(reachable ? asked.head : node.log.knownHead()),
                 asked.replicaLag,
                 asked.consumerLags,
-                node.mirrors.lags());
+                node.mirrors.lags(),
+                node.subscriptions.stalls().count(),
+                asked.headAhead);
     }
 
     private synchronized Probe probe() {
         if (probe == null || probe.done.getCount() == 0) {
-            probe = new Probe();
-            Threads.create("health", probe).start();
+            Probe next = new Probe();
+            try {
+                threads.create("health", next).start();
+            } catch (OutOfMemoryError e) {
+                next.problem = Warning.describe(e);
+                next.done.countDown();
+            }
+            probe = next;
         }
         return probe;
     }
@@ -57,6 +71,7 @@ final class HealthCheck {
     private final class Probe implements Runnable {
         final CountDownLatch done = new CountDownLatch(1);
         volatile long head = -1;
+        volatile Duration headAhead = Duration.ZERO;
         volatile boolean writable;
         volatile @Nullable String problem;
         volatile OptionalLong replicaLag = OptionalLong.empty();
@@ -68,6 +83,9 @@ final class HealthCheck {
                 node.retrier.checkOpen();
                 View view = node.log.view();
                 head = view.head();
+                Duration ahead =
+                        Duration.of(view.state().headTime() - view.state().now(), ChronoUnit.MICROS);
+                headAhead = ahead.compareTo(TOLERATED_AHEAD) > 0 ? ahead : Duration.ZERO;
                 consumerLags = node.consumers.lags(head);
                 try {
                     node.store.checkWritable();
@@ -75,7 +93,7 @@ final class HealthCheck {
                 } finally {
                     replicaLag = node.log.replicaLag(view);
                 }
-            } catch (RuntimeException e) {
+            } catch (RuntimeException | Error e) {
                 problem = Warning.describe(e);
             } finally {
                 done.countDown();
@@ -93,6 +111,8 @@ final class HealthCheck {
             long tailLag,
             OptionalLong replicaLag,
             Map<String, Long> consumerLags,
-            Map<String, Long> mirrorLags)
+            Map<String, Long> mirrorLags,
+            long stalledSubscriptions,
+            Duration headAhead)
             implements Health {}
 }

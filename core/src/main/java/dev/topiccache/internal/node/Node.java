@@ -17,6 +17,7 @@ import dev.topiccache.internal.retention.Capacity;
 import dev.topiccache.internal.retention.Sweeper;
 import dev.topiccache.internal.run.BackgroundLoop;
 import dev.topiccache.internal.run.Deadline;
+import dev.topiccache.internal.run.JobStatus;
 import dev.topiccache.internal.run.Meters;
 import dev.topiccache.internal.run.Options;
 import dev.topiccache.internal.run.QueueStatus;
@@ -76,16 +77,19 @@ public final class Node {
 
     /** Opens a node, or closes the store and fails. */
     public static Node open(MessageStore store, Options options) {
+        Node node = null;
         try {
-            Node node = new Node(store, options);
+            node = new Node(store, options);
             if (!options.manualDueWork) {
-                node.loops.stream()
-                        .filter(loop -> !loop.equals(node.tail.loop()))
-                        .forEach(BackgroundLoop::start);
+                node.startPeriodicWork();
             }
             return node;
         } catch (RuntimeException | Error e) {
-            store.close();
+            if (node != null) {
+                node.close();
+            } else {
+                store.close();
+            }
             throw e;
         }
     }
@@ -132,6 +136,10 @@ public final class Node {
         }
     }
 
+    private void startPeriodicWork() {
+        loops.stream().filter(loop -> !loop.equals(tail.loop())).forEach(BackgroundLoop::start);
+    }
+
     public List<Health.Queue> queues() {
         List<Health.Queue> queues = new ArrayList<>(publisher.queues());
         queues.add(subscriptions.queue());
@@ -144,6 +152,8 @@ public final class Node {
         loops.forEach(loop -> jobs.add(loop.status()));
         jobs.addAll(consumers.jobs());
         mirrors.all().forEach(mirror -> jobs.add(mirror.status()));
+        subscriptions.stalls().job().ifPresent(jobs::add);
+        jobs.replaceAll(job -> job instanceof JobStatus status ? status.failingIfStuck(options.stallLimit()) : job);
         return List.copyOf(jobs);
     }
 
@@ -201,7 +211,10 @@ public final class Node {
         return nextSweep.left();
     }
 
-    /** Stops what feeds the writer, drains it, and stops the readers, all within one timeout. */
+    /**
+     * Begins no more of the host's code, waits for what runs, and only then drains the writer, so that such code can
+     * still publish and its result is recorded. All steps share one timeout, and each gets a moment even after it.
+     */
     public void close() {
         if (!closing.compareAndSet(false, true)) {
             return;
@@ -213,18 +226,22 @@ public final class Node {
             loops.forEach(BackgroundLoop::stop);
             List<MirrorJob> copying = mirrors.all();
             copying.forEach(MirrorJob::stop);
+            subscriptions.stop();
             consumers.closeWorkers(deadline);
+            if (dispatchJob != null) {
+                dispatchJob.close(deadline.atLeast(LAST_CALLS));
+            }
+            subscriptions.awaitEnded(deadline);
+            copying.forEach(mirror -> mirror.join(deadline));
+            publisher.awaitCallbacks(deadline);
             publisher.close(deadline.atLeast(LAST_CALLS));
             retrier.close();
             consumers.close();
             subscriptions.close(deadline.atLeast(LAST_CALLS));
-            if (dispatchJob != null) {
-                dispatchJob.close(deadline);
-            }
             // A pass that is stuck in a silent store ends when the store is closed, and loses nothing by that.
             Deadline passes = Deadline.after(LAST_CALLS);
             loops.forEach(loop -> loop.join(passes));
-            copying.forEach(mirror -> mirror.join(passes));
+            signals.close(passes);
         } finally {
             retrier.close();
             store.close();

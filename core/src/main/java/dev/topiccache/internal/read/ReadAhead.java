@@ -2,8 +2,8 @@ package dev.topiccache.internal.read;
 
 import dev.topiccache.TopicCacheException;
 import dev.topiccache.spi.LogReader;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
@@ -83,7 +83,7 @@ final class ReadAhead implements PageSource {
         return page;
     }
 
-    private record Ahead(View basis, long after, CompletableFuture<Fetched> page) {
+    private record Ahead(View basis, long after, Future<Fetched> page) {
         /** Returns the page with a view that is no older than it or the reader's, or null if there is none. */
         @Nullable
         Fetched take(View readers) {

@@ -70,8 +70,8 @@ public final class ElasticPool implements Executor {
     }
 
     /**
-     * Queues a task, and never throws: it waits while the heap is full, or while the pool has no thread and can start
-     * none. After {@link #close} the task still runs, on a thread that ends with it.
+     * Queues a task, and never throws: it waits while the heap is full, or while the task needs a thread and the pool
+     * can start none. After {@link #close} the task still runs, on a thread that ends with it.
      */
     @Override
     public void execute(Runnable task) {
@@ -107,19 +107,31 @@ public final class ElasticPool implements Executor {
         }
     }
 
-    /** Finds a thread for one more task, and returns whether any thread will come back to the queue. */
+    /** Finds a thread for one more task, and returns whether the caller may leave the rest to the pool's threads. */
     private boolean attend() {
         boolean found = activate(1);
+        boolean monitorFailed = false;
         if (!watching && !closed && (!found || waiting > 1 || active() >= allowed)) {
             try {
                 monitor.start();
                 monitor.wake();
                 watching = true;
             } catch (Throwable e) {
+                monitorFailed = true;
                 warning.log(startFailed, e);
             }
         }
-        return (watching && !closed) || active() > 0;
+        // Without the monitor, workers that all block would strand the task. A worker itself must not wait for that.
+        return closed ? active() > 0 : !monitorFailed || isCalledByWorker();
+    }
+
+    private boolean isCalledByWorker() {
+        for (int i = 0; i < workers.size(); i++) {
+            if (workers.get(i).isCaller()) {
+                return true;
+            }
+        }
+        return false;
     }
 
     public Health.Queue status() {

@@ -8,6 +8,8 @@ import dev.topiccache.internal.text.Checks;
 import dev.topiccache.spi.BatchingWriter;
 import dev.topiccache.spi.SinceResolver;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
@@ -42,6 +44,12 @@ public final class Options implements Cloneable {
         } catch (CloneNotSupportedException e) {
             throw new AssertionError(e);
         }
+    }
+
+    /** Returns how long a job or a subscription may go without progress before health says so. */
+    public Duration stallLimit() {
+        // A sweep takes turns of a second.
+        return Collections.max(List.of(operationTimeout.multipliedBy(3), Duration.ofSeconds(2)));
     }
 
     /** Refuses a draft that this node would not take. */

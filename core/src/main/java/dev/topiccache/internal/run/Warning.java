@@ -1,5 +1,7 @@
 package dev.topiccache.internal.run;
 
+import dev.topiccache.TopicCacheException;
+import dev.topiccache.internal.text.Failures;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -43,7 +45,7 @@ public final class Warning {
     /** Describes a failure. Only our own messages are known to hold no payload, so others give their class and place. */
     public static String describe(Throwable failure) {
         try {
-            return Failures.withoutText(failure);
+            return failure instanceof TopicCacheException ? Failures.message(failure) : Failures.withoutText(failure);
         } catch (Throwable e) {
             return UNDESCRIBED;
         }

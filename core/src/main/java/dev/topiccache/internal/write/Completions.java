@@ -98,8 +98,12 @@ final class Completions {
         if (!deadline.passed() && writer.queued() + writer.inProgress() > 0) {
             // A flush has no time limit, so another thread makes it. It ends when the writer is closed, at the latest.
             Thread flushing = threads.create("last-flush", new FutureTask<>(writer::flush, true));
-            flushing.start();
-            deadline.join(flushing);
+            try {
+                flushing.start();
+                deadline.join(flushing);
+            } catch (OutOfMemoryError e) {
+                // Closing the writer still commits what it holds.
+            }
         }
         pool.awaitEarlierTasks(deadline);
     }

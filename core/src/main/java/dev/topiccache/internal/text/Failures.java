@@ -1,7 +1,5 @@
-package dev.topiccache.internal.run;
+package dev.topiccache.internal.text;
 
-import dev.topiccache.TopicCacheException;
-import dev.topiccache.internal.text.Checks;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -10,25 +8,27 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a failure that may be the host's. Each of its methods may throw or return null, and its causes may loop. */
-final class Failures {
+public final class Failures {
     private static final int MAX_CAUSES = 100;
     private static final int MAX_TEXT = 1000;
     private static final String ROOT_CAUSE = "; root cause: ";
 
     private Failures() {}
 
-    /** Returns one line without a payload: our own message, or another failure's class and place. */
-    static String withoutText(Throwable failure) {
+    /** Returns the message of a failure that is known to hold no payload. */
+    public static String message(Throwable failure) {
+        return ask(failure::getMessage, failure.getClass().getName());
+    }
+
+    /** Returns a failure's class and place, on one line. */
+    public static String withoutText(Throwable failure) {
         String name = failure.getClass().getName();
-        if (failure instanceof TopicCacheException) {
-            return ask(failure::getMessage, name);
-        }
         StackTraceElement[] frames = frames(failure);
         return frames.length == 0 ? name : name + " at " + frames[0];
     }
 
     /** Returns the failure's text and its root cause's. If they are too long together, each may keep half the room. */
-    static String withText(Throwable failure) {
+    public static String withText(Throwable failure) {
         List<Throwable> chain = chain(failure);
         String text = text(failure);
         if (chain.size() == 1) {
@@ -45,7 +45,7 @@ final class Failures {
     }
 
     /** Returns what tells this kind of failure from others: the class and place of it and of each cause. */
-    static List<Object> kind(Throwable failure) {
+    public static List<Object> kind(Throwable failure) {
         List<Object> kind = new ArrayList<>();
         for (Throwable link : chain(failure)) {
             kind.add(link.getClass().getName());
@@ -55,7 +55,7 @@ final class Failures {
     }
 
     /** Returns a copy for a logger, with every class, frame and cause, and none of their texts. */
-    static Throwable framesOnly(Throwable failure) {
+    public static Throwable framesOnly(Throwable failure) {
         List<Throwable> chain = chain(failure);
         Throwable cause = null;
         for (int i = chain.size() - 1; i > 0; i--) {

@@ -1,0 +1,145 @@
+package dev.topiccache.internal.live;
+
+import dev.topiccache.internal.read.Entry;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The bytes that a node's subscriptions may hold in pages. Thread-safe.
+ *
+ * <p>Whole pages may fill half of it. The rest is for single messages, each of which counts once however many
+ * subscriptions hold it. Those that find no room wait in line, without a page or a thread.
+ */
+final class PageBudget {
+    private final long limit;
+    private final Map<Entry, Holders> singles = new HashMap<>();
+    private final Set<Claim> line = new LinkedHashSet<>();
+    private volatile long used;
+    private volatile boolean anyWaits;
+
+    PageBudget(long limit) {
+        this.limit = limit;
+    }
+
+    long used() {
+        return used;
+    }
+
+    boolean anyWaits() {
+        return anyWaits;
+    }
+
+    boolean hasRoomForPage(long bytes) {
+        return !anyWaits && used + bytes <= limit / 2;
+    }
+
+    /** Makes a claim that holds nothing. It calls {@code wake}, which must not block, when its wait has ended. */
+    Claim newClaim(Runnable wake) {
+        return new Claim(wake);
+    }
+
+    /** A message that is larger than the whole budget gets it alone. */
+    private boolean hasRoomForSingle(long bytes) {
+        return used == 0 || used + bytes <= limit;
+    }
+
+    private synchronized void add(long bytes) {
+        used = Math.addExact(used, bytes);
+    }
+
+    private void serveLine() {
+        while (!line.isEmpty()) {
+            Claim first = line.iterator().next();
+            if (!hasRoomForSingle(first.wanted)) {
+                break;
+            }
+            line.remove(first);
+            first.own = first.wanted;
+            add(first.own);
+            first.waits = false;
+            first.wake.run();
+        }
+        anyWaits = !line.isEmpty();
+    }
+
+    private static final class Holders {
+        int count;
+    }
+
+    /** One subscription's part, for one page. */
+    final class Claim {
+        private final Runnable wake;
+        // The bytes of a whole page, or those that were set aside when its wait ended.
+        private long own;
+        private long wanted;
+        private @Nullable Entry single;
+        private volatile boolean waits;
+
+        private Claim(Runnable wake) {
+            this.wake = wake;
+        }
+
+        boolean isOf(PageBudget budget) {
+            return PageBudget.this.equals(budget);
+        }
+
+        boolean waits() {
+            return waits;
+        }
+
+        boolean holdPage(long bytes) {
+            synchronized (PageBudget.this) {
+                if (!hasRoomForPage(bytes)) {
+                    return false;
+                }
+                own += bytes;
+                add(bytes);
+                return true;
+            }
+        }
+
+        /** Holds one message, or joins the line and returns false. After its wait it must ask again. */
+        boolean holdOrWait(Entry entry) {
+            long bytes = TailBuffer.cost(entry.length());
+            synchronized (PageBudget.this) {
+                Holders holders = singles.get(entry);
+                boolean counted = holders != null && holders.count > 0;
+                boolean held = counted || bytes <= own || (line.isEmpty() && hasRoomForSingle(bytes));
+                if (held) {
+                    holders = singles.computeIfAbsent(entry, unused -> new Holders());
+                    add(holders.count++ == 0 ? bytes : 0);
+                    single = entry;
+                } else {
+                    wanted = bytes;
+                    waits = true;
+                    line.add(this);
+                }
+                add(-own);
+                own = 0;
+                serveLine();
+                return held;
+            }
+        }
+
+        /** Gives back what it holds, and leaves the line. If it throws, it can be called again. */
+        void release() {
+            synchronized (PageBudget.this) {
+                Entry entry = single;
+                Holders holders = singles.get(entry);
+                single = null;
+                if (entry != null && holders != null && --holders.count == 0) {
+                    add(-TailBuffer.cost(entry.length()));
+                    singles.remove(entry);
+                }
+                add(-own);
+                own = 0;
+                waits = false;
+                line.remove(this);
+                serveLine();
+            }
+        }
+    }
+}

@@ -1,0 +1,134 @@
+package dev.topiccache.internal.live;
+
+import dev.topiccache.internal.read.Cursor;
+import dev.topiccache.internal.read.Entry;
+import dev.topiccache.internal.read.PageSource;
+import dev.topiccache.internal.read.StoredLog;
+import dev.topiccache.internal.run.Bound;
+import java.util.Collection;
+import java.util.concurrent.Semaphore;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Fetches one subscription's pages within the node's budgets. A page's size is known only once it is read, so one that
+ * finds no room is given up again: for a shorter page if it has several messages, and for a wait if it has one.
+ * Only the subscription's task uses it.
+ */
+final class PageFetcher {
+    private static final Bound PAGE = new Bound(256, 256 << 10);
+    private static final Bound SHORT_PAGE = new Bound(128, 16 << 10);
+    // A page this small is not counted, so subscribers that block on large messages hold up no others.
+    private static final long UNCOUNTED_BYTES = 64 << 10;
+
+    /**
+     * What a node's subscriptions share. Those that catch up have their own budget, and cannot use up that of the live.
+     *
+     * @param storeReads limits the pages that are being read, which no budget has counted yet
+     */
+    record Shared(StoredLog log, PageBudget live, PageBudget stored, Semaphore storeReads) {
+        static Shared forHeap(StoredLog log, long heapBytes) {
+            long bytes = Math.max(4 << 20, heapBytes / 16);
+            int reads = (int) Math.max(2, Math.min(64, bytes / (4 << 20)));
+            return new Shared(log, new PageBudget(bytes), new PageBudget(bytes), new Semaphore(reads, true));
+        }
+    }
+
+    private final Shared shared;
+    private final Runnable wake;
+    private volatile PageBudget.@Nullable Claim claim;
+    private boolean inLine;
+    private int maxMessages = PAGE.messages();
+
+    PageFetcher(Shared shared, Runnable wake) {
+        this.shared = shared;
+        this.wake = wake;
+    }
+
+    /** Fetches the cursor's next page, or returns false if it must wait to be woken. */
+    boolean fetch(Cursor at, TailBuffer buffer, long through) {
+        // The newest message of each topic is picked from the store, wherever it lies.
+        if (at.readThrough() >= buffer.floor() && at.bookmark().picksThrough() == 0) {
+            return fetch(at, buffer, through, shared.live);
+        }
+        shared.storeReads.acquireUninterruptibly();
+        try {
+            return fetch(at, shared.log, through, shared.stored);
+        } finally {
+            shared.storeReads.release();
+        }
+    }
+
+    private boolean fetch(Cursor at, PageSource source, long through, PageBudget budget) {
+        PageBudget.Claim waited = claim;
+        if (!inLine || waited == null || !waited.isOf(budget)) {
+            release();
+        }
+        Bound most = budget.hasRoomForPage(PAGE.bytes()) ? PAGE : SHORT_PAGE;
+        Bound bound = new Bound(inLine ? 1 : Math.min(maxMessages, most.messages()), most.bytes());
+        maxMessages = Math.min(PAGE.messages(), 2 * maxMessages);
+        inLine = false;
+        while (true) {
+            at.fetch(source, through, bound);
+            int messages = at.pageInHand().size();
+            if (hold(at.pageInHand(), budget)) {
+                return true;
+            }
+            at.dropPage();
+            if (messages == 1) {
+                inLine = true;
+                return false;
+            }
+            bound = new Bound(Math.min(messages - 1, SHORT_PAGE.messages()), SHORT_PAGE.bytes());
+        }
+    }
+
+    private boolean hold(Collection<Entry> page, PageBudget budget) {
+        long bytes = 0;
+        for (Entry entry : page) {
+            bytes += TailBuffer.cost(entry.length());
+        }
+        if (bytes <= UNCOUNTED_BYTES) {
+            release();
+            return true;
+        }
+        PageBudget.Claim made = claim;
+        if (made == null) {
+            made = budget.newClaim(wake);
+            claim = made;
+        }
+        return page.size() == 1 ? made.holdOrWait(page.iterator().next()) : made.holdPage(bytes);
+    }
+
+    /** Says how many messages a turn had time for, so that the next page is not much longer. */
+    void turnRanOutAfter(int messages) {
+        maxMessages = Math.min(PAGE.messages(), 2 * messages);
+    }
+
+    /** Tells whether it waits for room. Any thread may ask. */
+    boolean waits() {
+        PageBudget.Claim present = claim;
+        return present != null && present.waits();
+    }
+
+    /** Tells whether it holds bytes while others wait for room. */
+    boolean isInTheWay() {
+        return claim != null && (shared.live.anyWaits() || shared.stored.anyWaits());
+    }
+
+    /** Gives back a page's bytes at the end of a turn. It keeps a place in line, and the room that it waited for. */
+    void endTurn() {
+        if (!inLine) {
+            release();
+        }
+    }
+
+    /** Gives back everything. If it throws, it can be called again. */
+    void release() {
+        PageBudget.Claim present = claim;
+        if (present != null) {
+            present.release();
+            claim = null;
+        }
+        inLine = false;
+    }
+}
