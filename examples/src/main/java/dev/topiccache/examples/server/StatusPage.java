@@ -58,7 +58,7 @@ final class StatusPage implements Handler {
         int from = query.get("from").map(text -> Query.positive("from", text)).orElse(1);
         Health health = admin.health();
         Html contents = health.reachable() ? contents(prefix, token, token == null ? 1 : from) : Html.of("");
-        Html page = Html.of(template, verdict(health), problem(health.problem()), contents, details(health));
+        Html page = Html.of(template, verdict(health), problems(health), contents, details(health));
         request.status(health.healthy() ? HttpStatus.OK : HttpStatus.SERVICE_UNAVAILABLE)
                 .contentType("text/html; charset=utf-8")
                 .header("Cache-Control", "no-store")
@@ -75,6 +75,17 @@ final class StatusPage implements Handler {
             word = health.writable() ? "A job is failing" : "Store not writable";
         }
         return Html.of("<span id=\"state\" class=\"%s\">%s</span>", health.healthy() ? "good" : "bad", word);
+    }
+
+    private static Html problems(Health health) {
+        List<Html> problems = new ArrayList<>(List.of(problem(health.problem())));
+        if (!health.headAhead().isZero()) {
+            problems.add(Html.of(
+                    "<p class=\"gap\">The newest message is dated %s min ahead of the store's clock."
+                            + " That clock is wrong, or was.</p>",
+                    number(health.headAhead().toMinutes())));
+        }
+        return Html.join(problems);
     }
 
     private static Html problem(Optional<String> text) {
@@ -184,7 +195,10 @@ final class StatusPage implements Handler {
         health.replicaLag().ifPresent(lag -> rows.add(row("Replica", number(lag))));
         health.consumerLags().forEach((name, lag) -> rows.add(row("Consumer " + name, number(lag))));
         health.mirrorLags().forEach((name, lag) -> rows.add(row("Mirror " + name, number(lag))));
-        return table("figures", List.of("Reader", "Sequences behind"), rows.stream());
+        return Html.of(
+                "%s<p class=\"note\">Stalled subscriptions: %s</p>",
+                table("figures", List.of("Reader", "Sequences behind"), rows.stream()),
+                number(health.stalledSubscriptions()));
     }
 
     private static Html job(Health.Job job) {

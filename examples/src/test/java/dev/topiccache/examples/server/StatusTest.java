@@ -30,7 +30,20 @@ class StatusTest {
             assertThat(words(Client.accepted(server.client.get("/status"))))
                     .contains("Status Healthy Messages 3 Bytes 12 Topics 2 Waiting 1 Ever published 3 Open streams 0")
                     .contains("Last sequence alerts 2 7 1 3 builds 1 5 2 2 1–2 of 2")
-                    .contains("writer 0 0", "Live delivery 0");
+                    .contains("writer 0 0", "Live delivery 0 Stalled subscriptions: 0")
+                    .doesNotContain("clock");
+        }
+    }
+
+    @Test
+    void warnsOfAMessageThatIsDatedInTheFuture() {
+        TestClock clock = new TestClock();
+        try (LocalServer server = new LocalServer(clock, Limits.STANDARD)) {
+            server.client.publish("alerts", "one");
+            clock.set(clock.instant().minus(Duration.ofHours(2)));
+
+            assertThat(words(Client.accepted(server.client.get("/status"))))
+                    .contains("Healthy The newest message is dated 120 min ahead of the store's clock.");
         }
     }
 
