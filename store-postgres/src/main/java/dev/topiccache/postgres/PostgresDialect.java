@@ -55,6 +55,22 @@ record PostgresDialect(String schema, boolean serverClock) implements Dialect {
         return "{0} = any(array[{1}])";
     }
 
+    /** A plain {@code in} would be planned as a join. */
+    @Override
+    public String inQuery() {
+        return "{0} = any(array({1}))";
+    }
+
+    @Override
+    public String rowAddress() {
+        return "ctid";
+    }
+
+    @Override
+    public String deleteForRows() {
+        return "delete from {0} using {1} where {2}";
+    }
+
     @Override
     public String topicIndexHint() {
         return "";

@@ -47,6 +47,21 @@ final class SqliteDialect implements Dialect {
     }
 
     @Override
+    public String inQuery() {
+        return "({0}) in ({1})";
+    }
+
+    @Override
+    public String rowAddress() {
+        return "{0}";
+    }
+
+    @Override
+    public String deleteForRows() {
+        return "delete from {0} where ({3}) in (select {4} from {1})";
+    }
+
+    @Override
     public String topicIndexHint() {
         return " indexed by topiccache_messages_topic";
     }

@@ -39,6 +39,19 @@ public interface Dialect {
     /** Returns {@code {0} = {1}} in a form that only a seek for {@code {0}} can use, and not a walk along its index. */
     String seekEquals();
 
+    /** Returns a condition that seeks for {@code {0}} once for each result of the query {@code {1}}. */
+    String inQuery();
+
+    /** Returns the shortest way back to a row whose primary key has the columns {@code {0}}, for {@link #inQuery}. */
+    String rowAddress();
+
+    /**
+     * Returns a statement that deletes from the table {@code {0}} by one seek for each of the {@link #rows} {@code {1}}.
+     * It matches them by the condition {@code {2}}, or by the key's columns {@code {3}} and their values {@code {4}},
+     * and ends in its {@code where} clause.
+     */
+    String deleteForRows();
+
     /** Returns what must follow the log's table so that a query uses the topic index. */
     String topicIndexHint();
 

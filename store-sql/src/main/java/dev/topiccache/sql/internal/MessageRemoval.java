@@ -11,7 +11,6 @@ import java.util.List;
 import java.util.function.Function;
 import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
-import org.jooq.Condition;
 import org.jooq.Field;
 import org.jooq.impl.DSL;
 
@@ -54,7 +53,7 @@ final class MessageRemoval {
                         .set(p.goneVersion, DSL.greatest(p.goneVersion, number("version")))
                         .set(p.emptiedAt, DSL.when(p.messages.eq(given(p.messages)), number("time")))
                         .from(q.rows(List.of(p.topic, p.messages, p.bytes, p.goneSequence, p.goneTime, p.goneAliveAt)))
-                        .where(p.topic.eq(given(p.topic))),
+                        .where(q.keyIs(List.of(p.topic), List.of(given(p.topic)))),
                 "topic",
                 "messages",
                 "bytes",
@@ -64,18 +63,18 @@ final class MessageRemoval {
                 "version",
                 "time");
         List<Field<?>> segment = List.of(s.topic, s.segment, s.messages);
+        List<Field<?>> key = List.of(s.era, s.topic, s.segment);
+        List<Field<?>> givenKey = List.of(Tables.eraOf(given(s.segment)), given(s.topic), given(s.segment));
         lowerSegments = q.render(
                 q.dsl.update(s.table)
                         .set(s.messages, s.messages.minus(given(s.messages)))
                         .from(q.rows(segment))
-                        .where(s.era.eq(Tables.eraOf(given(s.segment))))
-                        .and(s.topic.eq(given(s.topic)).and(s.segment.eq(given(s.segment)))),
+                        .where(q.keyIs(key, givenKey)),
                 Queries.names(segment));
-        Condition lowered = q.inRows(
-                List.of(s.era, s.topic, s.segment),
-                List.of(Tables.eraOf(given(s.segment)), given(s.topic), given(s.segment)),
-                List.of(s.topic, s.segment));
-        dropSegments = q.render(q.dsl.deleteFrom(s.table).where(lowered, s.messages.eq(ZERO)), "topic", "segment");
+        dropSegments = q.render(
+                q.deleteForRows(s, key, givenKey, List.of(s.topic, s.segment), s.messages.eq(ZERO)),
+                "topic",
+                "segment");
         emptied = q.render(
                 q.dsl.selectCount().from(p.table).where(q.in(p.topic, "topics"), p.messages.eq(ZERO)), "topics");
         lowerTotals = q.render(

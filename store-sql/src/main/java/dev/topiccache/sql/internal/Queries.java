@@ -114,15 +114,26 @@ final class Queries {
         return DSL.field("@" + parameter, String.class);
     }
 
-    /** Is sure to seek only in an index's first column. For a later one, see {@link #forNames} and {@link #inRows}. */
+    /** Is sure to seek only in an index's first column. For a later one, see {@link #forNames} and {@link #keyIs}. */
     Condition in(Field<?> field, String parameter) {
         return DSL.condition(dialect.inList(parameter, typeOf(field)), field);
     }
 
-    /** Makes a condition that seeks once for each of a query's values, which PostgreSQL would plan as a join. */
+    /** Makes a condition that seeks once for each of a query's values. */
     Condition in(Field<?> field, Select<?> values) {
-        boolean postgres = dialect.family() == Dialect.Family.POSTGRES;
-        return DSL.condition(postgres ? "{0} = any(array({1}))" : "{0} in ({1})", field, values);
+        return DSL.condition(dialect.inQuery(), field, values);
+    }
+
+    /** Holds for the first rows of a table that meet a condition, in the order of an index. */
+    Condition amongFirst(Tables.Named table, List<Field<?>> key, Condition which, List<Field<?>> order, int rows) {
+        Field<?> address = DSL.field(dialect.rowAddress(), DSL.list(key));
+        return in(
+                address,
+                DSL.select(address)
+                        .from(table.table)
+                        .where(which)
+                        .orderBy(order)
+                        .limit(DSL.inline(rows)));
     }
 
     /**
@@ -143,12 +154,17 @@ final class Queries {
                 .limit(limit);
     }
 
-    /**
-     * Matches a whole key against each of {@link #rows}, from which {@code values} are worked out. PostgreSQL seeks for
-     * each, unless it took the table to be nearly empty when it planned.
-     */
-    Condition inRows(List<Field<?>> key, List<Field<?>> values, List<Field<?>> like) {
-        return DSL.condition("({0}) in ({1})", DSL.list(key), DSL.select(values).from(rows(like)));
+    /** Deletes by a whole key for each of {@link #rows}, from which {@code values} are worked out. */
+    Query deleteForRows(
+            Tables.Named table, List<Field<?>> key, List<Field<?>> values, List<Field<?>> like, Condition onlyIf) {
+        return DSL.query(
+                dialect.deleteForRows() + " and {5}",
+                table.table,
+                rows(like),
+                keyIs(key, values),
+                DSL.list(key),
+                DSL.list(values),
+                onlyIf);
     }
 
     /** Returns the table {@code r}, with a column like each of these. Their names are its parameters. */

@@ -121,9 +121,18 @@ final class Sections {
     private SectionTable<KeyItem> keys() {
         Tables.UsedKeys k = new Tables.UsedKeys(q);
         List<Field<?>> columns = List.of(k.topic, k.key, k.id, k.sequence, k.publishedAt, k.lapsesAt);
+        // The index orders by time alone, so this bounds what must be sorted to a page and the keys that lapse with it.
+        Field<Long> beyondPage = Queries.scalar(
+                DSL.select(k.lapsesAt)
+                        .from(k.table)
+                        .where(k.lapsesAt.gt(number("first")))
+                        .orderBy(k.lapsesAt)
+                        .limit(Queries.ONE)
+                        .offset(number("limit")),
+                NEVER);
         Condition later = k.lapsesAt
-                .ge(number("first"))
-                .and(k.lapsesAt.gt(number("first")).or(k.sequence.gt(number("second"))));
+                .between(number("first"), beyondPage)
+                .and(Queries.unindexed(k.lapsesAt).gt(number("first")).or(k.sequence.gt(number("second"))));
         return new SectionTable<>(
                 KeyItem.class,
                 read(page(k, columns, later, k.lapsesAt, k.sequence)),
@@ -303,9 +312,6 @@ final class Sections {
 
     Sql deleteSome(Tables.Named table, Field<?>... key) {
         return q.render(q.dsl.deleteFrom(table.table)
-                .where(DSL.condition(
-                        "({0}) in ({1})",
-                        DSL.list(key),
-                        DSL.select(key).from(table.table).orderBy(key).limit(DSL.inline(ROWS_PER_DELETE)))));
+                .where(q.amongFirst(table, List.of(key), DSL.noCondition(), List.of(key), ROWS_PER_DELETE)));
     }
 }

@@ -8,6 +8,7 @@ import dev.topiccache.spi.StoreException;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.LongStream;
+import org.jooq.Condition;
 import org.jooq.impl.DSL;
 
 /** The removing steps of a SQL store. They take turns on the totals row, which appends only read. */
@@ -54,22 +55,16 @@ final class SqlRemovals implements Removals {
         dropChunk = q.render(q.dsl.deleteFrom(c.table).where(c.chunk.eq(number("chunk"))), "chunk");
         // The outer condition spares a key that an append has used again since the inner one chose it.
         forgetKeys = q.render(q.dsl.deleteFrom(k.table)
-                .where(DSL.row(k.topic, k.key)
-                        .in(DSL.select(k.topic, k.key)
-                                .from(k.table)
-                                .where(k.lapsesAt.le(q.now))
-                                .orderBy(k.lapsesAt)
-                                .limit(DSL.inline(ROWS_PER_STEP))))
-                .and(k.lapsesAt.plus(Queries.ZERO).le(q.now)));
+                .where(q.amongFirst(
+                        k, List.of(k.topic, k.key), k.lapsesAt.le(q.now), List.of(k.lapsesAt), ROWS_PER_STEP))
+                .and(Queries.unindexed(k.lapsesAt).le(q.now)));
+        Condition longEmpty = p.emptiedAt.isNotNull().and(p.emptiedAt.le(number("time")));
         forgetTopics = q.render(
                 DSL.query(
                         "{0} returning gone_sequence, gone_time",
                         q.dsl.deleteFrom(p.table)
-                                .where(p.topic.in(DSL.select(p.topic)
-                                        .from(p.table)
-                                        .where(p.emptiedAt.isNotNull(), p.emptiedAt.le(number("time")))
-                                        .orderBy(p.emptiedAt)
-                                        .limit(DSL.inline(ROWS_PER_STEP))))),
+                                .where(q.amongFirst(
+                                        p, List.of(p.topic), longEmpty, List.of(p.emptiedAt), ROWS_PER_STEP))),
                 "time");
         raiseForgotten = q.render(
                 q.dsl.update(t.table)

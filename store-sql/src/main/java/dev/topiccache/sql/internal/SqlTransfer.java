@@ -1,8 +1,5 @@
 package dev.topiccache.sql.internal;
 
-import static dev.topiccache.sql.internal.Queries.ZERO;
-import static dev.topiccache.sql.internal.Queries.given;
-
 import dev.topiccache.spi.Body;
 import dev.topiccache.spi.Catalog;
 import dev.topiccache.spi.LogReader;
@@ -12,9 +9,6 @@ import dev.topiccache.spi.Transfer;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-import org.jooq.Field;
-import org.jooq.impl.DSL;
 import org.jspecify.annotations.Nullable;
 
 /** Moves and rewrites the contents of a SQL store. Few hosts do, so its statements are rendered at first use. */
@@ -23,19 +17,26 @@ final class SqlTransfer implements Transfer {
     private final Database database;
     private final SqlSettings settings;
     private final Catalog catalog;
-    private final Sections sections;
-    private final Map<Section, SectionTable<?>> tables = new ConcurrentHashMap<>();
+    private volatile @Nullable TransferStatements rendered;
 
     SqlTransfer(Queries q, Database database, SqlSettings settings, Catalog catalog) {
         this.q = q;
         this.database = database;
         this.settings = settings;
         this.catalog = catalog;
-        this.sections = new Sections(q);
+    }
+
+    private TransferStatements statements() {
+        TransferStatements statements = rendered;
+        if (statements == null) {
+            statements = new TransferStatements(q);
+            rendered = statements;
+        }
+        return statements;
     }
 
     private SectionTable<?> table(Section section) {
-        return tables.computeIfAbsent(section, sections::of);
+        return statements().table(section);
     }
 
     @Override
@@ -67,14 +68,7 @@ final class SqlTransfer implements Transfer {
 
     @Override
     public void writeRoutes(long version, Map<Long, String> routes) {
-        Tables.Messages m = new Tables.Messages(q);
-        List<Field<?>> columns = List.of(m.sequence, m.route);
-        Sql update = q.render(
-                q.dsl.update(m.table)
-                        .set(m.route, given(m.route))
-                        .from(q.rows(columns))
-                        .where(q.keyIs(List.of(m.sequence), List.of(given(m.sequence)))),
-                Queries.names(columns));
+        Sql update = statements().writeRoutes;
         List<Map.Entry<Long, String>> rows = List.copyOf(routes.entrySet());
         at(
                 version,
@@ -89,18 +83,9 @@ final class SqlTransfer implements Transfer {
     public void clear(long version, Section section) {
         deleteAll(version, table(section).deleteSome());
         if (section == Section.MESSAGES) {
-            Tables.Segments s = new Tables.Segments(q);
-            Tables.Chunks c = new Tables.Chunks(q);
-            Tables.TotalsRow t = new Tables.TotalsRow(q);
-            deleteAll(version, sections.deleteSome(s, s.era, s.topic, s.segment));
-            deleteAll(version, sections.deleteSome(c, c.chunk));
-            Sql reset = q.render(q.dsl.update(t.table)
-                    .set(t.foldingThrough, ZERO)
-                    .set(t.foldingAfter, DSL.inline(""))
-                    .set(t.messages, ZERO)
-                    .set(t.bytes, ZERO)
-                    .set(t.topics, ZERO));
-            at(version, Database.Intent.MAINTAIN, session -> session.update(reset));
+            deleteAll(version, statements().deleteSomeSegments);
+            deleteAll(version, statements().deleteSomeChunks);
+            at(version, Database.Intent.MAINTAIN, session -> session.update(statements().resetCounts));
             setCounters(version, new Counters(0, 0, 0, 0, 0, 0, 0, 0, 0));
         }
     }
@@ -130,35 +115,28 @@ final class SqlTransfer implements Transfer {
 
     @Override
     public void setCounters(long version, Counters counters) {
-        Tables.TotalsRow t = new Tables.TotalsRow(q);
-        Map<Field<Long>, Long> values = Map.of(
-                t.folded, counters.head(),
-                t.foldedTime, counters.headTime(),
-                t.published, counters.published(),
-                t.removals, counters.removals(),
-                t.removedThrough, counters.removedThrough(),
-                t.forgottenThrough, counters.forgottenThrough(),
-                t.forgottenTime, counters.forgottenTime());
-        Sql set = q.render(q.dsl.update(t.table).set(values));
+        Sql set = statements().setCounters;
         at(version, Database.Intent.MAINTAIN, session -> {
             database.setLastGenerated(session, "waiting", "position", counters.lastPosition());
             database.setLastGenerated(session, "letters", "letter", counters.lastLetterId());
-            return session.update(set);
+            return session.update(
+                    set,
+                    counters.head(),
+                    counters.headTime(),
+                    counters.published(),
+                    counters.removals(),
+                    counters.removedThrough(),
+                    counters.forgottenThrough(),
+                    counters.forgottenTime());
         });
     }
 
     @Override
     public void rewrite(long version, Section section, Map<Long, Body> bodies) {
-        Tables.TotalsRow t = new Tables.TotalsRow(q);
-        Sql raise = q.render(q.dsl.update(t.table).set(t.removals, DSL.greatest(t.removals.plus(Queries.ONE), q.now)));
-        Sql update = switch (section) {
-            case MESSAGES -> rewriting(new Tables.Messages(q), "sequence");
-            case WAITING -> rewriting(new Tables.Waiting(q, null), "position");
-            default -> rewriting(new ConsumerTables.Letters(q), "letter");
-        };
+        Sql update = statements().rewrite(section);
         List<Map.Entry<Long, Body>> rows = List.copyOf(bodies.entrySet());
         at(version, Database.Intent.REMOVE, session -> {
-            session.update(raise);
+            session.update(statements().raiseRemovals);
             return session.updateRows(
                     update,
                     MessageValues.numbers(rows, Map.Entry::getKey),
@@ -166,19 +144,6 @@ final class SqlTransfer implements Transfer {
                     MessageValues.blobs(rows, row -> row.getValue().headers()),
                     MessageValues.blobs(rows, row -> row.getValue().payload()));
         });
-    }
-
-    private Sql rewriting(Tables.WithBody table, String keyColumn) {
-        Field<Long> key = table.number(keyColumn);
-        List<Field<?>> columns = List.of(key, table.keyId, table.headers, table.payload);
-        return q.render(
-                q.dsl.update(table.table)
-                        .set(table.keyId, given(table.keyId))
-                        .set(table.headers, given(table.headers))
-                        .set(table.payload, given(table.payload))
-                        .from(q.rows(columns))
-                        .where(key.eq(given(key))),
-                Queries.names(columns));
     }
 
     /** Runs a transaction, unless the settings have moved on. */

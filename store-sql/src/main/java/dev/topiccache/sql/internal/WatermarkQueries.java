@@ -26,19 +26,19 @@ final class WatermarkQueries {
         List<Field<?>> columns = List.of(t.topic, t.goneSequence, t.goneTime, t.goneVersion, t.goneAliveAt);
         Condition passes = DSL.and(
                 t.goneTime.ge(number("time")), t.goneVersion.gt(number("version")), t.goneAliveAt.ge(number("alive")));
-        // Adding 0, and joining with empty text, keep each query off the other's index.
         named = q.render(
                 q.dsl.select(columns)
                         .from(t.table)
                         .where(q.in(t.topic, "topics"), passes)
-                        .and(t.goneSequence.plus(Queries.ZERO).gt(number("after")))
+                        .and(Queries.unindexed(t.goneSequence).gt(number("after")))
                         .limit(number("limit")),
                 PARAMETERS);
-        Field<String> name = DSL.field("({0} || '')", String.class, t.topic);
+        Field<String> name = Queries.unindexed(t.topic);
         bySequence = q.render(
                 q.dsl.select(columns)
                         .from(t.table)
-                        .where(t.goneSequence.gt(Queries.ZERO), t.goneSequence.gt(number("after")), passes)
+                        // SQLite seeks by the first of two bounds. The second lets it use the partial index.
+                        .where(t.goneSequence.gt(number("after")), t.goneSequence.gt(Queries.ZERO), passes)
                         .and(name.ge(text("topics")).and(name.lt(text("to"))))
                         .orderBy(t.goneSequence)
                         .limit(number("limit")),
