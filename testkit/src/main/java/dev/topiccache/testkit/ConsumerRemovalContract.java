@@ -110,9 +110,10 @@ abstract class ConsumerRemovalContract extends ConsumerConcern {
     void aRetractedDeliveryLeavesNeitherLetterNorGap() {
         TopicCache cache = node();
         DurableConsumer consumer = watched(cache, DEFAULTS);
-        publish(cache, "t", "a");
+        publish(cache, "t", "a", SECOND);
         Delivery out = fetch(consumer).get(0);
         cache.admin().delete(out.message().id());
+        clock.advance(SECOND);
 
         assertTrue(out.deadLetter("no"));
         assertFetch(consumer);

@@ -73,7 +73,7 @@ final class Redeliveries {
             }
         }
         if (!lost.isEmpty()) {
-            drop(lost, fetched.after());
+            drop(lost, entries.keySet(), fetched.after());
         }
         return due.size() < wanted && fetched.reached() >= sequences[sequences.length - 1];
     }
@@ -81,7 +81,8 @@ final class Redeliveries {
     /** Frees the slots of messages that went while they were out or waiting, and returns whether there were any. */
     boolean planLost() {
         List<ConsumerTable.Pending> all = consuming.table().pending(plan.consumer, Long.MAX_VALUE, Integer.MAX_VALUE);
-        Set<Long> readable = log.primary().keysAt(sequences(all)).stream()
+        List<LogReader.Key> stored = log.primary().keysAt(sequences(all));
+        Set<Long> readable = stored.stream()
                 .filter(key -> key.expiresAt() > now)
                 .map(LogReader.Key::sequence)
                 .collect(Collectors.toSet());
@@ -89,21 +90,19 @@ final class Redeliveries {
                 .filter(pending -> pending.item() > 0 && !readable.contains(pending.item()))
                 .toList();
         if (!lost.isEmpty()) {
-            drop(lost, log.view());
+            drop(lost, stored.stream().map(LogReader.Key::sequence).collect(Collectors.toSet()), log.view());
         }
         return !lost.isEmpty();
     }
 
-    /** A lost message is gone if it has expired or lies under a watermark. Otherwise it was retracted. */
-    private void drop(List<ConsumerTable.Pending> lost, View after) {
+    /** A lost message is gone if it is stored, and so has expired, or lies under a watermark. Otherwise it was retracted. */
+    private void drop(List<ConsumerTable.Pending> lost, Set<Long> stored, View after) {
         long lowest = lost.get(0).item();
         Set<String> former = definition.change().former();
         boolean removed = after.state().forgottenThrough() >= lowest
                 || anyGone(definition.topics(), lowest)
                 || (lowest <= place.formerThrough() && !former.isEmpty() && anyGone(Topics.matching(former), lowest));
-        // What counted as expired a moment ago stays so, though the clock has stepped back since.
-        long latest = Math.max(now, after.state().now());
-        lost.forEach(pending -> plan.drop(pending, removed || pending.expiresAt() <= latest));
+        lost.forEach(pending -> plan.drop(pending, removed || stored.contains(pending.item())));
     }
 
     private boolean anyGone(Topics topics, long from) {
