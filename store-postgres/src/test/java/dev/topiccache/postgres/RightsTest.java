@@ -11,6 +11,7 @@ import dev.topiccache.testing.TestPostgres;
 import dev.topiccache.testing.suite.NodeFixture;
 import dev.topiccache.testkit.Await;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -38,7 +39,9 @@ class RightsTest extends NodeFixture {
 
     @Test
     void servingNeedsNoSequenceAndNoTableOfTheHosts() {
-        assertThat(manualNode(openWithout()).admin().health().problem()).isEmpty();
+        TopicCache cache = manualNode(openWithout());
+
+        Await.equal(Optional.empty(), () -> cache.admin().health().problem());
     }
 
     @Test
