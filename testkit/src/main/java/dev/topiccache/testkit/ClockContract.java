@@ -88,6 +88,20 @@ abstract class ClockContract extends Concern {
     }
 
     @Test
+    void aSubscriptionThatSawAClockFarAheadStillGetsLaterMessages() {
+        TopicCache cache = node(options -> options.pollingInterval(HOUR));
+        clock.advance(YEAR);
+        RecordingSubscriber subscriber = caughtUp(cache, T, Since.now());
+        clock.advance(YEAR.negated());
+        cache.publish("other", "opens an epoch on some stores");
+
+        publish(cache, "t", "live", MINUTE);
+
+        assertEquals(List.of("live"), subscriber.awaitTexts(1));
+        assertEquals(List.of(), subscriber.gaps());
+    }
+
+    @Test
     void lifetimesRunFromThePresentWhileTheLogsTimeStandsStill() {
         TopicCache cache = node();
         RecordingSubscriber subscriber = caughtUp(cache, T, Since.now());

@@ -238,11 +238,8 @@ public final class Cursor {
 
     /** Tells whether the reader should get a message, and notes a gap if it was owed one that has expired. */
     public boolean wants(long sequence, long publishedAt, long expiresAt) {
-        return gaps.wants(
-                sequence,
-                publishedAt,
-                expiresAt,
-                Math.max(view.state().now(), reading.log().now()));
+        // Not the view's time: the live buffer's view can be from before a step back of the clock.
+        return gaps.wants(sequence, publishedAt, expiresAt, reading.log().now());
     }
 
     /** Offers the keys of what is left to read up to a sequence, whether the reader wants them or not. */
