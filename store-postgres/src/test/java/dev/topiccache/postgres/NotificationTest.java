@@ -26,8 +26,10 @@ import org.junit.jupiter.api.Test;
 /** Notifications fail no publish, and are never lost in silence. */
 class NotificationTest extends NodeFixture {
     private static final Duration SHORT = Duration.ofSeconds(1);
+    // The short timeout is for the wait for a notification, not for logging in.
+    private static final String SLOW_LOGIN = "loginTimeout=30&connectTimeout=30&socketTimeout=30";
 
-    private final TestPostgres server = Observed.SERVER.database();
+    private final TestPostgres server = Observed.SERVER.database().with(SLOW_LOGIN);
     private final PostgresSchema schema = PostgresSchema.createIn(server);
 
     @Test

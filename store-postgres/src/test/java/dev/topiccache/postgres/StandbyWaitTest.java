@@ -18,10 +18,12 @@ import java.util.Map;
 import java.util.concurrent.Future;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A commit whose wait for a synchronous standby is cut short is never acknowledged. */
+@Tag("slow")
 class StandbyWaitTest extends NodeFixture {
     // The standby never comes, and only the sessions that ask for it wait.
     private static final PostgresCluster SERVER =
@@ -30,6 +32,7 @@ class StandbyWaitTest extends NodeFixture {
 
     private final PostgresSchema schema = PostgresSchema.createIn(SERVER.database());
     private final String waiting = SERVER.url()
+            + "&loginTimeout=30&connectTimeout=30&socketTimeout=30"
             + "&options=-c%20synchronous_commit=on%20-c%20client_min_messages=error%20-c%20statement_timeout=300";
 
     @AfterAll
@@ -49,7 +52,7 @@ class StandbyWaitTest extends NodeFixture {
     @ValueSource(booleans = {false, true})
     void aPublishIsUnknownThoughItsRetryFindsTheMessage(boolean foreignDriver) throws ReflectiveOperationException {
         TopicCache cache =
-                node(open(foreignDriver), builder -> builder.manualDueWork().publishTimeout(TIMEOUT));
+                node(open(foreignDriver), builder -> builder.manualDueWork().publishTimeout(Duration.ofSeconds(3)));
 
         Future<Receipt> receipt = cache.publishAsync(Draft.of("t", "m"));
 

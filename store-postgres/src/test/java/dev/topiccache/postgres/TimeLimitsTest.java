@@ -27,7 +27,9 @@ import org.junit.jupiter.params.provider.EnumSource;
 class TimeLimitsTest extends NodeFixture {
     private static final Duration SHORT = Duration.ofSeconds(1);
 
-    private final PostgresSchema schema = PostgresSchema.create();
+    // The short timeout is for statements, not for logging in.
+    private final PostgresSchema schema =
+            PostgresSchema.create().with("loginTimeout=30&connectTimeout=30&socketTimeout=30");
 
     enum Way {
         OWN_POOL,
