@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 
-/** What a header or the query can set. It includes those of ntfy that no route takes, so that they can be refused. */
+/** What a header or the query can set. It includes those of ntfy that no route takes, so that a client can be told. */
 enum Parameter {
     TITLE("title", "t"),
     MESSAGE("message", "m"),

@@ -1,7 +1,10 @@
 package dev.topiccache.examples.server;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.topiccache.Since;
 import io.javalin.http.Context;
+import java.net.URLEncoder;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -15,10 +18,13 @@ import java.util.regex.Pattern;
 import org.eclipse.jetty.util.Fields;
 
 /**
- * What a request says in its path, headers and query. Anything that is malformed, or that the route would ignore, is an
- * {@link ApiError}.
+ * What a request says in its path, headers and query. Anything malformed is an {@link ApiError}. What the route
+ * has no use for is named in the response's {@code X-Ignored} headers.
  */
 final class Parameters {
+    private static final String IGNORED = "X-Ignored";
+    private static final int MAX_IGNORED = 8;
+    private static final int MAX_IGNORED_LENGTH = 32;
     private static final int MAX_TOPICS = 100;
     private static final Pattern NAME = Pattern.compile("[-_A-Za-z0-9][-_.A-Za-z0-9]{0,63}");
     private static final String NAME_RULE = " is 1 to 64 of A-Z, a-z, 0-9, -, _ and dots, and starts with no dot";
@@ -38,7 +44,7 @@ final class Parameters {
         readQuery();
         values.forEach((parameter, given) -> {
             if (!supported.contains(parameter) && !given.stream().allMatch(Parameters::asksForNothing)) {
-                throw new ApiError(ApiError.BAD_REQUEST, "this request does not support " + parameter);
+                ignore(parameter.toString());
             }
         });
     }
@@ -55,11 +61,20 @@ final class Parameters {
     private void readQuery() {
         for (Fields.Field field : new Query(request).fields()) {
             if (!HARMLESS.contains(field.getName())) {
-                Parameter parameter = Parameter.named(field.getName())
-                        .orElseThrow(() ->
-                                new ApiError(ApiError.BAD_REQUEST, '"' + field.getName() + "\" is not a parameter"));
-                field.getValues().forEach(value -> add(parameter, value));
+                Parameter.named(field.getName())
+                        .ifPresentOrElse(
+                                parameter -> field.getValues().forEach(value -> add(parameter, value)),
+                                () -> ignore(field.getName()));
             }
+        }
+    }
+
+    void ignore(String name) {
+        if (request.res().getHeaders(IGNORED).size() < MAX_IGNORED) {
+            request.res()
+                    .addHeader(
+                            IGNORED,
+                            URLEncoder.encode(name.substring(0, Math.min(name.length(), MAX_IGNORED_LENGTH)), UTF_8));
         }
     }
 
@@ -102,20 +117,35 @@ final class Parameters {
         }
     }
 
-    /** A flag with no value is refused: {@code ?poll} means yes to some people, and {@code ?poll=} no to others. */
+    /** A flag with no value is ignored: {@code ?poll} means yes to some people, and {@code ?poll=} no to others. */
     boolean flag(Parameter parameter, boolean ifAbsent) {
         if (!values.containsKey(parameter)) {
             return ifAbsent;
         }
         String value = get(parameter).orElse("").strip().toLowerCase(Locale.ROOT);
+        if (value.isEmpty()) {
+            ignore(parameter.toString());
+            return ifAbsent;
+        }
         if (!YES.contains(value) && !NO.contains(value)) {
             throw new ApiError(ApiError.BAD_REQUEST, parameter + " must be 1, yes, true, 0, no or false");
         }
         return YES.contains(value);
     }
 
+    /** Of several values the first counts, headers before the query. Two delays are refused, as a wrong one cannot be undone. */
     Optional<String> get(Parameter parameter) {
-        return Query.onlyValue(parameter.toString(), values.getOrDefault(parameter, List.of()));
+        List<String> given = values.getOrDefault(parameter, List.of()).stream()
+                .filter(value -> !value.isBlank())
+                .distinct()
+                .toList();
+        if (parameter == Parameter.DELAY) {
+            return Query.onlyValue(parameter.toString(), given);
+        }
+        if (given.size() > 1) {
+            ignore(parameter.toString());
+        }
+        return given.stream().findFirst();
     }
 
     /** The items of all its values, each of which is a list with commas. */

@@ -43,7 +43,8 @@ final class Publishing {
         Parameters parameters = new Parameters(request, PARAMETERS);
         String topic = parameters.topic();
         if (!parameters.flag(Parameter.CACHE, true)) {
-            throw new ApiError(ApiError.BAD_REQUEST, "cache cannot be off: this server stores every message");
+            // This server stores every message.
+            parameters.ignore(Parameter.CACHE.toString());
         }
         request.future(() -> RequestBody.read(request.req()).thenAccept(body -> {
             String text = text(body, request, parameters);

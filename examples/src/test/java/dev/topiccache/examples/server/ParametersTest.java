@@ -88,11 +88,11 @@ class ParametersTest {
     }
 
     @Test
-    void joinsRepeatedTagsAndRefusesOtherValuesThatDisagree() {
+    void joinsRepeatedTagsAndRefusesDelaysThatDisagree() {
         assertRefused(post("Delay", "1h", "In", "2h"), 40000, "delay is given twice");
-        assertRefused(post("Title", "one", "Title", "two"), 40000, "title is given twice");
+
         assertRefused(client.send("POST", "/a?delay=0s&delay=1h", "x"), 40000, "delay is given twice");
-        assertRefused(client.get("/a/json?poll=1&since=all&since=5m"), 40000, "since is given twice");
+
         assertNothingStored();
 
         assertThat(secondsAhead(client.publish("a?delay=&in=1h", "x", "Delay", "1h")))
@@ -157,18 +157,23 @@ class ParametersTest {
     }
 
     @Test
-    void refusesWhatItWouldNotDo() {
-        assertRefused(post("X-Email", "a@example.org"), 40000, "does not support email");
-        assertRefused(post("X-Filename", "a.txt"), 40000, "does not support filename");
-        assertRefused(post("Actions", "view, Open, https://example.org"), 40000, "does not support actions");
-        assertRefused(post("Cache", "no"), 40000, "stores every message");
-        assertRefused(client.send("POST", "/a?dealy=1h", "x"), 40000, "\"dealy\" is not a parameter");
-        assertRefused(client.send("DELETE", "/a/k?delay=1h", ""), 40000, "does not support delay");
-        assertRefused(client.get("/a/json?poll=1&priority=5"), 40000, "does not support priority");
-        assertRefused(client.get("/a/json?poll=1", "X-Tags", "disk"), 40000, "does not support tags");
-        assertRefused(client.get("/a/json?poll=1&snice=5m"), 40000, "\"snice\" is not a parameter");
-        assertRefused(client.get("/a/json?poll=1&scheduled"), 40000, "scheduled must be 1, yes, true");
-        assertNothingStored();
+    void namesWhatItIgnores() {
+        assertIgnores(post("X-Email", "a@example.org"), "email");
+        assertIgnores(post("Cache", "no"), "cache");
+        assertIgnores(client.send("POST", "/a?dealy=1h&a%0D%0Ab=1", "x"), "dealy", "a%0D%0Ab");
+        assertIgnores(client.get("/a/json?poll=1&priority=5"), "priority");
+        assertIgnores(client.get("/a/json?poll=1&since=all&since=5m"), "since");
+        assertIgnores(client.get("/a/json?poll=1&scheduled"), "scheduled");
+        assertIgnores(client.get("/a/json?poll=1&_=1"));
+        assertThat(client.publish("a?title=two", "x", "Title", "one")
+                        .get("title")
+                        .textValue())
+                .isEqualTo("one");
+    }
+
+    private static void assertIgnores(HttpResponse<String> response, String... names) {
+        assertThat(response.statusCode()).isEqualTo(200);
+        assertThat(response.headers().allValues("X-Ignored")).containsExactlyInAnyOrder(names);
     }
 
     @Test
