@@ -4,7 +4,7 @@ package dev.topiccache;
 public enum CancelResult {
     /** It was removed, and will never enter the log. */
     CANCELLED,
-    /** Its dispatch has begun, so it stays. */
+    /** A dispatch of it is running, so it stays. */
     TOO_LATE,
     /** No such message waits: it has entered the log, was replaced or cancelled, or never existed. */
     NOT_FOUND

@@ -13,7 +13,7 @@ public interface Dispatcher {
      *
      * @param message the message that is due
      * @throws Exception to try again after a backoff of 1 second, doubling up to 5 minutes. After ten failures the
-     *     message is set aside
+     *     message is set aside. One that was replaced meanwhile is not tried again
      */
     void dispatch(ScheduledMessage message) throws Exception;
 }

@@ -10,7 +10,7 @@ public interface ScheduledMessage {
     enum State {
         /** It can still be cancelled or replaced. */
         WAITING,
-        /** Its dispatch has begun, or waits to be tried again. */
+        /** Its first dispatch has begun. Between two attempts it can be cancelled or replaced. */
         DISPATCHING,
         /** It stays until it is retried or cancelled. */
         SET_ASIDE
@@ -28,21 +28,21 @@ public interface ScheduledMessage {
     /**
      * {@return the headers, unmodifiable and in order}
      *
-     * @throws TopicCacheException if its row is damaged
+     * @throws TopicCacheException if its row is damaged, or it is the original of a duplicate and is gone
      */
     Map<String, String> headers();
 
     /**
      * {@return a copy of the payload}
      *
-     * @throws TopicCacheException if its row is damaged
+     * @throws TopicCacheException if its row is damaged, or it is the original of a duplicate and is gone
      */
     byte[] payload();
 
     /**
      * {@return the payload read as UTF-8}
      *
-     * @throws TopicCacheException if its row is damaged
+     * @throws TopicCacheException if its row is damaged, or it is the original of a duplicate and is gone
      */
     String text();
 
@@ -57,4 +57,23 @@ public interface ScheduledMessage {
 
     /** {@return why its last dispatch failed or it was set aside} */
     Optional<String> lastError();
+
+    /**
+     * {@return whether {@link Schedules#add(Draft, Instant) add} dropped its draft as a repeat of this message}
+     *
+     * <p>The id, the state and the contents are then the original's. Its contents cannot be read if it has expired or
+     * was removed.
+     */
+    default boolean duplicate() {
+        return false;
+    }
+
+    /**
+     * {@return whether this is the original of a {@link #duplicate}, and has entered the log}
+     *
+     * <p>Its state is then {@code DISPATCHING}, it is due when it entered, and it has no schedule key and no attempts.
+     */
+    default boolean inLog() {
+        return false;
+    }
 }

@@ -14,11 +14,12 @@ import org.jspecify.annotations.Nullable;
  */
 public interface Schedules {
     /**
-     * Schedules a message, and returns once that is durable. Adding the same draft again changes nothing.
+     * Schedules a message, and returns once that is durable. Adding the same draft again changes nothing, and nor does
+     * one whose idempotency key is taken. A message that is set aside holds no key.
      *
      * @param draft the message; with a schedule key, it replaces the waiting message of that topic and key
      * @param due by the store's clock, at most 100 years ahead; a time in the past fires at once
-     * @return the waiting message
+     * @return the waiting message, or the original of a {@link ScheduledMessage#duplicate duplicate}
      * @throws IllegalArgumentException if the time is beyond the limit or the payload is too large
      * @throws PublishException if it could not be acknowledged
      */
@@ -29,7 +30,7 @@ public interface Schedules {
      *
      * @param draft the message
      * @param delay zero to 100 years, from the store's present time
-     * @return the waiting message
+     * @return the waiting message, or the original of a duplicate
      * @throws IllegalArgumentException if the delay is out of range or the payload is too large
      * @throws PublishException if it could not be acknowledged
      */
@@ -40,7 +41,7 @@ public interface Schedules {
      *
      * @param drafts at most 10,000 messages, which fire in this order
      * @param due as for {@link #add(Draft, Instant)}
-     * @return the waiting messages, in order
+     * @return the waiting messages or the originals of duplicates, in order
      * @throws IllegalArgumentException if there are too many, the time is beyond the limit or a payload is too large
      * @throws PublishException if they could not be acknowledged
      */
@@ -70,7 +71,7 @@ public interface Schedules {
     Page<ScheduledMessage> listSetAside(int pageSize, @Nullable String pageToken);
 
     /**
-     * Cancels the waiting or set-aside message with a schedule key.
+     * Cancels the message with a schedule key, unless a dispatch of it is running.
      *
      * @param topic its topic
      * @param key its schedule key
@@ -80,7 +81,7 @@ public interface Schedules {
     CancelResult cancel(String topic, String key);
 
     /**
-     * Cancels a waiting or set-aside message by its id.
+     * Cancels a message by its id, unless a dispatch of it is running.
      *
      * @param id its id
      * @return what happened
@@ -89,10 +90,11 @@ public interface Schedules {
     CancelResult cancelById(String id);
 
     /**
-     * Makes a set-aside message due again, with its attempts reset.
+     * Makes a set-aside message due again, with its attempts reset. If another message has since replaced it or taken
+     * its idempotency key, it is dropped instead.
      *
      * @param id its id
-     * @return false if no such message is set aside
+     * @return false if it was dropped, or no such message is set aside
      * @throws IllegalArgumentException if the text is not an id
      */
     boolean retry(String id);

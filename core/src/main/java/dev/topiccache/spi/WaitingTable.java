@@ -10,15 +10,22 @@ import org.jspecify.annotations.Nullable;
 /**
  * Scheduled and outbox messages that have not entered the log. They leave through {@link Appender#append}.
  *
- * <p>A row is <em>replaceable</em> while it is {@code WAITING} and its due time is not {@link #AT_ONCE}.
+ * <p>A row is <em>replaceable</em> while it waits for its first or its next attempt, and its due time is not
+ * {@link #AT_ONCE}. If a row that a message would replace is claimed or set aside, it is <em>marked</em> instead, and
+ * never claimed again. A marked row that is claimed can still be appended; it is deleted when it is released, or by
+ * {@link #settle} once its lease has lapsed.
  */
 public interface WaitingTable {
     /** The due time of an outbox message that is not scheduled. Such rows go first, in the order of their positions. */
     long AT_ONCE = 0;
 
+    /** The claim that stands for a row's mark in a {@link Transfer}. No node claims with an even number. */
+    long REPLACED = 2;
+
     /**
-     * Adds messages in order, all or nothing. One whose id is waiting or in the log, or whose idempotency key is
-     * waiting or has not lapsed, is not added. Any other deletes the replaceable rows with its topic and schedule key.
+     * Adds messages in order, all or nothing. One whose id is waiting or in the log is not added, nor is one whose
+     * idempotency key has not lapsed or belongs to a row that is not set aside. Any other deletes the replaceable rows
+     * with its topic and schedule key, and marks the rest.
      *
      * @param settingsVersion the settings that they were prepared under; if they have moved on, it fails as
      *     {@code STALE}
@@ -27,10 +34,51 @@ public interface WaitingTable {
      */
     List<Added> add(long settingsVersion, List<NewRow> messages);
 
+    /**
+     * Adds as {@link #add(long, List)} does, and tells which messages were repeats. The default knows a repeat only by
+     * its original having another id or another fixed due time.
+     *
+     * @param settingsVersion the settings that they were prepared under
+     * @param messages the messages
+     * @param repeats told of each message that was not added
+     * @return for each, the row that was added or the original
+     */
+    default List<Added> add(long settingsVersion, List<NewRow> messages, RepeatListener repeats) {
+        List<Added> added = add(settingsVersion, messages);
+        for (int i = 0; i < added.size(); i++) {
+            NewRow message = messages.get(i);
+            Added answer = added.get(i);
+            if (!answer.id().equals(message.content().id())
+                    || (!message.relative() && answer.dueAt() != message.due())) {
+                repeats.repeated(i, find(message.content().topic(), answer));
+            }
+        }
+        return added;
+    }
+
+    private @Nullable Row find(String topic, Added original) {
+        Selection selection = new Selection(Topics.of(topic), AT_ONCE, false);
+        for (long after = 0; ; ) {
+            List<Row> rows = list(selection, original.dueAt(), after, 1000, 1 << 20);
+            for (Row row : rows) {
+                if (row.content().id().equals(original.id())) {
+                    return row;
+                }
+                after = row.position();
+            }
+            if (rows.isEmpty() || rows.get(rows.size() - 1).dueAt() != original.dueAt()) {
+                return null;
+            }
+        }
+    }
+
     /** {@return what is due next; its cost does not grow with the table} */
     Outlook outlook();
 
-    /** Lets the committed outbox rows that have a schedule key replace what they should. */
+    /**
+     * Lets the committed outbox rows that have a schedule key replace what they should, and deletes the marked rows
+     * whose lease has lapsed.
+     */
     default void settle() {}
 
     /**
@@ -62,7 +110,7 @@ public interface WaitingTable {
     long count(Selection selection);
 
     /**
-     * Deletes the replaceable and set-aside rows with a topic and schedule key.
+     * Deletes the rows with a topic and schedule key that are replaceable, set aside or past their lease.
      *
      * @param topic the topic
      * @param key the schedule key
@@ -71,7 +119,7 @@ public interface WaitingTable {
     CancelResult cancel(String topic, String key);
 
     /**
-     * Deletes the replaceable and set-aside rows with an id.
+     * Deletes the rows with an id that are replaceable, set aside or past their lease.
      *
      * @param id the id
      * @return {@code TOO_LATE} if there was none, but one is being dispatched
@@ -89,10 +137,11 @@ public interface WaitingTable {
     void setAside(long position, long claim, int attempts, String error);
 
     /**
-     * Makes a set-aside row {@code WAITING} again, with no attempts.
+     * Makes a set-aside row {@code WAITING} again, with no attempts. It is deleted instead if it is marked, or if
+     * {@link #add(long, List)} would find its idempotency key taken.
      *
      * @param id its id
-     * @return whether there was one
+     * @return whether it waits again
      */
     boolean retry(String id);
 
@@ -104,6 +153,18 @@ public interface WaitingTable {
      * @return the position to go on after, or nothing at the end
      */
     OptionalLong purge(Topics topics, long afterPosition);
+
+    /** Learns which messages were not added. */
+    @FunctionalInterface
+    interface RepeatListener {
+        /**
+         * Takes one repeat.
+         *
+         * @param index its place among the messages
+         * @param original the row that it repeats, whose body may be left empty; null if that has entered the log
+         */
+        void repeated(int index, @Nullable Row original);
+    }
 
     /**
      * What a waiting message is, apart from its state.

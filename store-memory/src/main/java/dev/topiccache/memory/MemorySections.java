@@ -13,6 +13,7 @@ import dev.topiccache.spi.Transfer.Sealed;
 import dev.topiccache.spi.Transfer.Section;
 import dev.topiccache.spi.Transfer.TopicItem;
 import dev.topiccache.spi.Transfer.WaitingItem;
+import dev.topiccache.spi.WaitingTable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -64,7 +65,7 @@ final class MemorySections {
                                 row.row(),
                                 row.dispatch(),
                                 row.availableAt(),
-                                row.claim(),
+                                row.replaced() ? WaitingTable.REPLACED : row.claim(),
                                 data.waiting.unsettled.contains(row.position())));
             case CONSUMERS ->
                 cut.of(
@@ -121,7 +122,8 @@ final class MemorySections {
         } else if (item instanceof KeyItem key) {
             data.useKey(usedKey(key));
         } else if (item instanceof WaitingItem row) {
-            data.waiting.put(new WaitingRows.Waiting(row.row(), row.dispatch(), row.availableAt(), row.claim()));
+            data.waiting.put(new WaitingRows.Waiting(
+                    row.row(), row.dispatch(), row.availableAt(), row.claim(), row.claim() == WaitingTable.REPLACED));
             if (row.unsettled()) {
                 data.waiting.unsettled.add(row.key());
             }

@@ -147,7 +147,8 @@ final class MemoryTransfer implements Transfer {
                     new WaitingTable.Row(position, content, row.dueAt(), row.state(), row.attempts(), row.lastError()),
                     old.dispatch(),
                     old.availableAt(),
-                    old.claim()));
+                    old.claim(),
+                    old.replaced()));
         }
     }
 

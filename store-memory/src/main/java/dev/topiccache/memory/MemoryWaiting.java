@@ -5,6 +5,7 @@ import dev.topiccache.ScheduledMessage.State;
 import dev.topiccache.Topics;
 import dev.topiccache.memory.WaitingRows.Place;
 import dev.topiccache.memory.WaitingRows.Waiting;
+import dev.topiccache.spi.Appender;
 import dev.topiccache.spi.ClaimStrategy;
 import dev.topiccache.spi.Micros;
 import dev.topiccache.spi.WaitingTable;
@@ -15,9 +16,9 @@ import java.util.List;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.function.BiFunction;
+import java.util.function.BiConsumer;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** A memory store's steps on waiting messages. The store's one lock is its claim strategy. */
 final class MemoryWaiting implements WaitingTable, ClaimStrategy {
@@ -31,52 +32,81 @@ final class MemoryWaiting implements WaitingTable, ClaimStrategy {
 
     @Override
     public List<Added> add(long settingsVersion, List<NewRow> messages) {
+        return add(settingsVersion, messages, (index, original) -> {});
+    }
+
+    @Override
+    public List<Added> add(long settingsVersion, List<NewRow> messages, RepeatListener repeats) {
         return access.write(data -> {
             data.checkVersion(settingsVersion);
             long now = data.now();
             // Originals are found first, as a later message must not escape by an earlier one replacing its original.
-            List<Optional<Added>> originals = messages.stream()
+            List<Optional<Original>> originals = messages.stream()
                     .map(message -> original(data, message.content(), now))
                     .toList();
             List<Added> added = new ArrayList<>();
             for (int i = 0; i < messages.size(); i++) {
                 NewRow message = messages.get(i);
-                added.add(originals.get(i).orElseGet(() -> insert(data, message, message.dueAt(now))));
+                Original original = originals.get(i).orElse(null);
+                if (original == null) {
+                    added.add(insert(data, message, message.dueAt(now)));
+                } else {
+                    added.add(original.added);
+                    repeats.repeated(i, original.waiting);
+                }
             }
             return added;
         });
     }
 
-    private static Optional<Added> original(Data data, Content content, long now) {
-        return Stream.concat(
-                        data.waiting.withId(content.id()).stream(),
-                        data.waiting.withIdempotencyKey(content.topic(), content.idempotencyKey()).stream())
+    /** The message that another repeats, with its row unless it is in the log. */
+    private record Original(Added added, @Nullable Row waiting) {
+        static Original of(Waiting waiting) {
+            Row row = waiting.row();
+            return new Original(new Added(row.content().id(), row.dueAt()), row);
+        }
+
+        static Original of(Appender.Duplicate stored) {
+            return new Original(new Added(stored.id(), Micros.of(stored.marker().time())), null);
+        }
+    }
+
+    private static Optional<Original> original(Data data, Content content, long now) {
+        return data.waiting.withId(content.id()).stream()
                 .findFirst()
-                .map(waiting ->
-                        new Added(waiting.row().content().id(), waiting.row().dueAt()))
-                .or(() -> data.original(content.id(), content.topic(), content.idempotencyKey(), now)
-                        .map(stored ->
-                                new Added(stored.id(), Micros.of(stored.marker().time()))));
+                .map(Original::of)
+                .or(() ->
+                        data.original(content.id(), content.topic(), null, now).map(Original::of))
+                .or(() -> keyHolder(data, content, now));
+    }
+
+    private static Optional<Original> keyHolder(Data data, Content content, long now) {
+        String key = content.idempotencyKey();
+        // No message has an empty id, so only the key can match.
+        return data.waiting
+                .holderOf(content.topic(), key)
+                .map(Original::of)
+                .or(() -> data.original("", content.topic(), key, now).map(Original::of));
     }
 
     private static Added insert(Data data, NewRow message, long dueAt) {
         Content content = message.content();
         data.waiting.replace(content.topic(), content.scheduleKey());
         Row row = new Row(++data.waiting.lastPosition, content, dueAt, State.WAITING, 0, null);
-        data.waiting.put(new Waiting(row, message.dispatch(), dueAt, 0));
+        data.waiting.put(new Waiting(row, message.dispatch(), dueAt, 0, false));
         return new Added(content.id(), dueAt);
     }
 
     @Override
     public Outlook outlook() {
         return access.read(data ->
-                new Outlook(data.now(), next(data, false), next(data, true), !data.waiting.unsettled.isEmpty()));
+                new Outlook(data.now(), next(data, false), next(data, true), data.waiting.needsSettling(data.now())));
     }
 
     @Override
     public void settle() {
         access.write(data -> {
-            data.waiting.settle();
+            data.waiting.settle(data.now());
             return true;
         });
     }
@@ -151,8 +181,11 @@ final class MemoryWaiting implements WaitingTable, ClaimStrategy {
     }
 
     private static CancelResult cancel(Data data, List<Waiting> rows) {
+        long now = data.now();
         List<Waiting> cancelled = rows.stream()
-                .filter(waiting -> waiting.isReplaceable() || waiting.row().state() == State.SET_ASIDE)
+                .filter(waiting -> waiting.isReplaceable()
+                        || waiting.isSetAside()
+                        || (waiting.claim() != 0 && waiting.availableAt() <= now))
                 .toList();
         cancelled.forEach(data.waiting::remove);
         return !cancelled.isEmpty()
@@ -162,20 +195,25 @@ final class MemoryWaiting implements WaitingTable, ClaimStrategy {
 
     @Override
     public void setAside(long position, long claim, int attempts, String error) {
-        change(position, claim, (data, held) -> held.with(State.SET_ASIDE, attempts, error, Long.MAX_VALUE, 0));
+        change(
+                position,
+                claim,
+                (data, held) -> data.waiting.put(held.with(State.SET_ASIDE, attempts, error, Long.MAX_VALUE, 0)));
     }
 
     @Override
     public void release(long position, long claim, long delay, String error) {
-        change(
-                position,
-                claim,
-                (data, held) -> held.with(State.DISPATCHING, held.row().attempts(), error, data.now() + delay, 0));
+        change(position, claim, (data, held) -> {
+            if (!held.replaced()) {
+                data.waiting.put(held.with(State.DISPATCHING, held.row().attempts(), error, data.now() + delay, 0));
+            }
+        });
     }
 
-    private void change(long position, long claim, BiFunction<Data, Waiting, Waiting> change) {
+    /** Takes a row out, unless its claim is another, for a step that may put it back. */
+    private void change(long position, long claim, BiConsumer<Data, Waiting> step) {
         access.write(data -> {
-            data.waiting.take(position, claim).ifPresent(held -> data.waiting.put(change.apply(data, held)));
+            data.waiting.take(position, claim).ifPresent(held -> step.accept(data, held));
             return true;
         });
     }
@@ -183,19 +221,19 @@ final class MemoryWaiting implements WaitingTable, ClaimStrategy {
     @Override
     public boolean retry(String id) {
         return access.write(data -> {
-            List<Waiting> aside = data.waiting.withId(id).stream()
-                    .filter(waiting -> waiting.row().state() == State.SET_ASIDE)
-                    .toList();
-            for (Waiting waiting : aside) {
-                data.waiting.remove(waiting);
-                data.waiting.put(waiting.with(
-                        State.WAITING,
-                        0,
-                        waiting.row().lastError(),
-                        waiting.row().dueAt(),
-                        0));
+            boolean revived = false;
+            for (Waiting waiting : data.waiting.withId(id)) {
+                if (waiting.isSetAside()) {
+                    Row row = waiting.row();
+                    data.waiting.remove(waiting);
+                    if (!waiting.replaced()
+                            && keyHolder(data, row.content(), data.now()).isEmpty()) {
+                        data.waiting.put(waiting.with(State.WAITING, 0, row.lastError(), row.dueAt(), 0));
+                        revived = true;
+                    }
+                }
             }
-            return !aside.isEmpty();
+            return revived;
         });
     }
 
@@ -218,9 +256,14 @@ final class MemoryWaiting implements WaitingTable, ClaimStrategy {
 
     @Override
     public List<Row> claim(long claim, int maxRows, long lease) {
+        return claim(claim, maxRows, Long.MAX_VALUE, lease);
+    }
+
+    @Override
+    public List<Row> claim(long claim, int maxRows, long maxBytes, long lease) {
         return access.write(data -> {
             List<Row> claimed = new ArrayList<>();
-            for (Waiting waiting : first(available(data, true), any -> true, maxRows, Long.MAX_VALUE)) {
+            for (Waiting waiting : first(available(data, true), any -> true, maxRows, maxBytes)) {
                 Row row = waiting.row();
                 Waiting held =
                         waiting.with(State.DISPATCHING, row.attempts() + 1, row.lastError(), data.now() + lease, claim);

@@ -3,6 +3,7 @@ package dev.topiccache.memory;
 import dev.topiccache.ScheduledMessage;
 import dev.topiccache.spi.WaitingTable;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -18,14 +19,22 @@ import org.jspecify.annotations.Nullable;
 
 /** The waiting messages of a memory store, with their indexes. A row is changed by taking it out and putting it back. */
 final class WaitingRows {
-    /** A row with what only the store knows. A set-aside row is never available. */
-    record Waiting(WaitingTable.Row row, boolean dispatch, long availableAt, long claim) {
+    /**
+     * A row with what only the store knows. A set-aside row is never available.
+     *
+     * @param replaced whether a replacement came while it was claimed or set aside, so that it is never claimed again
+     */
+    record Waiting(WaitingTable.Row row, boolean dispatch, long availableAt, long claim, boolean replaced) {
         long position() {
             return row.position();
         }
 
         boolean isReplaceable() {
-            return row.state() == ScheduledMessage.State.WAITING && row.dueAt() != WaitingTable.AT_ONCE;
+            return !isSetAside() && claim == 0 && row.dueAt() != WaitingTable.AT_ONCE;
+        }
+
+        boolean isSetAside() {
+            return row.state() == ScheduledMessage.State.SET_ASIDE;
         }
 
         Waiting with(ScheduledMessage.State state, int attempts, @Nullable String error, long available, long holder) {
@@ -33,7 +42,8 @@ final class WaitingRows {
                     new WaitingTable.Row(row.position(), row.content(), row.dueAt(), state, attempts, error),
                     dispatch,
                     available,
-                    holder);
+                    holder,
+                    replaced);
         }
     }
 
@@ -47,6 +57,7 @@ final class WaitingRows {
     final NavigableMap<Place, Waiting> byDue = new TreeMap<>(Place.ORDER);
     private final NavigableMap<Place, Waiting> plain = new TreeMap<>(Place.ORDER);
     private final NavigableMap<Place, Waiting> dispatched = new TreeMap<>(Place.ORDER);
+    private final NavigableMap<Place, Waiting> replaced = new TreeMap<>(Place.ORDER);
     private final Map<List<String>, Set<Long>> byName = new HashMap<>();
 
     /** The rows that a move brought from another store's outbox, and that have yet to replace others. */
@@ -58,11 +69,15 @@ final class WaitingRows {
         return dispatch ? dispatched : plain;
     }
 
+    private NavigableMap<Place, Waiting> queueOf(Waiting waiting) {
+        return waiting.replaced ? replaced : byAvailability(waiting.dispatch);
+    }
+
     void put(Waiting waiting) {
         long position = waiting.position();
         byPosition.put(position, waiting);
         byDue.put(new Place(waiting.row.dueAt(), position), waiting);
-        byAvailability(waiting.dispatch).put(new Place(waiting.availableAt, position), waiting);
+        queueOf(waiting).put(new Place(waiting.availableAt, position), waiting);
         for (List<String> name : names(waiting.row.content())) {
             byName.computeIfAbsent(name, unused -> new TreeSet<>()).add(position);
         }
@@ -72,7 +87,7 @@ final class WaitingRows {
         long position = waiting.position();
         byPosition.remove(position);
         byDue.remove(new Place(waiting.row.dueAt(), position));
-        byAvailability(waiting.dispatch).remove(new Place(waiting.availableAt, position));
+        queueOf(waiting).remove(new Place(waiting.availableAt, position));
         for (List<String> name : names(waiting.row.content())) {
             byName.computeIfPresent(name, (unused, named) -> named.remove(position) && named.isEmpty() ? null : named);
         }
@@ -81,32 +96,50 @@ final class WaitingRows {
     /** Takes a row out, unless it is set aside or its claim is another. */
     Optional<Waiting> take(long position, long claim) {
         Optional<Waiting> held = Optional.ofNullable(byPosition.get(position))
-                .filter(waiting -> waiting.claim == claim && waiting.row.state() != ScheduledMessage.State.SET_ASIDE);
+                .filter(waiting -> waiting.claim == claim && !waiting.isSetAside());
         held.ifPresent(this::remove);
         return held;
     }
 
     void replace(String topic, @Nullable String scheduleKey) {
         if (scheduleKey != null) {
-            withScheduleKey(topic, scheduleKey).stream()
-                    .filter(Waiting::isReplaceable)
-                    .forEach(this::remove);
+            withScheduleKey(topic, scheduleKey).forEach(this::replace);
         }
     }
 
-    /** Lets each unsettled row replace the settled ones with its schedule key, oldest first. */
-    void settle() {
+    private void replace(Waiting older) {
+        if (older.row.dueAt() != WaitingTable.AT_ONCE) {
+            remove(older);
+            if (!older.isReplaceable()) {
+                put(new Waiting(older.row, true, older.availableAt, older.claim, true));
+            }
+        }
+    }
+
+    boolean needsSettling(long now) {
+        return !unsettled.isEmpty() || !replacedAndLapsed(now).isEmpty();
+    }
+
+    private Collection<Waiting> replacedAndLapsed(long now) {
+        return replaced.headMap(new Place(now, Long.MAX_VALUE)).values();
+    }
+
+    /**
+     * Lets each unsettled row replace the settled ones with its schedule key, oldest first, and drops the replaced rows
+     * whose lease has lapsed.
+     */
+    void settle(long now) {
         for (Long position = unsettled.pollFirst(); position != null; position = unsettled.pollFirst()) {
             Waiting waiting = byPosition.get(position);
             if (waiting != null) {
                 WaitingTable.Content content = waiting.row.content();
                 withScheduleKey(content.topic(), Objects.requireNonNull(content.scheduleKey())).stream()
-                        .filter(other -> other.position() != waiting.position()
-                                && !unsettled.contains(other.position())
-                                && other.isReplaceable())
-                        .forEach(this::remove);
+                        .filter(other ->
+                                other.position() != waiting.position() && !unsettled.contains(other.position()))
+                        .forEach(this::replace);
             }
         }
+        List.copyOf(replacedAndLapsed(now)).forEach(this::remove);
     }
 
     List<Waiting> withId(String id) {
@@ -117,8 +150,13 @@ final class WaitingRows {
         return named(List.of("schedule", topic, key));
     }
 
-    List<Waiting> withIdempotencyKey(String topic, @Nullable String key) {
-        return key == null ? List.of() : named(List.of("idempotency", topic, key));
+    /** Returns the row that holds an idempotency key, which one that is set aside does not. */
+    Optional<Waiting> holderOf(String topic, @Nullable String key) {
+        return key == null
+                ? Optional.empty()
+                : named(List.of("idempotency", topic, key)).stream()
+                        .filter(waiting -> !waiting.isSetAside())
+                        .findFirst();
     }
 
     private List<Waiting> named(List<String> name) {

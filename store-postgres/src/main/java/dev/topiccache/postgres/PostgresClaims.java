@@ -14,10 +14,14 @@ final class PostgresClaims implements ClaimStrategy {
             UPDATE %1$s
             SET state = 1, attempts = attempts + 1, claim = @claim, available_at = %2$s + @lease
             WHERE position = ANY (ARRAY(
-                SELECT position FROM %1$s
-                WHERE dispatch = 1 AND available_at <= %2$s AND unsettled = 0
-                ORDER BY available_at, position LIMIT @limit
-                FOR UPDATE SKIP LOCKED))
+                SELECT position FROM (
+                    SELECT position, sum(bytes) OVER (ORDER BY available_at, position) - bytes AS bytes_before FROM (
+                        SELECT position, available_at, octet_length(payload) + coalesce(octet_length(headers), 0) AS bytes
+                        FROM %1$s
+                        WHERE dispatch = 1 AND available_at <= %2$s AND unsettled + 0 = 0
+                        ORDER BY available_at, position + 0 LIMIT @limit
+                        FOR UPDATE SKIP LOCKED) due) sized
+                WHERE bytes_before < @bytes))
             RETURNING %3$s""";
 
     private final PostgresDatabase database;
@@ -32,13 +36,20 @@ final class PostgresClaims implements ClaimStrategy {
                 CLAIM.formatted(dialect.qualified("waiting"), dialect.now(), WaitingRows.COLUMNS),
                 "claim",
                 "limit",
+                "bytes",
                 "lease");
     }
 
     @Override
     public List<WaitingTable.Row> claim(long claim, int maxRows, long lease) {
+        return claim(claim, maxRows, Long.MAX_VALUE, lease);
+    }
+
+    @Override
+    public List<WaitingTable.Row> claim(long claim, int maxRows, long maxBytes, long lease) {
         List<WaitingTable.Row> rows = database.write(
-                Database.Intent.WRITE, session -> session.list(claimRows, WaitingRows::read, claim, maxRows, lease));
+                Database.Intent.WRITE,
+                session -> session.list(claimRows, WaitingRows::read, claim, maxRows, maxBytes, lease));
         return rows.stream().sorted(WaitingRows.DUE_ORDER).toList();
     }
 

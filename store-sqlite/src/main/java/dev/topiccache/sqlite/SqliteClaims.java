@@ -14,10 +14,14 @@ final class SqliteClaims implements ClaimStrategy {
             UPDATE topiccache_waiting
             SET state = 1, attempts = attempts + 1, claim = @claim, available_at = @now + @lease
             WHERE position IN (
-                SELECT position FROM topiccache_waiting
-                WHERE dispatch = 1 AND available_at <= @now AND unsettled = 0
-                ORDER BY available_at, position LIMIT @limit)
-            RETURNING\s""" + WaitingRows.COLUMNS, "claim", "limit", "lease");
+                SELECT position FROM (
+                    SELECT position, sum(bytes) OVER (ORDER BY available_at, position) - bytes AS bytes_before FROM (
+                        SELECT position, available_at, length(payload) + coalesce(length(headers), 0) AS bytes
+                        FROM topiccache_waiting
+                        WHERE dispatch = 1 AND available_at <= @now AND unsettled = 0
+                        ORDER BY available_at, position LIMIT @limit))
+                WHERE bytes_before < @bytes)
+            RETURNING\s""" + WaitingRows.COLUMNS, "claim", "limit", "bytes", "lease");
 
     private final Database database;
     private final SqlWaiting waiting;
@@ -29,8 +33,14 @@ final class SqliteClaims implements ClaimStrategy {
 
     @Override
     public List<WaitingTable.Row> claim(long claim, int maxRows, long lease) {
+        return claim(claim, maxRows, Long.MAX_VALUE, lease);
+    }
+
+    @Override
+    public List<WaitingTable.Row> claim(long claim, int maxRows, long maxBytes, long lease) {
         List<WaitingTable.Row> rows = database.write(
-                Database.Intent.WRITE, session -> session.list(CLAIM, WaitingRows::read, claim, maxRows, lease));
+                Database.Intent.WRITE,
+                session -> session.list(CLAIM, WaitingRows::read, claim, maxRows, maxBytes, lease));
         return rows.stream().sorted(WaitingRows.DUE_ORDER).toList();
     }
 

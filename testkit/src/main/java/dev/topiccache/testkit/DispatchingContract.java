@@ -17,6 +17,8 @@ import dev.topiccache.ScheduledMessage;
 import dev.topiccache.Since;
 import dev.topiccache.TopicCache;
 import dev.topiccache.Topics;
+import dev.topiccache.spi.ClaimStrategy;
+import dev.topiccache.spi.Micros;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -321,6 +323,18 @@ abstract class DispatchingContract extends Concern {
 
         assertLog(cache, "s");
         assertEquals(List.of("s"), dispatched);
+    }
+
+    @Test
+    void aClaimEndsWithTheRowThatReachesItsBytes() {
+        dispatching(message -> {}).schedules().addAll(drafts("t", numbered("s", 5)), clock.instant());
+        ClaimStrategy claims = nodes().store().claims();
+
+        List<Integer> sizes = Stream.of(1, 4, 5)
+                .map(bytes -> claims.claim(1, 10, bytes, Micros.of(LEASE)).size())
+                .toList();
+
+        assertEquals(List.of(1, 2, 2), sizes);
     }
 
     private TopicCache dispatching(Dispatcher dispatcher) {

@@ -3,6 +3,7 @@ package dev.topiccache.testkit;
 import static dev.topiccache.CancelResult.CANCELLED;
 import static dev.topiccache.CancelResult.NOT_FOUND;
 import static dev.topiccache.Continuity.COMPLETE;
+import static dev.topiccache.ScheduledMessage.State.DISPATCHING;
 import static dev.topiccache.ScheduledMessage.State.WAITING;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertIterableEquals;
@@ -145,6 +146,57 @@ abstract class SchedulingContract extends Concern {
                 .duplicate());
         assertLog(cache, "published first", "scheduled first");
         assertEquals(List.of(), waiting(cache));
+    }
+
+    @Test
+    void addAnswersARepeatWithItsOriginal() {
+        TopicCache cache = node(options -> options.pageLimit(10, 1));
+        Draft waits = keyed("t", "k", "waits").withHeader("h", "v").withIdempotencyKey("a");
+        Instant due = cache.schedules().add(waits, HOUR).dueAt();
+        Draft fired = Draft.of("t", "fired").withIdempotencyKey("b");
+        cache.publish(fired);
+        Draft fresh = Draft.of("t", "fresh").withIdempotencyKey("c");
+
+        List<ScheduledMessage> answers = cache.schedules()
+                .addAll(
+                        Stream.concat(
+                                        Stream.of(fresh),
+                                        Stream.of("a", "b", "c")
+                                                .map(key ->
+                                                        Draft.of("t", "repeat").withIdempotencyKey(key)))
+                                .toList(),
+                        due.plus(HOUR));
+
+        assertEquals(
+                List.of(
+                        List.of(fresh.id(), "fresh", WAITING, due.plus(HOUR), false, false),
+                        List.of(waits.id(), "waits", WAITING, due, true, false),
+                        List.of(fired.id(), "fired", DISPATCHING, clock.instant(), true, true),
+                        List.of(fresh.id(), "fresh", WAITING, due.plus(HOUR), true, false)),
+                answers.stream().map(SchedulingContract::facts).toList());
+        assertEquals(Map.of("h", "v"), answers.get(1).headers());
+        assertEquals(Optional.of("k"), answers.get(1).scheduleKey());
+        assertEquals(facts(answers.get(1)), facts(cache.schedules().add(waits, DAY)));
+        assertEquals(facts(answers.get(2)), facts(cache.schedules().add(fired, DAY)));
+        assertEquals(List.of("waits", "fresh"), waiting(node()));
+    }
+
+    @Test
+    void theContentsOfAnOriginalThatHasExpiredAreNotMadeUp() {
+        TopicCache cache = node();
+        String id = cache.publish(Draft.of("t", "original").withTtl(SECOND).withIdempotencyKey("a"))
+                .id();
+        clock.advance(SECOND);
+
+        ScheduledMessage answer = cache.schedules().add(Draft.of("t", "repeat").withIdempotencyKey("a"), HOUR);
+
+        assertEquals(List.of(id, true, true), List.of(answer.id(), answer.duplicate(), answer.inLog()));
+        assertFails(answer::text, id, "is gone");
+    }
+
+    private static List<Object> facts(ScheduledMessage message) {
+        return List.of(
+                message.id(), message.text(), message.state(), message.dueAt(), message.duplicate(), message.inLog());
     }
 
     @Test

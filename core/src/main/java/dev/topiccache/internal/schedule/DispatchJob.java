@@ -2,8 +2,6 @@ package dev.topiccache.internal.schedule;
 
 import dev.topiccache.Dispatcher;
 import dev.topiccache.Health;
-import dev.topiccache.ScheduledMessage;
-import dev.topiccache.TopicCacheException;
 import dev.topiccache.internal.body.BodyCodec;
 import dev.topiccache.internal.run.BackgroundLoop;
 import dev.topiccache.internal.run.Backoff;
@@ -16,6 +14,7 @@ import dev.topiccache.internal.run.Warning;
 import dev.topiccache.internal.settings.SharedSettings;
 import dev.topiccache.spi.MessageStore;
 import dev.topiccache.spi.Micros;
+import dev.topiccache.spi.StoreException;
 import dev.topiccache.spi.WaitingTable;
 import java.security.SecureRandom;
 import java.time.Duration;
@@ -24,20 +23,21 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.FutureTask;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Claims due messages, runs the host's dispatcher on each, and fires those for which it returned. It claims only as
- * many as it can begin at once, so no lease runs down in a queue and other nodes get the rest.
+ * many as it can begin at once, and as fit its bound in bytes, so no lease runs down in a queue and other nodes get
+ * the rest.
  */
 public final class DispatchJob {
     private static final int MAX_ATTEMPTS = 10;
     private static final Backoff RETRY = new Backoff(Duration.ofSeconds(1), Duration.ofMinutes(5));
     private static final Duration OTHERS_GRACE = Duration.ofSeconds(1);
+    private static final Duration TIME_TO_RECORD = Duration.ofMillis(500);
+    // Running dispatches hold at most this many payloads of the largest size, or of 1 MiB if that is more.
+    private static final long LARGEST_PAYLOADS = 32;
 
     private final MessageStore store;
     private final Firing firing;
@@ -90,22 +90,24 @@ public final class DispatchJob {
         } while (claim.rows > 0 && !own.passed());
     }
 
-    /** Gives running dispatches until the deadline, and records those that ended. The leases cover the rest. */
+    /**
+     * Gives running dispatches until the deadline, and records those that ended. The leases cover the rest, and the
+     * caller's own dispatch if a dispatcher calls this.
+     */
     public void close(Deadline deadline) {
         loop.stop();
         loop.join(deadline);
         pool.close(deadline);
-        if (!deadline.passed()) {
-            Thread last = Threads.create("dispatcher-close", () -> {
-                try {
-                    locked(this::finish);
-                } catch (TopicCacheException e) {
-                    warning.log("Dispatched messages could not be recorded at close, and will be dispatched again", e);
-                }
-            });
-            last.start();
-            deadline.join(last);
-        }
+        // The store may be silent, so the caller only waits for this thread.
+        Thread last = Threads.create("dispatcher-close", () -> {
+            try {
+                locked(this::finish);
+            } catch (RuntimeException | Error e) {
+                warning.log("Dispatched messages could not be recorded at close, and will be dispatched again", e);
+            }
+        });
+        last.start();
+        deadline.atLeast(TIME_TO_RECORD).join(last);
     }
 
     private Duration pass() {
@@ -120,7 +122,9 @@ public final class DispatchJob {
 
     private Claim claim() {
         int free = Math.min(options.claimMessages, options.dispatchConcurrency - running.size());
-        if (free <= 0 || loop.isStopped() || settings.policy().sealed()) {
+        long freeBytes = LARGEST_PAYLOADS * Math.max(1 << 20, options.maxPayloadBytes)
+                - running.stream().mapToLong(Dispatch::bytes).sum();
+        if (free <= 0 || freeBytes <= 0 || loop.isStopped() || settings.policy().sealed()) {
             return new Claim(0, List.of());
         }
         // A node that could not finish the rows would hide them from those that can, and use up their attempts.
@@ -129,7 +133,9 @@ public final class DispatchJob {
         long claim = random.nextLong() | 1;
         long lease = Micros.of(options.claimLease);
         BodyCodec codec = firing.codec();
-        List<WaitingTable.Row> rows = store.claims().claim(claim, free, lease);
+        List<WaitingTable.Row> rows =
+                store.claims().claim(claim, free, Math.min(freeBytes, options.batch.bytes()), lease);
+        Dispatch.Lease held = new Dispatch.Lease(store.now() + lease, Deadline.after(options.claimLease));
         meters.claimed.add(rows.size());
         List<Dispatch> begun = new ArrayList<>();
         for (WaitingTable.Row row : rows) {
@@ -139,10 +145,11 @@ public final class DispatchJob {
                 continue;
             }
             firing.prepare(row, codec, claim).ifPresent(ready -> {
-                Dispatch dispatch = new Dispatch(ready, new WaitingMessage(row, codec), store.now() + lease);
+                Dispatch dispatch =
+                        new Dispatch(ready, new WaitingMessage(row, codec), held, dispatcher, warning, loop::wake);
                 running.add(dispatch);
-                begun.add(dispatch);
                 pool.execute(dispatch.task);
+                begun.add(dispatch);
             });
         }
         return new Claim(rows.size(), begun);
@@ -152,11 +159,11 @@ public final class DispatchJob {
     private int finish() {
         List<Dispatch> succeeded = new ArrayList<>();
         for (Dispatch dispatch : List.copyOf(running)) {
-            if (dispatch.done.getCount() > 0) {
-                dispatch.interruptIfLapsed(store.now());
+            if (!dispatch.hasEnded()) {
+                dispatch.stopIfLapsed(store.now());
                 continue;
             }
-            Throwable failure = dispatch.failure;
+            Dispatch.Failure failure = dispatch.failure();
             if (failure == null) {
                 succeeded.add(dispatch);
             } else {
@@ -170,14 +177,22 @@ public final class DispatchJob {
                 index -> running.remove(succeeded.get(index)));
     }
 
-    private void failed(Firing.Ready ready, Throwable failure) {
+    private void failed(Firing.Ready ready, Dispatch.Failure failure) {
         WaitingTable.Row row = ready.row();
-        String error = Warning.forOperator(failure);
-        if (row.attempts() >= MAX_ATTEMPTS) {
-            firing.setAside(row, ready.claim(), row.attempts(), error, Warning.describe(failure));
-        } else {
-            store.claims().release(row.position(), ready.claim(), Micros.of(RETRY.after(row.attempts())), error);
-            warning.log("The dispatcher failed on message " + row.content().id() + ", and will try again", failure);
+        try {
+            if (row.attempts() >= MAX_ATTEMPTS) {
+                firing.setAside(row, ready.claim(), row.attempts(), failure.forOperator(), failure.forLog());
+            } else {
+                long delay = Micros.of(RETRY.after(row.attempts()));
+                store.claims().release(row.position(), ready.claim(), delay, failure.forOperator());
+            }
+        } catch (StoreException e) {
+            if (e.kind() != StoreException.Kind.REFUSED) {
+                throw e;
+            }
+            // It would be refused at every pass, and hold up all other messages.
+            warning.log(
+                    "The failure of message " + row.content().id() + " was not recorded, so its lease must lapse", e);
         }
     }
 
@@ -192,36 +207,4 @@ public final class DispatchJob {
 
     /** How many rows were claimed, and the dispatches of those that were not set aside. */
     private record Claim(int rows, List<Dispatch> begun) {}
-
-    private final class Dispatch {
-        final Firing.Ready ready;
-        final CountDownLatch done = new CountDownLatch(1);
-        final FutureTask<Boolean> task;
-        private final long leaseEnd;
-        private volatile boolean begun;
-        volatile @Nullable Throwable failure;
-
-        Dispatch(Firing.Ready ready, ScheduledMessage message, long leaseEnd) {
-            this.ready = ready;
-            this.leaseEnd = leaseEnd;
-            this.task = new FutureTask<>(() -> run(message), true);
-        }
-
-        private void run(ScheduledMessage message) {
-            begun = true;
-            try {
-                dispatcher.dispatch(message);
-            } catch (Throwable e) {
-                failure = e;
-            }
-            done.countDown();
-            loop.wake();
-        }
-
-        void interruptIfLapsed(long now) {
-            if (begun && now >= leaseEnd) {
-                task.cancel(true);
-            }
-        }
-    }
 }

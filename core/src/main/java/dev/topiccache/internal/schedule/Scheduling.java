@@ -28,8 +28,10 @@ import dev.topiccache.spi.WaitingTable;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
@@ -44,6 +46,7 @@ public final class Scheduling implements Schedules, OutboxPort {
     private final Options options;
     private final Retrier retrier;
     private final Publisher publisher;
+    private final Answers answers;
     private final DueJob dueJob;
     private final @Nullable DispatchJob dispatchJob;
 
@@ -61,6 +64,7 @@ public final class Scheduling implements Schedules, OutboxPort {
         this.options = options;
         this.retrier = retrier;
         this.publisher = publisher;
+        this.answers = new Answers(store, settings, retrier, options.page.bytes());
         this.dueJob = dueJob;
         this.dispatchJob = dispatchJob;
     }
@@ -88,50 +92,38 @@ public final class Scheduling implements Schedules, OutboxPort {
         List<Draft> distinct = new ArrayList<>();
         int[] places = Repeats.merge(drafts, distinct);
         AtomicBoolean inDoubt = new AtomicBoolean();
+        Answers.Written written;
         try {
-            List<ScheduledMessage> added =
-                    retrier.call(() -> settings.apply(policy -> write(distinct, due, relative, policy, inDoubt)));
-            wake();
-            return Arrays.stream(places).mapToObj(added::get).toList();
+            written = retrier.call(() -> settings.apply(policy -> write(distinct, due, relative, policy, inDoubt)));
         } catch (TopicCacheException e) {
             throw new PublishException(
                     inDoubt.get() ? PublishException.Outcome.UNKNOWN : PublishException.Outcome.NOT_STORED,
                     Warning.describe(e),
                     e);
         }
+        wake();
+        return answers.of(distinct, places, written, inDoubt.get());
     }
 
-    private List<ScheduledMessage> write(
+    private Answers.Written write(
             List<Draft> drafts, long due, boolean relative, Policy policy, AtomicBoolean inDoubt) {
         List<WaitingTable.NewRow> rows = drafts.stream()
                 .map(draft -> new WaitingTable.NewRow(content(draft, policy), due, relative, dispatchJob != null))
                 .toList();
-        List<WaitingTable.Added> added;
+        Map<Integer, Optional<WaitingTable.Row>> repeats = new HashMap<>();
         try {
-            added = rows.isEmpty() ? List.of() : waiting.add(policy.version(), rows);
+            List<WaitingTable.Added> added = rows.isEmpty()
+                    ? List.of()
+                    : waiting.add(policy.version(), rows, (index, row) -> repeats.put(index, Optional.ofNullable(row)));
+            return new Answers.Written(rows, added, repeats, policy.codec());
         } catch (StoreException e) {
             inDoubt.compareAndSet(false, e.kind() == StoreException.Kind.IN_DOUBT);
             throw e;
         }
-        List<ScheduledMessage> messages = new ArrayList<>();
-        for (int i = 0; i < rows.size(); i++) {
-            WaitingTable.Content content = rows.get(i).content();
-            String id = added.get(i).id();
-            if (!id.equals(content.id())) {
-                content = content(id, drafts.get(i), policy);
-            }
-            messages.add(new WaitingMessage(
-                    new WaitingTable.Row(0, content, added.get(i).dueAt(), ScheduledMessage.State.WAITING, 0, null),
-                    policy.codec()));
-        }
-        return messages;
     }
 
     private static WaitingTable.Content content(Draft draft, Policy policy) {
-        return content(draft.id(), draft, policy);
-    }
-
-    private static WaitingTable.Content content(String id, Draft draft, Policy policy) {
+        String id = draft.id();
         return new WaitingTable.Content(
                 id,
                 draft.topic(),
@@ -206,6 +198,7 @@ public final class Scheduling implements Schedules, OutboxPort {
     @Override
     public boolean retry(String id) {
         String checked = MessageIds.checked(id);
+        retrier.run(waiting::settle);
         boolean found = retrier.callAtMostOnce(() -> waiting.retry(checked));
         wake();
         return found;

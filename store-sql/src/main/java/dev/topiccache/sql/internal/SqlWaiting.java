@@ -6,7 +6,9 @@ import static dev.topiccache.sql.internal.Queries.ZERO;
 import static dev.topiccache.sql.internal.Queries.number;
 import static dev.topiccache.sql.internal.Queries.scalar;
 import static dev.topiccache.sql.internal.Queries.text;
+import static dev.topiccache.sql.internal.Queries.unindexed;
 import static dev.topiccache.sql.internal.Tables.Waiting.SET_ASIDE;
+import static dev.topiccache.sql.internal.WaitingReplacements.REPLACED;
 
 import dev.topiccache.CancelResult;
 import dev.topiccache.Topics;
@@ -26,6 +28,7 @@ import org.jooq.impl.DSL;
 public final class SqlWaiting implements WaitingTable {
     private final Database database;
     private final SqlSettings settings;
+    private final WaitingReplacements replacements;
     private final WaitingInserts inserts;
     private final WaitingLists lists;
     private final OutboxTable outbox;
@@ -35,24 +38,30 @@ public final class SqlWaiting implements WaitingTable {
     private final Sql due;
     private final Sql setAside;
     private final Sql release;
-    private final Sql retry;
+    private final Sql deleteReplaced;
+    private final Sql asideWithId;
+    private final Sql revive;
+    private final Sql deleteAside;
 
     SqlWaiting(Queries q, Database database, SqlSettings settings, Originals originals) {
         Tables.Waiting w = new Tables.Waiting(q, null);
         this.database = database;
         this.settings = settings;
-        this.inserts = new WaitingInserts(q, database, originals);
+        this.replacements = new WaitingReplacements(q, database);
+        this.inserts = new WaitingInserts(q, database, originals, replacements);
         this.lists = new WaitingLists(q);
         this.outbox = new OutboxTable(q, database, settings, inserts);
         byKey = Cancel.of(q, w, w.topic.eq(text("topic")).and(w.scheduleKey.eq(text("key"))), "topic", "key");
         byId = Cancel.of(q, w, w.id.eq(text("id")), "id");
-        UnaryOperator<Field<Long>> next = dispatch ->
-                scalar(DSL.select(DSL.min(w.availableAt)).from(w.table).where(w.dispatch.eq(dispatch)), NEVER);
-        outlook = q.render(q.dsl.select(
-                q.now,
-                next.apply(ZERO),
-                next.apply(ONE),
-                scalar(DSL.select(ONE).from(w.table).where(w.unsettled.eq(ONE)).limit(ONE), ZERO)));
+        // Unlike min(), a first row in the index's order leaves the planner no choice of reading them all.
+        UnaryOperator<Field<Long>> next = dispatch -> scalar(
+                DSL.select(w.availableAt)
+                        .from(w.table)
+                        .where(w.dispatch.eq(dispatch))
+                        .orderBy(w.availableAt)
+                        .limit(ONE),
+                NEVER);
+        outlook = q.render(q.dsl.select(q.now, next.apply(ZERO), next.apply(ONE), replacements.pending()));
         List<Field<?>> columns = new ArrayList<>(w.columns);
         columns.add(w.availableAt);
         due = q.render(
@@ -60,12 +69,15 @@ public final class SqlWaiting implements WaitingTable {
                         q.dsl.select(columns)
                                 .from(w.table)
                                 .where(w.dispatch.eq(ZERO), w.availableAt.le(q.now))
-                                .orderBy(w.availableAt, w.position)
+                                .orderBy(w.availableAt, WaitingRows.order(q, w))
                                 .limit(number("limit")),
                         "available_at, position"),
                 "limit",
                 "bytes");
-        Condition held = DSL.and(w.position.eq(number("position")), w.claim.eq(number("claim")), w.state.ne(SET_ASIDE));
+        Condition held = DSL.and(
+                w.position.eq(number("position")),
+                w.claim.eq(number("claim")),
+                unindexed(w.state).ne(SET_ASIDE));
         setAside = q.render(
                 q.dsl.update(w.table)
                         .set(w.state, SET_ASIDE)
@@ -88,13 +100,27 @@ public final class SqlWaiting implements WaitingTable {
                 "claim",
                 "delay",
                 "error");
-        retry = q.render(
+        deleteReplaced = q.render(
+                q.dsl.deleteFrom(w.table)
+                        .where(
+                                w.position.eq(number("position")),
+                                w.claim.eq(ZERO),
+                                unindexed(w.dispatch).eq(REPLACED)),
+                "position");
+        Condition aside = unindexed(w.state).eq(SET_ASIDE);
+        asideWithId = q.render(
+                q.dsl.select(WaitingRows.columnsWithoutBody(w)).from(w.table).where(w.id.eq(text("id")), aside), "id");
+        revive = q.render(
                 q.dsl.update(w.table)
                         .set(w.state, Tables.Waiting.WAITING)
                         .set(w.attempts, ZERO)
                         .set(w.availableAt, w.dueAt)
-                        .where(w.id.eq(text("id")), w.state.plus(ZERO).eq(SET_ASIDE)),
-                "id");
+                        .where(
+                                w.position.eq(number("position")),
+                                aside,
+                                unindexed(w.dispatch).ne(REPLACED)),
+                "position");
+        deleteAside = q.render(q.dsl.deleteFrom(w.table).where(w.position.eq(number("position")), aside), "position");
     }
 
     public OutboxTable outbox() {
@@ -103,12 +129,17 @@ public final class SqlWaiting implements WaitingTable {
 
     @Override
     public List<Added> add(long settingsVersion, List<NewRow> messages) {
+        return add(settingsVersion, messages, (index, original) -> {});
+    }
+
+    @Override
+    public List<Added> add(long settingsVersion, List<NewRow> messages, RepeatListener repeats) {
         return database.write(Database.Intent.WRITE, session -> {
             SettingsTable.Settings present = settings.read(session);
             if (present.version() != settingsVersion) {
                 throw StoreException.stale();
             }
-            return inserts.add(session, present, messages);
+            return inserts.add(session, present, messages, repeats);
         });
     }
 
@@ -120,7 +151,7 @@ public final class SqlWaiting implements WaitingTable {
 
     @Override
     public void settle() {
-        inserts.settle();
+        replacements.settle();
     }
 
     @Override
@@ -161,12 +192,27 @@ public final class SqlWaiting implements WaitingTable {
 
     /** Does {@link ClaimStrategy#release}, which is the same in every SQL store. */
     public void release(long position, long claim, long delay, String error) {
-        database.write(Database.Intent.WRITE, session -> session.update(release, position, claim, delay, error));
+        database.write(Database.Intent.WRITE, session -> {
+            // The update comes first, as it locks the row against being marked.
+            return session.update(release, position, claim, delay, error) > 0
+                    && session.update(deleteReplaced, position) > 0;
+        });
     }
 
     @Override
     public boolean retry(String id) {
-        return database.write(Database.Intent.WRITE, session -> session.update(retry, id) > 0);
+        return database.write(Database.Intent.WRITE, session -> {
+            database.lockScheduleKeys(session);
+            boolean revived = false;
+            for (Row row : session.list(asideWithId, WaitingRows::read, id)) {
+                if (inserts.keyHolder(session, row.content()).isEmpty() && session.update(revive, row.position()) > 0) {
+                    revived = true;
+                } else {
+                    session.update(deleteAside, row.position());
+                }
+            }
+            return revived;
+        });
     }
 
     @Override
@@ -176,10 +222,12 @@ public final class SqlWaiting implements WaitingTable {
 
     private record Cancel(Sql delete, Sql left) {
         static Cancel of(Queries q, Tables.Waiting w, Condition which, String... parameters) {
+            Condition notRunning = DSL.or(
+                    WaitingReplacements.replaceable(w),
+                    unindexed(w.state).eq(SET_ASIDE),
+                    w.claim.ne(ZERO).and(unindexed(w.availableAt).le(q.now)));
             return new Cancel(
-                    q.render(
-                            q.dsl.deleteFrom(w.table).where(which, w.replaceable.or(w.state.eq(SET_ASIDE))),
-                            parameters),
+                    q.render(q.dsl.deleteFrom(w.table).where(which, notRunning), parameters),
                     q.render(q.dsl.selectCount().from(w.table).where(which), parameters));
         }
 

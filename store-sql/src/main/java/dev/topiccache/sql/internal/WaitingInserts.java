@@ -5,6 +5,7 @@ import static dev.topiccache.sql.internal.Queries.ZERO;
 import static dev.topiccache.sql.internal.Queries.given;
 import static dev.topiccache.sql.internal.Queries.number;
 import static dev.topiccache.sql.internal.Queries.text;
+import static dev.topiccache.sql.internal.Queries.unindexed;
 
 import dev.topiccache.spi.Appender;
 import dev.topiccache.spi.Micros;
@@ -17,33 +18,32 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import org.jooq.Condition;
 import org.jooq.Field;
 import org.jooq.impl.DSL;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Adds waiting rows. Nothing in the table is unique but the position, so an insert never waits for another
- * transaction. A row with a schedule key goes in <em>unsettled</em>, and replaces others when it is settled: at once
- * for a schedule, and after the host's commit for the outbox.
+ * transaction.
  */
 final class WaitingInserts {
-    private static final int SETTLE_ROWS = 1000;
+    // A driver copies all of a statement's arguments, some of them more than once.
+    private static final long STATEMENT_BYTES = 4 << 20;
 
     private final Database database;
     private final Originals originals;
+    private final WaitingReplacements replacements;
     private final Sql insert;
     private final Sql waitingIds;
     private final Sql waitingKey;
-    private final Sql unsettled;
-    private final Sql replace;
-    private final Sql markSettled;
     private final Sql now;
 
-    WaitingInserts(Queries q, Database database, Originals originals) {
+    WaitingInserts(Queries q, Database database, Originals originals, WaitingReplacements replacements) {
         Tables.Waiting w = new Tables.Waiting(q, null);
         Tables.SettingsRow s = new Tables.SettingsRow(q);
         this.database = database;
         this.originals = originals;
+        this.replacements = replacements;
         List<Field<?>> values = List.of(
                 w.id,
                 w.topic,
@@ -71,50 +71,41 @@ final class WaitingInserts {
                                         .from(s.table)
                                         .where(s.storeId.eq(number("store")), s.version.le(number("version")))))),
                 parameters.toArray(String[]::new));
-        waitingIds = q.render(q.dsl.select(w.id, w.dueAt).from(w.table).where(q.in(w.id, "ids")), "ids");
+        List<Field<?>> facts = WaitingRows.columnsWithoutBody(w);
+        waitingIds = q.render(q.dsl.select(facts).from(w.table).where(q.in(w.id, "ids")), "ids");
         waitingKey = q.render(
-                q.dsl.select(w.id, w.dueAt)
+                q.dsl.select(facts)
                         .from(w.table)
-                        .where(w.idempotencyKey.eq(text("key")), DSL.condition("({0} || '') = @topic", w.topic))
+                        .where(
+                                w.idempotencyKey.eq(text("key")),
+                                unindexed(w.topic).eq(text("topic")))
+                        .and(unindexed(w.state).ne(Tables.Waiting.SET_ASIDE))
                         .limit(ONE),
                 "topic",
                 "key");
-        unsettled = q.render(q.dsl.select(w.position)
-                .from(w.table)
-                .where(w.unsettled.eq(ONE))
-                .orderBy(w.position)
-                .limit(DSL.inline(SETTLE_ROWS)));
-        replace = replacement(q, w);
-        markSettled = q.render(
-                q.dsl.update(w.table).set(w.unsettled, ZERO).where(q.in(w.position, "positions")), "positions");
         now = q.render(q.dsl.select(q.now));
     }
 
-    /** Deletes what some unsettled rows replace: what was settled before them, or inserted before them. */
-    private static Sql replacement(Queries q, Tables.Waiting w) {
-        Tables.Waiting newer = new Tables.Waiting(q, "newer");
-        Tables.Waiting older = new Tables.Waiting(q, "older");
-        Tables.Messages m = new Tables.Messages(q);
-        Tables.UsedKeys k = new Tables.UsedKeys(q);
-        Condition duplicate = DSL.or(
-                Queries.exists(DSL.selectOne().from(m.table).where(m.id.eq(newer.id))),
-                Queries.exists(DSL.selectOne()
-                        .from(k.table)
-                        .where(k.topic.eq(newer.topic), k.key.eq(newer.idempotencyKey))
-                        .and(k.lapsesAt.plus(ZERO).gt(q.now))));
-        return q.render(
-                q.dsl.deleteFrom(w.table)
-                        .where(w.replaceable)
-                        .and(w.position.in(DSL.select(older.position)
-                                .from(newer.table)
-                                .crossJoin(older.table)
-                                .where(q.in(newer.position, "positions"), DSL.not(duplicate))
-                                .and(older.topic.eq(newer.topic).and(older.scheduleKey.eq(newer.scheduleKey)))
-                                .and(older.unsettled.eq(ZERO).or(older.position.lt(newer.position))))),
-                "positions");
+    /** The message that another repeats, with its row unless it is in the log. */
+    record Original(WaitingTable.Added added, WaitingTable.@Nullable Row waiting) {
+        static Original read(ResultSet result) throws SQLException {
+            WaitingTable.Row row = WaitingRows.read(result);
+            return new Original(new WaitingTable.Added(row.content().id(), row.dueAt()), row);
+        }
+
+        static Original of(Appender.Duplicate stored) {
+            return new Original(
+                    new WaitingTable.Added(
+                            stored.id(), Micros.of(stored.marker().time())),
+                    null);
+        }
     }
 
-    List<WaitingTable.Added> add(Session session, SettingsTable.Settings settings, List<WaitingTable.NewRow> rows)
+    List<WaitingTable.Added> add(
+            Session session,
+            SettingsTable.Settings settings,
+            List<WaitingTable.NewRow> rows,
+            WaitingTable.RepeatListener repeats)
             throws SQLException {
         boolean keyed = rows.stream()
                 .map(WaitingTable.NewRow::content)
@@ -124,42 +115,55 @@ final class WaitingInserts {
         }
         // The waiting table is asked before the log, as a row only ever moves that way.
         String[] ids = MessageValues.texts(rows, row -> row.content().id());
-        Map<String, WaitingTable.Added> known = new HashMap<>();
-        session.list(waitingIds, WaitingInserts::added, (Object) ids).forEach(row -> known.put(row.id(), row));
-        originals.byId(session, ids).forEach((id, stored) -> known.putIfAbsent(id, added(stored)));
+        Map<String, Original> known = new HashMap<>();
+        session.list(waitingIds, Original::read, (Object) ids).forEach(found -> known.put(found.added.id(), found));
+        originals.byId(session, ids).forEach((id, stored) -> known.putIfAbsent(id, Original.of(stored)));
 
         long time = now(session);
         List<WaitingTable.Added> added = new ArrayList<>();
         List<WaitingTable.NewRow> fresh = new ArrayList<>();
         for (WaitingTable.NewRow row : rows) {
-            WaitingTable.Added original = known.get(row.content().id());
+            WaitingTable.Content content = row.content();
+            Original original = known.get(content.id());
             if (original == null) {
-                original = byKey(session, row.content()).orElse(null);
+                original = keyHolder(session, content).orElse(null);
             }
-            added.add(
-                    original != null
-                            ? original
-                            : new WaitingTable.Added(row.content().id(), row.dueAt(time)));
             if (original == null) {
                 fresh.add(row);
+                added.add(new WaitingTable.Added(content.id(), row.dueAt(time)));
+            } else {
+                repeats.repeated(added.size(), original.waiting);
+                added.add(original.added);
             }
         }
-        insert(session, settings, fresh, time);
-        while (keyed && settleSome(session)) {
+        insertInParts(session, settings, fresh, time);
+        while (keyed && replacements.settleSome(session)) {
             // Outbox rows that were committed earlier are settled first, as their positions are lower.
         }
         return added;
     }
 
-    private Optional<WaitingTable.Added> byKey(Session session, WaitingTable.Content content) throws SQLException {
+    /** Finds the message that holds another's idempotency key. A row that is set aside holds none. */
+    Optional<Original> keyHolder(Session session, WaitingTable.Content content) throws SQLException {
         String key = content.idempotencyKey();
         if (key == null) {
             return Optional.empty();
         }
-        Optional<WaitingTable.Added> waiting = session.first(waitingKey, WaitingInserts::added, content.topic(), key);
+        Optional<Original> waiting = session.first(waitingKey, Original::read, content.topic(), key);
         return waiting.isPresent()
                 ? waiting
-                : originals.byKey(session, content.topic(), key).map(WaitingInserts::added);
+                : originals.byKey(session, content.topic(), key).map(Original::of);
+    }
+
+    private void insertInParts(
+            Session session, SettingsTable.Settings settings, List<WaitingTable.NewRow> rows, long time)
+            throws SQLException {
+        for (int from = 0, to = 0; from < rows.size(); from = to) {
+            for (long bytes = 0; to < rows.size() && bytes < STATEMENT_BYTES; to++) {
+                bytes += rows.get(to).content().body().length();
+            }
+            insert(session, settings, rows.subList(from, to), time);
+        }
     }
 
     long now(Session session) throws SQLException {
@@ -183,32 +187,5 @@ final class WaitingInserts {
                 MessageValues.numbers(rows, row -> row.dispatch() ? 1 : 0),
                 settings.storeId(),
                 settings.version());
-    }
-
-    void settle() {
-        boolean more = database.read(session -> session.numbers(unsettled).length > 0);
-        while (more) {
-            more = database.write(Database.Intent.WRITE, session -> {
-                database.lockScheduleKeys(session);
-                return settleSome(session);
-            });
-        }
-    }
-
-    private boolean settleSome(Session session) throws SQLException {
-        long[] positions = session.numbers(unsettled);
-        if (positions.length > 0) {
-            session.update(replace, positions);
-            session.update(markSettled, positions);
-        }
-        return positions.length == SETTLE_ROWS;
-    }
-
-    private static WaitingTable.Added added(ResultSet row) throws SQLException {
-        return new WaitingTable.Added(row.getString(1), row.getLong(2));
-    }
-
-    private static WaitingTable.Added added(Appender.Duplicate stored) {
-        return new WaitingTable.Added(stored.id(), Micros.of(stored.marker().time()));
     }
 }

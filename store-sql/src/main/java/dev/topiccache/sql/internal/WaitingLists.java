@@ -44,16 +44,18 @@ final class WaitingLists {
         Condition named = q.in(w.topic, "topics");
         // Adding 0 keeps a query for named topics on the topic index.
         Field<Long> unindexedDue = w.dueAt.plus(ZERO);
+        Field<Long> position = WaitingRows.order(q, w);
+        Field<Long> asideDue = WaitingRows.asideDue(q, w);
         BiFunction<Condition, Field<Long>, Sql> places = (which, due) -> q.render(
                 q.dsl.select(w.position, w.dueAt, w.topic)
                         .from(w.table)
-                        .where(which, DSL.condition("({0}, {1}) > (@due, @position)", due, w.position))
-                        .orderBy(due, w.position)
+                        .where(which, DSL.condition("({0}, {1}) > (@due, @position)", due, position))
+                        .orderBy(due, position)
                         .limit(number("limit")),
                 PARAMETERS);
         anyPlaces = places.apply(DSL.noCondition(), w.dueAt);
         namedPlaces = places.apply(named, unindexedDue);
-        asidePlaces = places.apply(aside, w.dueAt);
+        asidePlaces = places.apply(aside, asideDue);
         rowsAt = q.render(
                 q.withinBytes(
                         q.dsl.select(w.columns)
@@ -67,12 +69,12 @@ final class WaitingLists {
                 which -> q.render(q.dsl.selectCount().from(w.table).where(which), "due", "topics");
         countAll = count.apply(w.dueAt.ge(number("due")));
         countNamed = count.apply(named.and(unindexedDue.ge(number("due"))));
-        countAside = count.apply(aside.and(w.dueAt.ge(number("due"))));
+        countAside = count.apply(aside.and(asideDue.ge(number("due"))));
         countByTopic = q.render(
                 q.dsl.select(w.topic, DSL.count())
                         .from(w.table)
                         .where(w.topic.gt(text("after")), unindexedDue.ge(number("due")))
-                        .and(w.state.ge(number("state")))
+                        .and(Queries.unindexed(w.state).ge(number("state")))
                         .groupBy(w.topic)
                         .orderBy(w.topic)
                         .limit(DSL.inline(STEP)),

@@ -7,6 +7,9 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
+import org.jooq.Field;
+import org.jooq.impl.DSL;
 
 /** Reads rows of the waiting table, for the shared queries and the stores' claim strategies. */
 public final class WaitingRows {
@@ -39,6 +42,32 @@ public final class WaitingRows {
                 STATES.get(row.getInt(11)),
                 row.getInt(12),
                 row.getString(13));
+    }
+
+    /** Returns the columns that {@link #read} expects, with an empty body in place of the row's. */
+    static List<Field<?>> columnsWithoutBody(Tables.Waiting w) {
+        Map<Field<?>, Field<?>> blanks = Map.of(
+                w.headers, DSL.field("null"), w.payload, DSL.field("substr({0}, 1, 0)", DSL.inline(new byte[1])));
+        return w.columns.stream()
+                .<Field<?>>map(column -> blanks.getOrDefault(column, column))
+                .toList();
+    }
+
+    /**
+     * Returns the position as the table's other indexes spell it, to order by. On PostgreSQL only the primary key has the
+     * plain column, so no plan can look for positions by walking another index.
+     */
+    static Field<Long> order(Queries q, Tables.Waiting w) {
+        return inIndex(q, w.position);
+    }
+
+    /** Returns the due time as the index of set-aside rows spells it, which on PostgreSQL no other index does. */
+    static Field<Long> asideDue(Queries q, Tables.Waiting w) {
+        return inIndex(q, w.dueAt);
+    }
+
+    private static Field<Long> inIndex(Queries q, Field<Long> column) {
+        return DSL.field(q.dialect.keyInSecondaryIndex(), Long.class, column);
     }
 
     static long code(ScheduledMessage.State state) {

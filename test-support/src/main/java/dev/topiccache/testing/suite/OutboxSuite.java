@@ -51,6 +51,24 @@ public abstract class OutboxSuite extends SqlSuite {
     }
 
     @Test
+    void aKeyedMessageReplacesOneThatWaitsForItsNextAttempt() throws SQLException {
+        TopicCache failing = closing(TopicCache.builder(database.open(clock))
+                .manualDueWork()
+                .dispatcher(message -> {
+                    throw new IllegalStateException();
+                })
+                .open());
+        failing.schedules().add(Draft.of("t", "old").withScheduleKey("k"), Duration.ZERO);
+        failing.admin().runDueWork();
+
+        outbox.publish(host, Draft.of("t", "new").withScheduleKey("k"));
+        host.commit();
+
+        assertThat(fired()).containsExactly("new");
+        assertThat(cache.admin().stats().waiting()).isZero();
+    }
+
+    @Test
     void aMessageAppearsWholeWithTheHostsCommit() throws SQLException {
         Draft draft = Draft.of("orders.1", new byte[] {0, -1, '\''})
                 .withHeader("type", "it's; paid")
