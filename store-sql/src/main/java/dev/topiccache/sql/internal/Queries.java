@@ -199,6 +199,17 @@ final class Queries {
         return DSL.coalesce(DSL.field(select), otherwise);
     }
 
+    /** Returns the first value of an index. For {@code min}, a planner may prefer to read what it takes to be one row. */
+    static Field<Long> lowest(Tables.Named table, Field<Long> column, Condition which, Field<Long> otherwise) {
+        return scalar(
+                DSL.select(column)
+                        .from(table.table)
+                        .where(which)
+                        .orderBy(column)
+                        .limit(ONE),
+                otherwise);
+    }
+
     static Field<Long> sum(Field<Long> field) {
         return DSL.field("cast(coalesce(sum({0}), 0) as bigint)", Long.class, field);
     }

@@ -1,8 +1,8 @@
 package dev.topiccache.sql.internal;
 
 import static dev.topiccache.sql.internal.Queries.NEVER;
+import static dev.topiccache.sql.internal.Queries.lowest;
 import static dev.topiccache.sql.internal.Queries.number;
-import static dev.topiccache.sql.internal.Queries.scalar;
 import static dev.topiccache.sql.internal.Queries.text;
 
 import dev.topiccache.spi.Catalog;
@@ -42,9 +42,9 @@ final class SqlCatalog implements Catalog {
                 t.messages,
                 t.bytes,
                 t.topics,
-                scalar(DSL.select(DSL.min(c.nextExpiry)).from(c.table), NEVER),
-                scalar(DSL.select(DSL.min(k.lapsesAt)).from(k.table), NEVER),
-                scalar(DSL.select(DSL.min(p.emptiedAt)).from(p.table).where(p.emptiedAt.isNotNull()), NEVER)));
+                lowest(c, c.nextExpiry, DSL.noCondition(), NEVER),
+                lowest(k, k.lapsesAt, DSL.noCondition(), NEVER),
+                lowest(p, p.emptiedAt, p.emptiedAt.isNotNull(), NEVER)));
 
         List<Field<?>> columns = List.of(p.topic, p.messages, p.bytes, end(q, p, Field::asc), end(q, p, Field::desc));
         Condition holding = p.messages.gt(Queries.ZERO);

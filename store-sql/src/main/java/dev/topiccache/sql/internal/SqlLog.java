@@ -68,7 +68,8 @@ public final class SqlLog implements LogReader {
                         .orderBy(m.sequence)
                         .limit(Queries.ONE))
                 .lt(number("time"));
-        Field<Long> last = scalar(DSL.select(DSL.max(m.sequence)).from(m.table), Queries.ZERO);
+        Field<Long> last = scalar(
+                DSL.select(m.sequence).from(m.table).orderBy(m.sequence.desc()).limit(Queries.ONE), Queries.ZERO);
         sequenceBefore = q.render(DSL.query(SEARCH, last, middleIsEarlier), "time");
         Field<Long> beforeDueChunk = scalar(
                 DSL.select(DSL.min(c.chunk

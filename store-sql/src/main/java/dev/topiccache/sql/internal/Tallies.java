@@ -34,21 +34,10 @@ final class Tallies {
         this.state = state;
         basis = state.with(List.of(
                 t.folded,
-                Queries.scalar(
-                        DSL.select(m.sequence)
-                                .from(m.table)
-                                .where(m.sequence.gt(t.folded))
-                                .orderBy(m.sequence)
-                                .limit(Queries.ONE),
-                        Queries.ZERO),
+                Queries.lowest(m, m.sequence, m.sequence.gt(t.folded), Queries.ZERO),
                 t.foldingThrough,
                 t.foldingAfter));
-        next = q.render(
-                q.dsl.select(DSL.coalesce(DSL.min(m.sequence), Queries.ZERO))
-                        .from(m.table)
-                        .where(inStep),
-                "after",
-                "through");
+        next = q.render(q.dsl.select(Queries.lowest(m, m.sequence, inStep, Queries.ZERO)), "after", "through");
         count = q.render(
                 q.dsl.select(m.topic, DSL.count(), Queries.sum(m.size))
                         .from(m.table)
