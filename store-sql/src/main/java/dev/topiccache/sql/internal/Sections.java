@@ -22,6 +22,7 @@ import dev.topiccache.spi.Transfer.Sealed;
 import dev.topiccache.spi.Transfer.Section;
 import dev.topiccache.spi.Transfer.TopicItem;
 import dev.topiccache.spi.Transfer.WaitingItem;
+import dev.topiccache.spi.WaitingTable;
 import java.util.List;
 import java.util.function.Function;
 import org.jooq.Condition;
@@ -33,6 +34,8 @@ import org.jooq.impl.DSL;
 /** Maps each section of a store to its table. */
 final class Sections {
     private static final int ROWS_PER_DELETE = 4000;
+    /** The {@code dispatch} of a waiting row that has been replaced. An item says that by its claim. */
+    private static final long REPLACED = 2;
 
     private final Queries q;
 
@@ -175,7 +178,7 @@ final class Sections {
                         WaitingRows.read(row),
                         row.getLong(15) != 0,
                         row.getLong(16),
-                        row.getLong(17),
+                        row.getLong(15) == REPLACED ? WaitingTable.REPLACED : row.getLong(17),
                         row.getLong(WaitingRows.UNSETTLED_COLUMN) != 0),
                 items -> new Object[] {
                     numbers(items, WaitingItem::key),
@@ -192,7 +195,7 @@ final class Sections {
                     numbers(items, item -> item.row().attempts()),
                     texts(items, item -> item.row().lastError()),
                     numbers(items, item -> item.unsettled() ? 1 : 0),
-                    numbers(items, item -> item.dispatch() ? 1 : 0),
+                    numbers(items, item -> item.claim() == WaitingTable.REPLACED ? REPLACED : item.dispatch() ? 1 : 0),
                     numbers(items, WaitingItem::availableAt),
                     numbers(items, WaitingItem::claim)
                 });

@@ -277,9 +277,6 @@ final class Tables {
         final Field<String> idempotencyKey = text("idempotency_key");
         final Field<String> scheduleKey = text("schedule_key");
         final Field<String> lastError = text("last_error");
-        final Condition replaceable = Queries.unindexed(state)
-                .eq(WAITING)
-                .and(Queries.unindexed(dueAt).ne(Queries.ZERO));
 
         /** What {@link WaitingRows#read} reads. */
         final List<Field<?>> columns = List.of(
