@@ -24,6 +24,11 @@
     </dependency>
     <dependency>
       <groupId>dev.topiccache</groupId>
+      <artifactId>topiccache-store-memory</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.topiccache</groupId>
       <artifactId>topiccache-testkit</artifactId>
       <scope>test</scope>
     </dependency>
