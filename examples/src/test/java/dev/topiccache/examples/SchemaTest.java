@@ -80,8 +80,9 @@ class SchemaTest {
                 .load();
         hosts.migrate();
 
-        flyway("topics", "0");
+        // Flyway keeps "public" on the search path, so the second store's scripts can see the first store.
         flyway("public", "0");
+        flyway("topics", "0");
 
         assertThat(sql.rows(HISTORY.formatted("public"))).containsExactly("0|BASELINE", "1|SQL", "2|SQL");
         assertThat(sql.rows(HISTORY.formatted("topics"))).containsExactly("1|SQL", "2|SQL");
