@@ -8,4 +8,10 @@ class MemoryModelTest extends StoreModel {
     protected Storage newStorage() {
         return new MemoryStorage();
     }
+
+    /** Runs are cheap here, and most of what they try is in core. */
+    @Override
+    protected int runsPerSeed() {
+        return 30;
+    }
 }

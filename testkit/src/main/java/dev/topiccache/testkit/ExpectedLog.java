@@ -1,6 +1,8 @@
 package dev.topiccache.testkit;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.topiccache.Draft;
 import dev.topiccache.Message;
@@ -39,6 +41,20 @@ final class ExpectedLog {
         final Instant expiresAt;
         Fate fate = Fate.STORED;
 
+        /** Whether a mirror brought it. */
+        boolean copy;
+
+        /** Whether its topic has been purged since it came, whatever had become of it by then. */
+        boolean purged;
+
+        /** Whether it has ever been expired. It can be readable again, if the clock went back before a sweep. */
+        boolean hasExpired;
+
+        boolean expiredAfterRetraction;
+
+        /** The last of the clock's moves that went back to before its expiry, or 0. */
+        int revivedBy;
+
         Entry(Draft draft, long sequence, Instant publishedAt, Instant expiresAt) {
             this.draft = draft;
             this.sequence = sequence;
@@ -60,11 +76,15 @@ final class ExpectedLog {
 
     record Waiting(Draft draft, Instant due) {}
 
-    private record KeyUse(Entry first, Instant lapsesAt) {}
+    private record KeyUse(Entry first, Instant lapsesAt, boolean hasLapsed) {}
+
+    /** How far the clock may be behind the head, while new messages keep the head's time. */
+    private static final Duration SMALL_STEP = Duration.ofHours(1);
 
     final List<Entry> entries = new ArrayList<>();
     final List<Waiting> waiting = new ArrayList<>();
     Retention retention = Retention.defaults();
+    int clockMoves;
 
     private final Clock clock;
     private final Map<List<String>, KeyUse> keys = new HashMap<>();
@@ -92,6 +112,67 @@ final class ExpectedLog {
         return entry.fate != Fate.RETRACTED && !alive(entry);
     }
 
+    /** Tells whether a message is gone, or was for a while. A reader that looked just then was told of a gap. */
+    static boolean wasGone(Entry entry) {
+        return entry.fate == Fate.REMOVED || entry.hasExpired;
+    }
+
+    /** Tells whether a reader that takes its time can have missed a message. */
+    static boolean wasUnreadable(Entry entry) {
+        return entry.fate != Fate.STORED || entry.hasExpired;
+    }
+
+    /**
+     * Tells whether a removed message's topic has lost one whose time is still far ahead. A reader by time need not be
+     * told of it, or one wrong reading of the clock would give it a gap until that time has come.
+     */
+    boolean isLostUnderWrongClock(Entry entry) {
+        Instant farAhead = now().plus(SMALL_STEP);
+        return entry.fate == Fate.REMOVED
+                && removed(Topics.of(entry.topic())).stream().anyMatch(lost -> lost.publishedAt.isAfter(farAhead));
+    }
+
+    List<Entry> removed(Topics topics) {
+        return where(topics, entry -> entry.fate == Fate.REMOVED);
+    }
+
+    Instant now() {
+        return clock.instant();
+    }
+
+    long head() {
+        return entries.size();
+    }
+
+    /** Returns the entry that a real message must be, in every field. */
+    Entry entryOf(Message message) {
+        assertTrue(message.sequence() <= head(), () -> describe(List.of(message)) + " was never published");
+        Entry entry = entries.get((int) message.sequence() - 1);
+        assertEquals(List.of(entry.toString()), describe(List.of(message)));
+        return entry;
+    }
+
+    void clockMovedFrom(Instant before) {
+        clockMoves++;
+        for (Entry entry : entries) {
+            if (!entry.expiresAt.isAfter(now())) {
+                entry.hasExpired |= entry.fate == Fate.STORED;
+                entry.expiredAfterRetraction |= entry.fate == Fate.RETRACTED;
+            } else if (!entry.expiresAt.isAfter(before)) {
+                entry.revivedBy = clockMoves;
+            }
+        }
+        keys.replaceAll(
+                (key, use) -> new KeyUse(use.first, use.lapsesAt, use.hasLapsed || !use.lapsesAt.isAfter(now())));
+    }
+
+    /** Returns each topic's newest readable message, in the log's order. */
+    List<Entry> newest(Topics topics) {
+        Map<String, Entry> last = new HashMap<>();
+        where(topics, this::alive).forEach(entry -> last.put(entry.topic(), entry));
+        return where(topics, last::containsValue);
+    }
+
     List<Entry> where(Topics topics, Predicate<Entry> wanted) {
         return entries.stream()
                 .filter(entry -> topics.matches(entry.topic()))
@@ -109,12 +190,15 @@ final class ExpectedLog {
                 .findAny();
     }
 
-    /** Returns the message that a draft would be a duplicate of. */
-    Optional<Entry> original(Draft draft) {
+    /**
+     * Returns the message that a draft would be a duplicate of. A key that had lapsed before the clock went back may
+     * hold again or not, so for such a key the store's own answer counts.
+     */
+    Optional<Entry> original(Draft draft, boolean storeFoundOne) {
         return storedWithId(draft.id())
                 .or(() -> draft.idempotencyKey()
                         .map(key -> keys.get(List.of(draft.topic(), key)))
-                        .filter(use -> use.lapsesAt().isAfter(clock.instant()))
+                        .filter(use -> use.lapsesAt().isAfter(clock.instant()) && (storeFoundOne || !use.hasLapsed()))
                         .map(KeyUse::first));
     }
 
@@ -137,6 +221,19 @@ final class ExpectedLog {
     long remove(List<Entry> removed) {
         removed.forEach(entry -> entry.fate = Fate.REMOVED);
         return removed.size();
+    }
+
+    long purge(Topics topics) {
+        waiting.removeIf(row -> topics.matches(row.draft().topic()));
+        where(topics, entry -> true).forEach(entry -> entry.purged = true);
+        return remove(stored(topics));
+    }
+
+    /** Appends a mirror's copy of another log's message. */
+    Entry copy(Entry original) {
+        Entry entry = add(original.draft, original.expiresAt);
+        entry.copy = true;
+        return entry;
     }
 
     void runDueWork() {
@@ -175,12 +272,29 @@ final class ExpectedLog {
         Duration age = Stream.concat(draft.ttl().stream(), ruleAge.stream())
                 .min(Comparator.naturalOrder())
                 .orElse(retention.defaultAge());
-        Entry entry = new Entry(draft, entries.size() + 1L, now, now.plus(age));
-        entries.add(entry);
+        Entry entry = add(draft, now.plus(age));
         draft.idempotencyKey()
                 .ifPresent(key -> keys.put(
-                        List.of(draft.topic(), key), new KeyUse(entry, now.plus(retention.idempotencyWindow()))));
+                        List.of(draft.topic(), key),
+                        new KeyUse(entry, now.plus(retention.idempotencyWindow()), false)));
         return entry;
+    }
+
+    private Entry add(Draft draft, Instant expiresAt) {
+        Instant headTime = entries.isEmpty() ? now() : entries.get(entries.size() - 1).publishedAt;
+        boolean keepsHeadTime = headTime.isAfter(now()) && !headTime.isAfter(now().plus(SMALL_STEP));
+        Entry entry = new Entry(draft, head() + 1, keepsHeadTime ? headTime : now(), expiresAt);
+        entries.add(entry);
+        return entry;
+    }
+
+    @Override
+    public String toString() {
+        return entries.stream()
+                .map(entry -> entry.sequence + " " + entry.topic() + " "
+                        + (entry.fate == Fate.STORED && gone(entry) ? "EXPIRED" : entry.fate))
+                .toList()
+                .toString();
     }
 
     private Optional<RetentionRule> rule(String topic) {

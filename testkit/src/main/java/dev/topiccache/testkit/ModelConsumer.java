@@ -10,29 +10,35 @@ import dev.topiccache.DeadLetter;
 import dev.topiccache.Delivery;
 import dev.topiccache.DurableConsumer;
 import dev.topiccache.Gap;
-import dev.topiccache.Marker;
 import dev.topiccache.TopicCache;
 import dev.topiccache.Topics;
 import dev.topiccache.testkit.ExpectedLog.Entry;
-import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
+import java.util.function.BinaryOperator;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A consumer under the model's eye. Nothing is delivered early, twice at once or after its end, and each message that it
- * is owed ends up acknowledged, dead-lettered, retracted or reported as gone.
+ * is owed ends up acknowledged, dead-lettered, retracted or reported as gone. What was purged never comes back.
  */
 final class ModelConsumer {
     private static final Duration ACK_WAIT = Duration.ofMinutes(2);
     private static final int MAX_UNACKNOWLEDGED = 4;
     private static final int MAX_DELIVERIES = 2;
+    private static final ConsumerOptions OPTIONS = ConsumerOptions.defaults()
+            .withAckWait(ACK_WAIT)
+            .withMaxUnacknowledged(MAX_UNACKNOWLEDGED)
+            .withMaxDeliveries(MAX_DELIVERIES);
 
     /** What a worker does with a delivery. */
     enum Verdict {
@@ -63,28 +69,33 @@ final class ModelConsumer {
     private record Held(int node, Entry entry, Delivery delivery) {}
 
     private final String name;
-    private final Topics topics;
-    private final long after;
+    private final ExpectedStart start;
     private final ExpectedLog log;
-    private final Clock clock;
     private final Map<Integer, DurableConsumer> handles = new HashMap<>();
     private final Map<Entry, Progress> progress = new HashMap<>();
     private final List<Held> held = new ArrayList<>();
     private final List<Entry> reported = new ArrayList<>();
+    private final List<Gap> newGaps = new ArrayList<>();
+    private final Set<Entry> delivered = new HashSet<>();
+    private final List<Topics> topicsEver = new ArrayList<>();
+
+    /** Messages of topics that an update brought, which the consumer's place may have passed by then. */
+    private final Set<Entry> perhapsPassed = new HashSet<>();
+
+    /** Losses of an update's topics. They may be reported even if they are older than the consumer. */
+    private final Set<Entry> lostBeforeUpdate = new HashSet<>();
+
+    private Topics topics;
+    private long headAtLastFetch;
     private int gaps;
 
-    ModelConsumer(List<TopicCache> caches, String name, Topics topics, Marker since, ExpectedLog log, Clock clock) {
+    ModelConsumer(List<TopicCache> caches, String name, Topics topics, ExpectedStart start, ExpectedLog log) {
         this.name = name;
         this.topics = topics;
-        this.after = since.sequence();
+        this.start = start;
         this.log = log;
-        this.clock = clock;
-        ConsumerOptions options = ConsumerOptions.defaults()
-                .withStart(since)
-                .withAckWait(ACK_WAIT)
-                .withMaxUnacknowledged(MAX_UNACKNOWLEDGED)
-                .withMaxDeliveries(MAX_DELIVERIES);
-        caches.get(0).consumers().open(name, topics, options);
+        topicsEver.add(topics);
+        caches.get(0).consumers().open(name, topics, OPTIONS.withStart(start.since));
         for (int node = 0; node < caches.size(); node++) {
             attach(node, caches.get(node));
         }
@@ -93,57 +104,90 @@ final class ModelConsumer {
     /** Takes a node's new cache. What its old one held is lost, as in a crash. */
     void attach(int node, TopicCache cache) {
         held.removeIf(delivery -> delivery.node == node);
-        handles.put(node, cache.consumers().open(name, topics).onGap(this::told));
+        handles.put(node, cache.consumers().open(name, topics).onGap(newGaps::add));
+    }
+
+    /** Changes its topics. Its place stays, and so do the messages that it has delivered. */
+    void update(TopicCache cache, Topics next) {
+        cache.consumers().update(name, next, OPTIONS);
+        perhapsPassed.addAll(log.where(
+                next,
+                entry -> !topics.matches(entry.topic())
+                        && (entry.sequence <= headAtLastFetch || start.picksAmong(entry))));
+        lostBeforeUpdate.addAll(log.removed(next));
+        topics = next;
+        topicsEver.add(next);
     }
 
     private void told(Gap gap) {
-        List<Entry> gone =
-                owed(entry -> log.gone(entry) && entry.sequence > gap.after().sequence());
+        long after = gap.after().sequence();
+        List<Entry> gone = where(entry -> isOfItsTopics(entry) && explainsGap(entry, after));
         assertEquals(GAP, gap.continuity());
-        assertTrue(!gone.isEmpty(), "a false " + gap);
+        assertTrue(!gone.isEmpty(), name + " since " + start + " was told of a false gap after " + after);
         reported.addAll(gone);
         gaps++;
     }
 
+    private boolean explainsGap(Entry entry, long after) {
+        return start.explainsGap(entry, after)
+                || (entry.sequence > after && (lostBeforeUpdate.contains(entry) || looksRemoved(entry)));
+    }
+
+    /** A store knows only the highest sequence that a topic has lost, so a retracted delivery below that counts as lost. */
+    private boolean looksRemoved(Entry entry) {
+        return delivered.contains(entry)
+                && entry.fate == ExpectedLog.Fate.RETRACTED
+                && log.removed(Topics.all()).stream()
+                        .anyMatch(lost -> lost.sequence > entry.sequence && isOfItsTopics(lost));
+    }
+
+    private boolean isOfItsTopics(Entry entry) {
+        return topicsEver.stream().anyMatch(ever -> ever.matches(entry.topic()));
+    }
+
     /** Fetches, and returns how many it got. */
     int fetch(int node, TopicCache cache, int max) {
+        headAtLastFetch = log.head();
         List<Delivery> deliveries = Objects.requireNonNull(handles.get(node)).fetch(max, Duration.ZERO);
+        // What a listener throws is only logged.
+        newGaps.forEach(this::told);
+        newGaps.clear();
         for (Delivery delivery : deliveries) {
-            Entry entry = log.entries.get((int) delivery.message().sequence() - 1);
+            Entry entry = log.entryOf(delivery.message());
             Progress was = of(entry);
             String what = name + " got " + entry + " in state " + was.state;
-            assertEquals(List.of(entry.toString()), ExpectedLog.describe(List.of(delivery.message())));
-            assertTrue(topics.matches(entry.topic()) && entry.sequence > after, what);
+            assertTrue(delivered.contains(entry) || (topics.matches(entry.topic()) && start.allows(entry)), what);
             assertTrue(isDeliverable(entry), what);
             assertEquals(++was.attempts, delivery.attempt(), what);
-            was.availableAt = clock.instant().plus(ACK_WAIT);
+            was.availableAt = log.now().plus(ACK_WAIT);
             was.holder = delivery;
+            delivered.add(entry);
             held.add(new Held(node, entry, delivery));
         }
         // The fetch may have made letters of messages whose last lease has lapsed.
         for (Entry entry : letters(cache)) {
             Progress was = of(entry);
-            if (isOpen(was) && was.attempts == MAX_DELIVERIES && isDue(was)) {
+            if (isOpen(was) && !entry.purged && was.attempts == MAX_DELIVERIES && isDue(was)) {
                 was.state = State.DEAD;
                 was.holder = null;
             }
         }
-        assertEquals(owed(entry -> of(entry).state == State.DEAD), letters(cache), "the letters of " + name);
+        checkLetters(cache);
         long unacknowledged = cache.consumers().info(name).unacknowledged();
         assertTrue(unacknowledged <= MAX_UNACKNOWLEDGED, name + " has " + unacknowledged + " unacknowledged");
         if (deliveries.isEmpty() && unacknowledged < MAX_UNACKNOWLEDGED) {
-            assertEquals(List.of(), owed(this::isDeliverable), name + " withheld these");
+            assertEquals(List.of(), where(this::mustBeDelivered), name + " withheld these");
         }
         return deliveries.size();
     }
 
-    void settle(int pick, Verdict verdict, Duration delay) {
+    void settle(TopicCache cache, int pick, Verdict verdict, Duration delay) {
         if (!held.isEmpty()) {
-            settle(held.get(held.size() - 1 - pick % held.size()), verdict, delay);
+            settle(cache, held.get(held.size() - 1 - pick % held.size()), verdict, delay);
         }
     }
 
-    private void settle(Held one, Verdict verdict, Duration delay) {
+    private void settle(TopicCache cache, Held one, Verdict verdict, Duration delay) {
         Progress was = of(one.entry);
         boolean applied = switch (verdict) {
             case ACK -> one.delivery.ack();
@@ -154,25 +198,38 @@ final class ModelConsumer {
         };
         boolean holds = one.delivery.equals(was.holder);
         // A fetch may have freed the slot of a message that can no longer be read.
-        boolean mayBeDropped = was.state == State.PURGED_LETTER || (was.state == State.OWED && !log.alive(one.entry));
+        boolean mayBeDropped =
+                was.state == State.PURGED_LETTER || (was.state == State.OWED && ExpectedLog.wasUnreadable(one.entry));
         assertEquals(holds && (applied || !mayBeDropped), applied, verdict + " of " + one.entry);
         if (!applied || verdict != Verdict.EXTEND) {
             held.remove(one);
         }
         if (applied) {
-            was.availableAt = clock.instant().plus(verdict == Verdict.EXTEND ? ACK_WAIT : delay);
+            was.availableAt = log.now().plus(verdict == Verdict.EXTEND ? ACK_WAIT : delay);
             was.holder = verdict == Verdict.EXTEND ? one.delivery : null;
             was.attempts -= verdict == Verdict.RELEASE ? 1 : 0;
             if (verdict == Verdict.ACK) {
                 was.state = State.ACKNOWLEDGED;
             } else if (verdict == Verdict.DEAD_LETTER || (verdict == Verdict.RETRY && was.attempts == MAX_DELIVERIES)) {
-                was.state = State.DEAD;
+                giveUp(one.entry, was);
             }
+        }
+        checkLetters(cache);
+    }
+
+    /** A message that has left the store makes no letter. It stays owed, so that the next fetch finds it gone. */
+    private void giveUp(Entry entry, Progress was) {
+        if (was.state == State.REDRIVEN || entry.fate == ExpectedLog.Fate.STORED) {
+            was.state = State.DEAD;
         }
     }
 
+    private void checkLetters(TopicCache cache) {
+        assertEquals(where(entry -> of(entry).state == State.DEAD), letters(cache), "the letters of " + name);
+    }
+
     void redrive(TopicCache cache) {
-        List<Entry> dead = owed(entry -> of(entry).state == State.DEAD);
+        List<Entry> dead = where(entry -> of(entry).state == State.DEAD);
         assertEquals(dead.size(), cache.consumers().deadLetters().redriveAll(name));
         for (Entry entry : dead) {
             progress.remove(entry);
@@ -188,20 +245,44 @@ final class ModelConsumer {
         });
     }
 
+    /** Returns when its last lease or delay is over. */
+    Instant quietAt() {
+        return progress.values().stream()
+                .map(was -> was.availableAt)
+                .reduce(log.now(), BinaryOperator.maxBy(Comparator.naturalOrder()));
+    }
+
     /** Acknowledges all that is left, once every lease and delay is over, and accounts for each message. */
     void finish(int node, TopicCache cache) {
         held.clear();
         while (fetch(node, cache, 3) > 0) {
-            List.copyOf(held).forEach(one -> settle(one, Verdict.ACK, Duration.ZERO));
+            List.copyOf(held).forEach(one -> settle(cache, one, Verdict.ACK, Duration.ZERO));
         }
         assertEquals(
                 List.of(),
-                owed(entry ->
-                        isOpen(of(entry)) && entry.fate != ExpectedLog.Fate.RETRACTED && !reported.contains(entry)),
-                name + " lost these in silence");
+                where(entry -> isOwed(entry)
+                        && isOpen(of(entry))
+                        && entry.fate != ExpectedLog.Fate.RETRACTED
+                        && !reported.contains(entry)),
+                name + " since " + start + " lost these in silence");
         ConsumerInfo info = cache.consumers().info(name);
         assertEquals(List.of((long) log.entries.size(), 0L, 0L, 0L), ConsumerConcern.counts(info));
         assertEquals(gaps, info.gaps());
+    }
+
+    private boolean isOwed(Entry entry) {
+        return delivered.contains(entry)
+                || (topics.matches(entry.topic())
+                        && start.owes(entry)
+                        && !perhapsPassed.contains(entry)
+                        && !start.isReplaced(entry, delivered));
+    }
+
+    /** A message that was reported as gone may stay away, though the clock went back and it is readable again. */
+    private boolean mustBeDelivered(Entry entry) {
+        return isOwed(entry)
+                && isDeliverable(entry)
+                && (of(entry).state == State.REDRIVEN || !reported.contains(entry));
     }
 
     private boolean isDeliverable(Entry entry) {
@@ -216,7 +297,7 @@ final class ModelConsumer {
     }
 
     private boolean isDue(Progress was) {
-        return !was.availableAt.isAfter(clock.instant());
+        return !was.availableAt.isAfter(log.now());
     }
 
     /** Returns the dead letters' messages, in the log's order. */
@@ -229,8 +310,8 @@ final class ModelConsumer {
                 .toList();
     }
 
-    private List<Entry> owed(Predicate<Entry> wanted) {
-        return log.where(topics, entry -> entry.sequence > after && wanted.test(entry));
+    private List<Entry> where(Predicate<Entry> wanted) {
+        return log.where(Topics.all(), wanted);
     }
 
     private Progress of(Entry entry) {

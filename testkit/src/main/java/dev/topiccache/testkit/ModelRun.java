@@ -7,6 +7,7 @@ import static dev.topiccache.Continuity.GAP;
 import static dev.topiccache.Retention.WhenFull.DROP_OLDEST;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
+import dev.topiccache.Continuity;
 import dev.topiccache.Draft;
 import dev.topiccache.Marker;
 import dev.topiccache.Message;
@@ -23,29 +24,41 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Two real nodes beside the model. Each step is done to both and compared. A {@code pick} chooses among what exists. */
 final class ModelRun implements AutoCloseable {
     private static final int MAX_SUBSCRIPTIONS = 4;
     private static final int MAX_CONSUMERS = 2;
+    private static final int MAX_REPLAYS = 3;
+    // Together they stay below the 30 days after which empty topics are forgotten.
+    private static final Duration FAR_AHEAD = Duration.ofDays(20);
+    private static final Duration FURTHEST_BACK = Duration.ofDays(7);
 
     private final TestClock clock = new TestClock();
     private final ExpectedLog log = new ExpectedLog(clock);
+    private final Instant earliest = clock.instant().minus(FURTHEST_BACK);
+    private final Supplier<Storage> storages;
     private final Nodes nodes;
+    private final FaultInjector[] stores = new FaultInjector[2];
     private final List<TopicCache> caches = new ArrayList<>();
     private final List<Marker> markersSeen = new ArrayList<>();
     private final List<Draft> published = new ArrayList<>();
     private final List<ModelSubscription> subscriptions = new ArrayList<>();
     private final List<ModelConsumer> consumers = new ArrayList<>();
+    private final List<ModelReplay> replays = new ArrayList<>();
+    private @Nullable ModelPartner partner;
+    private boolean ahead;
+    private int consumersMade;
 
-    ModelRun(Storage storage) {
-        nodes = new Nodes(storage, clock);
+    ModelRun(Supplier<Storage> storages) {
+        this.storages = storages;
+        nodes = new Nodes(storages.get(), clock);
         caches.add(open(0));
         caches.add(open(1));
         markersSeen.add(Concern.head(caches.get(0)));
@@ -53,7 +66,8 @@ final class ModelRun implements AutoCloseable {
 
     /** Node 0 has tiny pages and a tiny buffer, so that short runs cross their edges. */
     private TopicCache open(int node) {
-        return nodes.open(store -> store, options -> {
+        stores[node] = new FaultInjector();
+        return nodes.open(stores[node]::wrap, options -> {
             TopicCache.Builder manual = options.manualDueWork().pollingInterval(Duration.ofMillis(10));
             return node == 0
                     ? manual.pageLimit(2, 1 << 20).liveBuffer(3, 1 << 20).claim(2, Duration.ofMinutes(2))
@@ -65,9 +79,9 @@ final class ModelRun implements AutoCloseable {
         List<Receipt> receipts = caches.get(node).publishAll(drafts);
         for (int i = 0; i < drafts.size(); i++) {
             Draft draft = drafts.get(i);
-            Optional<Entry> original = log.original(draft);
-            Entry entry = original.orElseGet(() -> log.publish(draft));
             Receipt receipt = receipts.get(i);
+            Optional<Entry> original = log.original(draft, receipt.duplicate());
+            Entry entry = original.orElseGet(() -> log.publish(draft));
             assertEquals(
                     List.of(entry.draft.id(), entry.sequence, original.isPresent()),
                     List.of(receipt.id(), receipt.sequence(), receipt.duplicate()));
@@ -83,7 +97,32 @@ final class ModelRun implements AutoCloseable {
     }
 
     void advance(Duration step) {
+        Instant before = clock.instant();
         clock.advance(step);
+        log.clockMovedFrom(before);
+        if (partner != null) {
+            partner.log.clockMovedFrom(before);
+        }
+    }
+
+    void stepBack(Duration step) {
+        if (clock.instant().minus(step).minus(ahead ? FAR_AHEAD : Duration.ZERO).isAfter(earliest)) {
+            advance(step.negated());
+        }
+    }
+
+    /** Sets the clock far ahead, or right again if it is. */
+    void leap() {
+        advance(ahead ? FAR_AHEAD.negated() : FAR_AHEAD);
+        ahead = !ahead;
+    }
+
+    /** Publishes under one wrong reading of the clock. */
+    void publishAfterLeap(int node, Draft draft) {
+        leap();
+        publish(node, List.of(draft));
+        settleSubscriptions();
+        leap();
     }
 
     void delete(int node, int pick) {
@@ -98,7 +137,10 @@ final class ModelRun implements AutoCloseable {
     }
 
     void deleteThrough(int node, Topics topics, int pick) {
-        Marker marker = pick(markersSeen, pick);
+        deleteThrough(node, topics, pick(markersSeen, pick));
+    }
+
+    private void deleteThrough(int node, Topics topics, Marker marker) {
         assertEquals(
                 log.remove(log.stored(topics).stream()
                         .filter(entry -> entry.sequence <= marker.sequence())
@@ -107,8 +149,7 @@ final class ModelRun implements AutoCloseable {
     }
 
     void purge(int node, Topics topics) {
-        log.waiting.removeIf(row -> topics.matches(row.draft().topic()));
-        assertEquals(log.remove(log.stored(topics)), caches.get(node).admin().purge(topics));
+        assertEquals(log.purge(topics), caches.get(node).admin().purge(topics));
         consumers.forEach(consumer -> consumer.purged(topics));
     }
 
@@ -143,35 +184,135 @@ final class ModelRun implements AutoCloseable {
     }
 
     void reopen(int node) {
+        replays.stream().filter(replay -> replay.node == node).forEach(ModelReplay::finish);
+        replays.removeIf(replay -> replay.node == node);
+        subscriptions.stream().filter(old -> old.node == node).forEach(ModelSubscription::release);
+        settleSubscriptions();
         caches.get(node).close();
         caches.set(node, open(node));
         consumers.forEach(consumer -> consumer.attach(node, caches.get(node)));
-        subscriptions.replaceAll(old ->
-                old.node == node ? new ModelSubscription(caches.get(node), node, old.topics, seen(old.close())) : old);
+        subscriptions.replaceAll(old -> old.node == node
+                ? new ModelSubscription(
+                        caches.get(node), node, log, old.topics, ExpectedStart.after(log, old.close()), false)
+                : old);
     }
 
-    void subscribe(int node, Topics topics, int pick) {
+    /** Starts a subscription, which is held for every other pick. */
+    void subscribe(int node, Topics topics, ExpectedStart.Kind kind, int pick) {
         if (subscriptions.size() == MAX_SUBSCRIPTIONS) {
-            seen(subscriptions.remove(0).close());
+            subscriptions.remove(0).close();
         }
-        subscriptions.add(new ModelSubscription(caches.get(node), node, topics, pick(markersSeen, pick)));
+        subscriptions.add(new ModelSubscription(caches.get(node), node, log, topics, start(kind, pick), pick % 2 == 1));
+    }
+
+    void releaseSubscriptions() {
+        subscriptions.forEach(ModelSubscription::release);
     }
 
     void settleSubscriptions() {
-        subscriptions.forEach(subscription -> subscription.settle(log));
+        subscriptions.forEach(ModelSubscription::settle);
     }
 
-    /** Fetches for a consumer. While there are few, it first creates one with these topics. */
-    void fetch(int node, Topics topics, int pick) {
-        if (consumers.size() < MAX_CONSUMERS) {
-            consumers.add(
-                    new ModelConsumer(caches, "c" + consumers.size(), topics, pick(markersSeen, pick), log, clock));
+    void beginReplay(int node, Topics topics, ExpectedStart.Kind kind, int pick) {
+        if (replays.size() == MAX_REPLAYS) {
+            replays.remove(0).finish();
+        }
+        replays.add(new ModelReplay(caches.get(node), node, log, topics, start(kind, pick)));
+    }
+
+    void readOn(int messages) {
+        replays.removeIf(replay -> replay.read(messages));
+    }
+
+    /** Reads each topic's newest message, while the other node replaces a topic's messages as a limit of one would. */
+    void raceForLatest(int node, Topics topics, Draft draft, int read) {
+        List<Entry> before = log.newest(topics);
+        Marker head = Concern.head(caches.get(node));
+        List<Message> messages = new ArrayList<>();
+        Continuity continuity = Interleaving.beforeRead(
+                stores[node],
+                read,
+                () -> {
+                    publish(1 - node, List.of(draft));
+                    deleteThrough(1 - node, Topics.of(draft.topic()), head);
+                },
+                () -> {
+                    Replay replay = caches.get(node).replay(topics, Since.lastPerTopic());
+                    replay.forEach(messages::add);
+                    return replay.continuity();
+                });
+        List<Entry> got = messages.stream().map(log::entryOf).toList();
+        List<Entry> after = log.newest(topics);
+        if (continuity == COMPLETE || before.equals(after)) {
+            assertEquals(got.equals(before) ? before : after, got, "the newest messages of " + topics + " in a race");
+            assertEquals(COMPLETE, continuity);
+        } else {
+            assertEquals(GAP, continuity);
+        }
+    }
+
+    /** Creates a consumer. If there are many, the oldest is accounted for and left alone first. */
+    void openConsumer(int node, Topics topics, ExpectedStart.Kind kind, int pick) {
+        if (consumers.size() == MAX_CONSUMERS) {
+            finish(node, consumers.remove(0));
+        }
+        consumers.add(new ModelConsumer(caches, "c" + consumersMade++, topics, start(kind, pick), log));
+    }
+
+    void update(int node, Topics topics, int pick) {
+        if (!consumers.isEmpty()) {
+            pick(consumers, pick).update(caches.get(node), topics);
+        }
+    }
+
+    void fetch(int node, int pick) {
+        if (consumers.isEmpty()) {
+            openConsumer(node, Topics.all(), ExpectedStart.Kind.ALL, pick);
         }
         pick(consumers, pick).fetch(node, caches.get(node), 1 + pick % 5);
     }
 
-    void settle(ModelConsumer.Verdict verdict, int pick) {
-        consumers.forEach(consumer -> consumer.settle(pick, verdict, Duration.ofMinutes(pick % 3)));
+    void settle(int node, ModelConsumer.Verdict verdict, int pick) {
+        consumers.forEach(consumer -> consumer.settle(caches.get(node), pick, verdict, Duration.ofMinutes(pick % 3)));
+    }
+
+    private void finish(int node, ModelConsumer consumer) {
+        advance(Duration.between(clock.instant(), consumer.quietAt()));
+        consumer.finish(node, caches.get(node));
+    }
+
+    /** The other store opens when a run first needs it. */
+    ModelPartner partner() {
+        if (partner == null) {
+            partner = new ModelPartner(storages.get(), clock, log);
+        }
+        return partner;
+    }
+
+    void mirrorOut(int node) {
+        partner().copyFrom(caches.get(node));
+    }
+
+    void mirrorIn(int node, boolean onBothNodes) {
+        partner().copyTo(onBothNodes ? caches : List.of(caches.get(node)));
+    }
+
+    /** Both nodes run the mirror. One is so slow that the other copies a new message meanwhile, and purges its topic. */
+    void raceToMirror(int node, Draft draft) {
+        partner().copySlowlyTo(caches.get(node), stores[node], () -> {
+            partner().publish(draft);
+            mirrorIn(1 - node, false);
+            purge(1 - node, Topics.of(draft.topic()));
+        });
+    }
+
+    private ExpectedStart start(ExpectedStart.Kind kind, int pick) {
+        return switch (kind) {
+            case MARKER -> ExpectedStart.after(log, pick(markersSeen, pick));
+            case AGO -> ExpectedStart.ago(log, Duration.ofSeconds(10L * pick));
+            case ALL -> ExpectedStart.all(log);
+            case LATEST -> ExpectedStart.latest(log);
+        };
     }
 
     void redrive(int node) {
@@ -193,15 +334,18 @@ final class ModelRun implements AutoCloseable {
 
     void replayAgo(int node, Topics topics, Duration ago) {
         Instant start = clock.instant().minus(ago);
-        check(node, topics, Since.ago(ago), Integer.MAX_VALUE, entry -> !entry.publishedAt.isBefore(start));
+        Predicate<Entry> isOwed = entry -> !entry.publishedAt.isBefore(start);
+        if (log.where(topics, isOwed).stream().anyMatch(log::isLostUnderWrongClock)) {
+            new ModelReplay(caches.get(node), node, log, topics, ExpectedStart.ago(log, ago)).finish();
+        } else {
+            check(node, topics, Since.ago(ago), Integer.MAX_VALUE, isOwed);
+        }
     }
 
     void readRetained(int node, Topics topics) {
         List<Entry> alive = log.where(topics, log::alive);
         check(node, topics, Since.all(), Integer.MAX_VALUE, log::alive);
-        Map<String, Entry> last = new HashMap<>();
-        alive.forEach(entry -> last.put(entry.topic(), entry));
-        check(node, topics, Since.lastPerTopic(), Integer.MAX_VALUE, last::containsValue);
+        check(node, topics, Since.lastPerTopic(), Integer.MAX_VALUE, log.newest(topics)::contains);
         List<Message> backwards = ReadingContract.scrollBack(caches.get(node), topics, 5);
         Collections.reverse(backwards);
         assertEquals(ExpectedLog.describeEntries(alive), ExpectedLog.describe(backwards));
@@ -263,15 +407,17 @@ final class ModelRun implements AutoCloseable {
 
     /** Ends a run: the counts, a resume from every marker seen, and the fate of each consumer's messages. */
     void checkEverything(List<Topics> selections) {
+        replays.forEach(ModelReplay::finish);
+        releaseSubscriptions();
+        settleSubscriptions();
         checkCounts(0);
         readRetained(0, Topics.all());
         int turn = 0;
         for (Marker marker : new LinkedHashSet<>(markersSeen)) {
             check(1, pick(selections, turn++), marker, Integer.MAX_VALUE, entry -> entry.sequence > marker.sequence());
         }
-        clock.advance(Duration.ofMinutes(2));
         for (int node = 0; node < consumers.size(); node++) {
-            consumers.get(node).finish(node, caches.get(node));
+            finish(node, consumers.get(node));
         }
     }
 
@@ -286,15 +432,16 @@ final class ModelRun implements AutoCloseable {
 
     @Override
     public void close() {
-        nodes.close();
+        releaseSubscriptions();
+        try (nodes) {
+            if (partner != null) {
+                partner.close();
+            }
+        }
     }
 
     @Override
     public String toString() {
-        return log.entries.stream()
-                .map(entry -> entry.sequence + " " + entry.topic() + " "
-                        + (entry.fate == ExpectedLog.Fate.STORED && log.gone(entry) ? "EXPIRED" : entry.fate))
-                .toList()
-                .toString();
+        return log.toString();
     }
 }

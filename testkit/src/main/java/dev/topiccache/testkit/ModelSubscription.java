@@ -1,73 +1,76 @@
 package dev.topiccache.testkit;
 
-import static dev.topiccache.Continuity.GAP;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
-import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import dev.topiccache.Gap;
 import dev.topiccache.Marker;
-import dev.topiccache.Message;
 import dev.topiccache.Subscription;
 import dev.topiccache.TopicCache;
 import dev.topiccache.Topics;
 import dev.topiccache.testkit.ExpectedLog.Entry;
 import java.util.List;
-import java.util.Set;
-import java.util.stream.Collectors;
+import java.util.concurrent.CountDownLatch;
 
-/**
- * A subscription under the model's eye. It races with removals, so it may or may not get a message that is gone by now;
- * but it gets all others, in order, and is told of each that it missed.
- */
+/** A subscription under the model's eye. A held one stays in its first callback while the run goes on. */
 final class ModelSubscription {
     final int node;
     final Topics topics;
 
-    private final long after;
-    private final RecordingSubscriber subscriber = new RecordingSubscriber();
+    private final ExpectedLog log;
+    private final ExpectedReader expected;
+    private final CountDownLatch hold;
+    private final RecordingSubscriber subscriber;
     private final Subscription subscription;
     private long settledThrough;
     private int settledGaps;
 
-    ModelSubscription(TopicCache cache, int node, Topics topics, Marker since) {
+    ModelSubscription(TopicCache cache, int node, ExpectedLog log, Topics topics, ExpectedStart start, boolean held) {
         this.node = node;
         this.topics = topics;
-        after = since.sequence();
-        subscription = cache.subscribe(topics, since, subscriber);
-        subscriber.awaitCaughtUp();
+        this.log = log;
+        expected = new ExpectedReader("the subscription", log, topics, start);
+        hold = new CountDownLatch(held ? 1 : 0);
+        subscriber = new RecordingSubscriber(message -> hold.await());
+        subscription = cache.subscribe(topics, start.since, subscriber);
+        if (!held) {
+            subscriber.awaitCaughtUp();
+        }
     }
 
-    /** Waits until the subscriber has got, or been told about, everything up to the head. */
-    void settle(ExpectedLog log) {
-        List<Entry> owed = log.where(topics, entry -> entry.sequence > after);
-        Await.asserted(() -> {
-            List<Message> messages = subscriber.messages();
-            Set<Long> got = messages.stream().map(Message::sequence).collect(Collectors.toSet());
-            assertEquals(
-                    ExpectedLog.describeEntries(owed.stream()
-                            .filter(entry -> log.alive(entry) || got.contains(entry.sequence))
-                            .toList()),
-                    ExpectedLog.describe(messages),
-                    "the subscription to " + topics + " after " + after);
-            boolean missed = owed.stream()
-                    .anyMatch(entry ->
-                            entry.sequence > settledThrough && log.gone(entry) && !got.contains(entry.sequence));
-            assertFalse(missed && subscriber.gaps().size() == settledGaps, "a gap was missed");
-        });
-        for (Gap gap : subscriber.gaps()) {
-            assertEquals(GAP, gap.continuity());
-            assertTrue(
-                    owed.stream().anyMatch(entry -> entry.sequence > gap.after().sequence() && log.gone(entry)),
-                    "a false " + gap);
+    void release() {
+        hold.countDown();
+    }
+
+    /** Unless it is held, waits until the subscriber has got, or been told about, everything up to the head. */
+    void settle() {
+        if (hold.getCount() > 0) {
+            return;
         }
+        subscriber.awaitCaughtUp();
+        Await.asserted(() -> {
+            // A node's buffer may hold a message for a moment after its removal, even one from before the start.
+            List<Entry> got = subscriber.messages().stream()
+                    .map(log::entryOf)
+                    .filter(entry -> entry.fate == ExpectedLog.Fate.STORED
+                            || expected.start().allows(entry))
+                    .toList();
+            List<Entry> missed = expected.missed(got, entry -> entry.sequence > settledThrough);
+            if (subscriber.gaps().size() == settledGaps) {
+                assertEquals(List.of(), missed, () -> expected + " lost these in silence");
+            }
+        });
+        subscriber
+                .gaps()
+                .forEach(gap -> expected.told(gap.continuity(), gap.after().sequence()));
         assertEquals(List.of(), subscriber.errors());
-        settledThrough = log.entries.size();
+        settledThrough = log.head();
         settledGaps = subscriber.gaps().size();
     }
 
-    /** Closes it, and returns where to resume. */
+    /** Lets it catch up, closes it, and returns where to resume. */
     Marker close() {
+        release();
+        settle();
         subscription.close();
         subscriber.awaitClosed();
         Marker marker = subscription.marker();

@@ -14,15 +14,21 @@ import net.jqwik.api.Combinators;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
+import net.jqwik.api.lifecycle.AddLifecycleHook;
 import net.jqwik.api.lifecycle.AfterTry;
 import net.jqwik.api.state.Action;
 import net.jqwik.api.state.ActionChain;
+import net.jqwik.api.state.ActionChainArbitrary;
 import net.jqwik.api.state.Transformer;
 
 /**
  * Compares a store with a plain model, over seeded random runs on two nodes: publishing, retrying, expiring, deleting,
- * scheduling, retention, reopening, replays from any marker seen, subscriptions and consumers. Messages, continuity and
- * counts must match. A store's test extends this class, as it does {@link StoreContract}.
+ * scheduling, retention, reopening, steps of the clock, replays in one go and in pieces, subscriptions, consumers and
+ * mirrors. Messages, continuity and counts must match. A store's test extends this class, as it does
+ * {@link StoreContract}.
+ *
+ * <p>It runs on a fixed seed and on a fresh one. A failure names its seed and its steps. The system property
+ * {@code topiccache.modelSeed} takes the fresh seed's place, and {@code topiccache.modelRuns} sets the number of runs.
  */
 public abstract class StoreModel {
     private static final List<Topics> SELECTIONS = List.of(
@@ -31,9 +37,11 @@ public abstract class StoreModel {
     private static final Arbitrary<Integer> PICK = Arbitraries.integers().between(0, 60);
     private static final Arbitrary<Topics> TOPICS = Arbitraries.of(SELECTIONS);
     private static final Arbitrary<String> TOPIC = Arbitraries.of("a.x", "a.y", "b", "b.x");
-    // A run stays well below the 30 days after which empty topics are forgotten.
     private static final Arbitrary<Duration> SPAN =
             Arbitraries.of(0, 1, 1, 2, 5).map(Duration::ofMinutes);
+    private static final Arbitrary<Duration> STEP_BACK =
+            Arbitraries.of(1, 5, 60, 200, 3600, 3601, 2 * 24 * 3600).map(Duration::ofSeconds);
+    private static final Arbitrary<ExpectedStart.Kind> START = Arbitraries.of(ExpectedStart.Kind.class);
     private static final Arbitrary<Retention> RETENTION = Arbitraries.of(
             Retention.defaults().withIdempotencyWindow(Duration.ofMinutes(2)),
             Retention.defaults().withDefaultAge(Duration.ofMinutes(4)),
@@ -48,11 +56,27 @@ public abstract class StoreModel {
     /** For a store's test. */
     protected StoreModel() {}
 
-    /** {@return storage that holds nothing yet} Each run asks for its own. */
+    /** {@return storage that holds nothing yet} Each run asks for its own, and for another to mirror. */
     protected abstract Storage newStorage();
 
-    @Property(tries = 15, seed = "20261225")
+    /** {@return how many runs to make on each of the two seeds} A run has 90 steps. */
+    protected int runsPerSeed() {
+        return 6;
+    }
+
+    @Property(seed = "20261225")
+    @AddLifecycleHook(ModelSeed.class)
     final void behavesAsTheModelDoes(@ForAll("runs") ActionChain<ModelRun> run) {
+        check(run);
+    }
+
+    @Property
+    @AddLifecycleHook(ModelSeed.class)
+    final void behavesAsTheModelDoesOnAFreshSeed(@ForAll("runs") ActionChain<ModelRun> run) {
+        check(run);
+    }
+
+    private static void check(ActionChain<ModelRun> run) {
         run.withInvariant("subscriptions", ModelRun::settleSubscriptions).run().checkEverything(SELECTIONS);
     }
 
@@ -62,67 +86,142 @@ public abstract class StoreModel {
         open.clear();
     }
 
+    /** A fault needs several steps of one kind to meet, so each run favours one theme over the others. */
+    private enum Theme {
+        READERS,
+        CLOCK,
+        CONSUMERS,
+        MIRRORS
+    }
+
+    /** A step with its share of a run. It is several times as likely in a run of one of its themes. */
+    private record Choice(int weight, Action.Independent<ModelRun> step, List<Theme> themes) {}
+
     @Provide
     final Arbitrary<ActionChain<ModelRun>> runs() {
-        return ActionChain.startWith(this::start)
-                .withAction(
-                        12,
+        return Arbitraries.of(Theme.class).flatMap(theme -> {
+            ActionChainArbitrary<ModelRun> chains = ActionChain.startWith(this::start);
+            for (Choice choice : choices()) {
+                chains = chains.withAction(choice.weight * (choice.themes.contains(theme) ? 4 : 1), choice.step);
+            }
+            return chains.withMaxTransformations(90);
+        });
+    }
+
+    private static List<Choice> choices() {
+        Arbitrary<Sketch> plain = sketches(false);
+        return List.of(
+                // Writing and removing
+                choice(
+                        20,
                         step(
                                 "publish",
                                 sketches(true).list().ofMinSize(1).ofMaxSize(4),
                                 (run, node, sketches) -> run.publish(
                                         node,
-                                        sketches.stream().map(Sketch::draft).toList())))
-                .withAction(3, step("retry", PICK, ModelRun::retry))
-                .withAction(5, step("advance", SPAN, (run, node, span) -> run.advance(span)))
-                .withAction(2, step("delete", PICK, ModelRun::delete))
-                .withAction(2, step("deleteThrough", TOPICS, PICK, ModelRun::deleteThrough))
-                .withAction(1, step("purge", TOPICS, ModelRun::purge))
-                .withAction(
-                        4,
+                                        sketches.stream().map(Sketch::draft).toList()))),
+                choice(3, step("retry", PICK, ModelRun::retry)),
+                choice(4, step("delete", PICK, ModelRun::delete)),
+                choice(3, step("deleteThrough", TOPICS, PICK, ModelRun::deleteThrough)),
+                choice(3, step("purge", TOPICS, ModelRun::purge)),
+                choice(
+                        5,
                         step(
                                 "schedule",
-                                sketches(false),
+                                plain,
                                 SPAN,
-                                (run, node, sketch, delay) -> run.schedule(node, sketch.draft(), delay)))
-                .withAction(1, step("cancel", TOPIC, (run, node, topic) -> run.cancel(node, topic, Sketch.KEY)))
-                .withAction(2, step("setRetention", RETENTION, ModelRun::setRetention))
-                .withAction(4, step("runDueWork", ModelRun::runDueWork))
-                .withAction(1, step("squeeze", Arbitraries.of(10L, 30L), ModelRun::squeeze))
-                .withAction(1, step("reopen", ModelRun::reopen))
-                .withAction(3, step("subscribe", TOPICS, PICK, ModelRun::subscribe))
-                .withAction(
+                                (run, node, sketch, delay) -> run.schedule(node, sketch.draft(), delay))),
+                choice(1, step("cancel", TOPIC, (run, node, topic) -> run.cancel(node, topic, Sketch.KEY))),
+                choice(3, step("setRetention", RETENTION, ModelRun::setRetention)),
+                choice(6, step("runDueWork", ModelRun::runDueWork)),
+                choice(1, step("squeeze", Arbitraries.of(10L, 30L), ModelRun::squeeze)),
+                choice(1, step("reopen", ModelRun::reopen)),
+                choice(3, step("checkCounts", ModelRun::checkCounts)),
+                // The clock
+                choice(7, step("advance", SPAN, (run, node, span) -> run.advance(span))),
+                choice(2, step("stepBack", STEP_BACK, (run, node, span) -> run.stepBack(span)), Theme.CLOCK),
+                choice(1, step("leap", (run, node) -> run.leap()), Theme.CLOCK),
+                choice(
+                        1,
+                        step(
+                                "publishAfterLeap",
+                                plain,
+                                (run, node, sketch) -> run.publishAfterLeap(node, sketch.draft())),
+                        Theme.CLOCK),
+                // Readers
+                choice(2, step("subscribe", TOPICS, START, PICK, ModelRun::subscribe), Theme.READERS),
+                choice(1, step("releaseSubscriptions", (run, node) -> run.releaseSubscriptions()), Theme.READERS),
+                choice(2, step("beginReplay", TOPICS, START, PICK, ModelRun::beginReplay), Theme.READERS, Theme.CLOCK),
+                choice(
+                        2,
+                        step("readOn", Arbitraries.of(1, 2, 3), (run, node, count) -> run.readOn(count)),
+                        Theme.READERS,
+                        Theme.CLOCK),
+                choice(
+                        1,
+                        step(
+                                "raceForLatest",
+                                TOPICS,
+                                plain,
+                                Arbitraries.integers().between(1, 6),
+                                (run, node, topics, sketch, read) ->
+                                        run.raceForLatest(node, topics, sketch.draft(), read)),
+                        Theme.READERS),
+                choice(
                         4,
                         step(
                                 "resume",
                                 TOPICS,
                                 PICK,
-                                (run, node, topics, pick) -> run.resume(node, topics, pick, Integer.MAX_VALUE)))
-                .withAction(
+                                (run, node, topics, pick) -> run.resume(node, topics, pick, Integer.MAX_VALUE))),
+                choice(
                         2,
                         step(
                                 "resume three",
                                 TOPICS,
                                 PICK,
-                                (run, node, topics, pick) -> run.resume(node, topics, pick, 3)))
-                .withAction(1, step("resumeById", TOPICS, PICK, ModelRun::resumeById))
-                .withAction(2, step("replayAgo", TOPICS, SPAN, ModelRun::replayAgo))
-                .withAction(2, step("readRetained", TOPICS, ModelRun::readRetained))
-                .withAction(2, step("checkCounts", ModelRun::checkCounts))
-                .withAction(8, step("fetch", TOPICS, PICK, ModelRun::fetch))
-                .withAction(
+                                (run, node, topics, pick) -> run.resume(node, topics, pick, 3))),
+                choice(1, step("resumeById", TOPICS, PICK, ModelRun::resumeById)),
+                choice(2, step("replayAgo", TOPICS, SPAN, ModelRun::replayAgo), Theme.CLOCK),
+                choice(3, step("readRetained", TOPICS, ModelRun::readRetained)),
+                // Consumers
+                choice(2, step("openConsumer", TOPICS, START, PICK, ModelRun::openConsumer), Theme.CONSUMERS),
+                choice(7, step("fetch", PICK, ModelRun::fetch), Theme.CONSUMERS),
+                choice(
                         7,
+                        step("settle", Arbitraries.of(ModelConsumer.Verdict.class), PICK, ModelRun::settle),
+                        Theme.CONSUMERS),
+                choice(1, step("update", TOPICS, PICK, ModelRun::update), Theme.CONSUMERS),
+                choice(2, step("redrive", ModelRun::redrive), Theme.CONSUMERS),
+                // Mirrors
+                choice(
+                        1,
                         step(
-                                "settle",
-                                Arbitraries.of(ModelConsumer.Verdict.class),
-                                PICK,
-                                (run, node, verdict, pick) -> run.settle(verdict, pick)))
-                .withAction(2, step("redrive", ModelRun::redrive))
-                .withMaxTransformations(90);
+                                "partner publishes",
+                                plain,
+                                (run, node, sketch) -> run.partner().publish(sketch.draft())),
+                        Theme.MIRRORS),
+                choice(
+                        1,
+                        step(
+                                "partner purges",
+                                TOPICS,
+                                (run, node, topics) -> run.partner().purge(topics)),
+                        Theme.MIRRORS),
+                choice(2, step("mirrorOut", ModelRun::mirrorOut), Theme.MIRRORS),
+                choice(2, step("mirrorIn", Arbitraries.of(false, true), ModelRun::mirrorIn), Theme.MIRRORS),
+                choice(
+                        1,
+                        step("raceToMirror", plain, (run, node, sketch) -> run.raceToMirror(node, sketch.draft())),
+                        Theme.MIRRORS));
+    }
+
+    private static Choice choice(int weight, Action.Independent<ModelRun> step, Theme... themes) {
+        return new Choice(weight, step, List.of(themes));
     }
 
     private ModelRun start() {
-        ModelRun run = new ModelRun(newStorage());
+        ModelRun run = new ModelRun(this::newStorage);
         open.add(run);
         return run;
     }
@@ -158,6 +257,10 @@ public abstract class StoreModel {
         void run(ModelRun run, int node, A first, B second);
     }
 
+    private interface Step3<A, B, C> {
+        void run(ModelRun run, int node, A first, B second, C third);
+    }
+
     private static Action.Independent<ModelRun> step(String name, BiConsumer<ModelRun, Integer> step) {
         return () -> NODE.map(node -> Transformer.mutate("node " + node + ": " + name, run -> step.accept(run, node)));
     }
@@ -174,5 +277,13 @@ public abstract class StoreModel {
                 .as((node, first, second) -> Transformer.mutate(
                         "node " + node + ": " + name + " " + first + " " + second,
                         run -> step.run(run, node, first, second)));
+    }
+
+    private static <A, B, C> Action.Independent<ModelRun> step(
+            String name, Arbitrary<A> firsts, Arbitrary<B> seconds, Arbitrary<C> thirds, Step3<A, B, C> step) {
+        return () -> Combinators.combine(NODE, firsts, seconds, thirds)
+                .as((node, first, second, third) -> Transformer.mutate(
+                        "node " + node + ": " + name + " " + first + " " + second + " " + third,
+                        run -> step.run(run, node, first, second, third)));
     }
 }
