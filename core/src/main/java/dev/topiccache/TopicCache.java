@@ -1,8 +1,8 @@
 package dev.topiccache;
 
 import dev.topiccache.internal.node.Node;
-import dev.topiccache.internal.run.Bound;
-import dev.topiccache.internal.run.Options;
+import dev.topiccache.internal.run.NodeOptions;
+import dev.topiccache.internal.run.SizeLimit;
 import dev.topiccache.internal.text.Checks;
 import dev.topiccache.spi.BatchingWriter;
 import dev.topiccache.spi.MessageStore;
@@ -250,7 +250,7 @@ public final class TopicCache implements AutoCloseable {
     /** A cache's options. A bad one is an {@link IllegalArgumentException} at its call. Not thread-safe. */
     public static final class Builder {
         private final MessageStore store;
-        private final Options options = new Options();
+        private final NodeOptions options = new NodeOptions();
         private boolean opened;
 
         private Builder(MessageStore store) {
@@ -511,8 +511,8 @@ public final class TopicCache implements AutoCloseable {
             return new TopicCache(Node.open(store, options.copy()));
         }
 
-        private static Bound bound(int messages, int maxMessages, long bytes, long maxBytes, String option) {
-            return new Bound(
+        private static SizeLimit bound(int messages, int maxMessages, long bytes, long maxBytes, String option) {
+            return new SizeLimit(
                     Checks.between(messages, 1, maxMessages, option + " messages"),
                     Checks.between(bytes, 1, maxBytes, option + " bytes"));
         }

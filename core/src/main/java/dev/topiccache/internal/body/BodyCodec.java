@@ -19,7 +19,7 @@ public final class BodyCodec {
         boolean isKnown(String keyId);
     }
 
-    private final Sealer sealer;
+    private final Encryptor encryptor;
     private final KeyCheck keyCheck;
     private final @Nullable String writeKeyId;
     private final boolean plainRows;
@@ -30,9 +30,9 @@ public final class BodyCodec {
      * @param writeKeyId the key that seals new rows, or null in a plain store
      * @param plainRows whether plain rows may exist. If not, one is a forgery
      */
-    public BodyCodec(Sealer sealer, @Nullable String writeKeyId, boolean plainRows, KeyCheck keyCheck) {
+    public BodyCodec(Encryptor encryptor, @Nullable String writeKeyId, boolean plainRows, KeyCheck keyCheck) {
         this.keyCheck = keyCheck;
-        this.sealer = sealer;
+        this.encryptor = encryptor;
         this.writeKeyId = writeKeyId;
         this.plainRows = plainRows;
     }
@@ -50,7 +50,8 @@ public final class BodyCodec {
         }
         return new Body(
                 null,
-                sealer.seal(writeKeyId, id, topic, plain.put(contents.payload()).array()),
+                encryptor.seal(
+                        writeKeyId, id, topic, plain.put(contents.payload()).array()),
                 writeKeyId);
     }
 
@@ -84,7 +85,7 @@ public final class BodyCodec {
     /** A damaged row gets set aside or becomes a dead letter, which a good one must not because of one node's ring. */
     private byte[] open(String keyId, String id, String topic, byte[] sealed) {
         try {
-            return sealer.open(keyId, id, topic, sealed);
+            return encryptor.open(keyId, id, topic, sealed);
         } catch (TopicCacheException failure) {
             boolean known;
             try {
@@ -96,7 +97,7 @@ public final class BodyCodec {
             }
             if (!known) {
                 throw new DamagedRowException(
-                        id, "it names key " + Sealer.quoted(keyId) + ", which the store never had");
+                        id, "it names key " + Encryptor.quoted(keyId) + ", which the store never had");
             }
             throw failure instanceof DamagedRowException ? failure : unreadable(id, failure);
         }

@@ -11,11 +11,11 @@ import dev.topiccache.Since;
 import dev.topiccache.TopicCacheException;
 import dev.topiccache.Topics;
 import dev.topiccache.internal.read.Cursor;
-import dev.topiccache.internal.read.Queries;
-import dev.topiccache.internal.read.Reading;
+import dev.topiccache.internal.read.CursorFactory;
+import dev.topiccache.internal.read.ReadOperations;
 import dev.topiccache.internal.run.Deadline;
+import dev.topiccache.internal.run.HeadSignals;
 import dev.topiccache.internal.run.Retrier;
-import dev.topiccache.internal.run.Signals;
 import dev.topiccache.internal.settings.Policy;
 import dev.topiccache.internal.text.Checks;
 import dev.topiccache.internal.text.PageTokens;
@@ -38,19 +38,19 @@ public final class ConsumerRegistry implements Consumers {
     private static final int WAITING_CAP = 10_000;
     private static final int MAX_LAGS = 1000;
 
-    private final Consuming consuming;
+    private final ConsumerContext context;
     private final Retrier retrier;
-    private final Signals signals;
-    private final Waiters waiters = new Waiters();
+    private final HeadSignals signals;
+    private final FetchWaiters waiters = new FetchWaiters();
     private final Set<PushWorker> workers = ConcurrentHashMap.newKeySet();
     private final AtomicBoolean listening = new AtomicBoolean();
     private final DeadLetters deadLetters;
 
-    public ConsumerRegistry(Consuming consuming, Signals signals) {
-        this.consuming = consuming;
-        this.retrier = consuming.retrier();
+    public ConsumerRegistry(ConsumerContext context, HeadSignals signals) {
+        this.context = context;
+        this.retrier = context.retrier();
         this.signals = signals;
-        this.deadLetters = new LetterQueues(consuming, waiters);
+        this.deadLetters = new DeadLetterQueues(context, waiters);
     }
 
     @Override
@@ -64,9 +64,9 @@ public final class ConsumerRegistry implements Consumers {
     }
 
     private DurableConsumer attach(String name, Topics topics, @Nullable ConsumerOptions options) {
-        Consuming.checkedName(name);
+        ConsumerContext.checkedName(name);
         Checks.present(topics, "topics");
-        Definition stored = retrier.call(() -> findOrCreate(name, topics, options));
+        ConsumerDefinition stored = retrier.call(() -> findOrCreate(name, topics, options));
         if (!stored.topics().equals(topics)
                 || (options != null && !stored.options().equals(options))) {
             throw new TopicCacheException("consumer \"" + name + "\" exists with another definition: "
@@ -76,24 +76,24 @@ public final class ConsumerRegistry implements Consumers {
         if (listening.compareAndSet(false, true)) {
             signals.listen(head -> waiters.wakeAll());
         }
-        return new Handle(consuming, name, waiters, workers);
+        return new ConsumerHandle(context, name, waiters, workers);
     }
 
-    private Definition findOrCreate(String name, Topics topics, @Nullable ConsumerOptions given) {
+    private ConsumerDefinition findOrCreate(String name, Topics topics, @Nullable ConsumerOptions given) {
         while (true) {
-            Optional<ConsumerTable.Status> found = consuming.table().find(name);
+            Optional<ConsumerTable.Status> found = context.table().find(name);
             if (found.isPresent()) {
-                return Definition.parse(found.get().row().definition());
+                return ConsumerDefinition.parse(found.get().row().definition());
             }
-            Policy policy = consuming.settings().refresh();
+            Policy policy = context.settings().refresh();
             ConsumerOptions options = given != null ? given : Ceilings.clamp(ConsumerOptions.defaults(), policy);
             Ceilings.check(options, policy);
-            Definition definition = new Definition(topics, options, false, TopicChange.NONE);
-            Place start = new Place(
-                    0, consuming.reading().open(topics, options.start()).bookmark(), 0, 0);
+            ConsumerDefinition definition = new ConsumerDefinition(topics, options, false, TopicChange.NONE);
+            ConsumerPosition start = new ConsumerPosition(
+                    0, context.cursors().open(topics, options.start()).bookmark(), 0, 0);
             // A random first version keeps a deleted consumer's rounds from committing to its successor.
             long version = ThreadLocalRandom.current().nextLong(Long.MAX_VALUE / 2);
-            if (consuming.table().create(new ConsumerTable.Row(name, version, definition.format(), start.format()))) {
+            if (context.table().create(new ConsumerTable.Row(name, version, definition.format(), start.format()))) {
                 return definition;
             }
         }
@@ -102,7 +102,7 @@ public final class ConsumerRegistry implements Consumers {
     @Override
     public void update(String name, Topics topics, ConsumerOptions options) {
         Checks.present(topics, "topics");
-        Ceilings.check(Checks.present(options, "options"), retrier.call(consuming.settings()::refresh));
+        Ceilings.check(Checks.present(options, "options"), retrier.call(context.settings()::refresh));
         change(name, (stored, status) -> stored.updated(topics, options, status), null);
     }
 
@@ -122,23 +122,24 @@ public final class ConsumerRegistry implements Consumers {
     }
 
     private void change(
-            String name, BiFunction<Definition, ConsumerTable.Status, Definition> change, @Nullable Since seekTo) {
-        Consuming.checkedName(name);
+            String name,
+            BiFunction<ConsumerDefinition, ConsumerTable.Status, ConsumerDefinition> change,
+            @Nullable Since seekTo) {
+        ConsumerContext.checkedName(name);
         retrier.run(() -> {
             ConsumerTable.Status status = status(name);
             ConsumerTable.Row row = status.row();
-            Definition definition = change.apply(Definition.parse(row.definition()), status);
-            Place place = Place.parse(row.progress());
+            ConsumerDefinition definition = change.apply(ConsumerDefinition.parse(row.definition()), status);
+            ConsumerPosition place = ConsumerPosition.parse(row.progress());
             if (seekTo != null) {
-                place = new Place(
+                place = new ConsumerPosition(
                         place.gaps(),
-                        consuming.reading().open(definition.topics(), seekTo).bookmark(),
+                        context.cursors().open(definition.topics(), seekTo).bookmark(),
                         definition.change().number(),
                         0);
             }
             // Busy workers raise the version all the time, so this does not race them for it.
-            if (!consuming
-                    .table()
+            if (!context.table()
                     .redefine(name, definition.format(), row.definition(), seekTo == null ? null : place.format())) {
                 throw new StoreException(StoreException.Kind.TRANSIENT, "the consumer was changed meanwhile", null);
             }
@@ -148,15 +149,15 @@ public final class ConsumerRegistry implements Consumers {
 
     @Override
     public boolean delete(String name) {
-        Consuming.checkedName(name);
-        boolean existed = retrier.call(() -> consuming.table().delete(name));
+        ConsumerContext.checkedName(name);
+        boolean existed = retrier.call(() -> context.table().delete(name));
         waiters.wake(name);
         return existed;
     }
 
     @Override
     public ConsumerInfo info(String name) {
-        Consuming.checkedName(name);
+        ConsumerContext.checkedName(name);
         return retrier.call(() -> info(status(name)));
     }
 
@@ -165,10 +166,10 @@ public final class ConsumerRegistry implements Consumers {
         PageTokens.checkedSize(pageSize);
         String after = PageTokens.decode("consumers", pageToken, "");
         return retrier.call(() -> {
-            List<ConsumerTable.Status> found = consuming.table().list(after, pageSize + 1);
+            List<ConsumerTable.Status> found = context.table().list(after, pageSize + 1);
             return new Page<>(
                     found.stream().limit(pageSize).map(this::info).toList(),
-                    consuming.table().count(),
+                    context.table().count(),
                     found.size() > pageSize
                             ? PageTokens.encode(
                                     "consumers", found.get(pageSize - 1).row().name())
@@ -177,25 +178,25 @@ public final class ConsumerRegistry implements Consumers {
     }
 
     private ConsumerInfo info(ConsumerTable.Status status) {
-        Definition definition = Definition.parse(status.row().definition());
-        Place place = Place.parse(status.row().progress());
-        Reading reading = consuming.reading();
-        Cursor cursor = reading.resume(
-                definition.topics(), place.bookmark(), reading.log().view());
+        ConsumerDefinition definition = ConsumerDefinition.parse(status.row().definition());
+        ConsumerPosition place = ConsumerPosition.parse(status.row().progress());
+        CursorFactory cursors = context.cursors();
+        Cursor cursor = cursors.resume(
+                definition.topics(), place.bookmark(), cursors.log().view());
         return new Info(
                 status.row().name(),
                 definition.topics(),
                 definition.options(),
                 definition.paused(),
-                Place.floor(status),
+                ConsumerPosition.floor(status),
                 status.pending(),
                 status.redelivered(),
-                Math.min(WAITING_CAP, status.redriven() + Queries.count(cursor, WAITING_CAP)),
+                Math.min(WAITING_CAP, status.redriven() + ReadOperations.count(cursor, WAITING_CAP)),
                 place.gaps());
     }
 
     private ConsumerTable.Status status(String name) {
-        return consuming.table().find(name).orElseThrow(() -> Consuming.unknown(name));
+        return context.table().find(name).orElseThrow(() -> ConsumerContext.unknown(name));
     }
 
     @Override
@@ -205,20 +206,20 @@ public final class ConsumerRegistry implements Consumers {
 
     @Override
     public ConsumerOptions ceilings() {
-        return Ceilings.read(retrier.call(consuming.settings()::refresh));
+        return Ceilings.read(retrier.call(context.settings()::refresh));
     }
 
     @Override
     public void setCeilings(ConsumerOptions ceilings) {
         Checks.present(ceilings, "ceilings");
-        retrier.run(() -> consuming.settings().update(values -> Ceilings.write(ceilings, values)));
+        retrier.run(() -> context.settings().update(values -> Ceilings.write(ceilings, values)));
     }
 
     /** Returns how far each consumer's floor is behind a head. One attempt. */
     public Map<String, Long> lags(long head) {
         Map<String, Long> lags = new LinkedHashMap<>();
-        for (ConsumerTable.Status status : consuming.table().list("", MAX_LAGS)) {
-            lags.put(status.row().name(), Math.max(0, head - Place.floor(status)));
+        for (ConsumerTable.Status status : context.table().list("", MAX_LAGS)) {
+            lags.put(status.row().name(), Math.max(0, head - ConsumerPosition.floor(status)));
         }
         return Collections.unmodifiableMap(lags);
     }

@@ -16,13 +16,13 @@ final class GapReports {
     private static final Duration HEAD_START = Duration.ofSeconds(1);
     private static final int MAX_QUEUED = 10_000;
 
-    private final Handle handle;
+    private final ConsumerHandle handle;
     private final Runnable onIdle;
     private final Queue<Gap> queued = new ArrayDeque<>();
     private volatile @Nullable Thread thread;
     private volatile Deadline headStart = Deadline.after(Duration.ZERO);
 
-    GapReports(Handle handle, Runnable onIdle) {
+    GapReports(ConsumerHandle handle, Runnable onIdle) {
         this.handle = handle;
         this.onIdle = onIdle;
     }

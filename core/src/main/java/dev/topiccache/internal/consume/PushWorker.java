@@ -7,7 +7,7 @@ import dev.topiccache.internal.run.BackgroundLoop;
 import dev.topiccache.internal.run.Backoff;
 import dev.topiccache.internal.run.Deadline;
 import dev.topiccache.internal.run.ElasticPool;
-import dev.topiccache.internal.run.Warning;
+import dev.topiccache.internal.run.WarningLog;
 import dev.topiccache.internal.text.Checks;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -30,7 +30,7 @@ final class PushWorker implements DurableConsumer.Worker {
     private static final Duration LAST_SETTLING = Duration.ofSeconds(1);
     private static final int SHARED_PAGES = 8;
 
-    private final Handle handle;
+    private final ConsumerHandle handle;
     private final int concurrency;
     private final DurableConsumer.Handler handler;
     private final Set<PushWorker> nodeWorkers;
@@ -38,17 +38,17 @@ final class PushWorker implements DurableConsumer.Worker {
     private final Runnable wake;
     private final ElasticPool pool;
     private final GapReports gaps;
-    private final Map<Lease, Run> runs = new ConcurrentHashMap<>();
+    private final Map<LeasedDelivery, HandlerCall> runs = new ConcurrentHashMap<>();
     private final CountDownLatch drained = new CountDownLatch(1);
-    private final Warning warning = new Warning(DurableConsumer.class);
-    private List<Lease> fetched = List.of();
+    private final WarningLog warning = new WarningLog(DurableConsumer.class);
+    private List<LeasedDelivery> fetched = List.of();
     private int started;
     private @Nullable Gap unreported;
     private volatile long heldBytes;
     private volatile boolean closing;
     private volatile boolean graceOver;
 
-    PushWorker(Handle handle, int concurrency, DurableConsumer.Handler handler, Set<PushWorker> nodeWorkers) {
+    PushWorker(ConsumerHandle handle, int concurrency, DurableConsumer.Handler handler, Set<PushWorker> nodeWorkers) {
         this.handle = handle;
         this.concurrency = concurrency;
         this.handler = handler;
@@ -64,7 +64,7 @@ final class PushWorker implements DurableConsumer.Worker {
         loop.start();
     }
 
-    boolean isOf(Handle other) {
+    boolean isOf(ConsumerHandle other) {
         return handle.equals(other);
     }
 
@@ -75,7 +75,7 @@ final class PushWorker implements DurableConsumer.Worker {
     private Duration pass() {
         settleAndExtend();
         startFetched();
-        Duration pause = handle.consuming.options().pollingInterval;
+        Duration pause = handle.context.options().pollingInterval;
         Duration headStart = gaps.headStartLeft();
         if (closing) {
             if (runs.isEmpty()) {
@@ -84,13 +84,13 @@ final class PushWorker implements DurableConsumer.Worker {
         } else if (!headStart.isZero()) {
             pause = headStart;
         } else if (runs.size() < concurrency && hasRoomForPage()) {
-            Fetcher.Round round = handle.round(concurrency - runs.size(), false);
+            ConsumerFetcher.Round round = handle.round(concurrency - runs.size(), false);
             fetched = round.deliveries();
             unreported = round.gap();
             startFetched();
             pause = round.pause();
         }
-        for (Lease lease : runs.keySet()) {
+        for (LeasedDelivery lease : runs.keySet()) {
             pause = Collections.min(List.of(pause, lease.options.ackWait().dividedBy(6)));
         }
         return pause;
@@ -98,19 +98,19 @@ final class PushWorker implements DurableConsumer.Worker {
 
     /** The node's workers share a few pages. Each may always fill one, so that a stuck worker cannot stop another. */
     private boolean hasRoomForPage() {
-        long page = handle.consuming.options().page.bytes();
+        long page = handle.context.options().page.bytes();
         return heldBytes < page
                 || nodeWorkers.stream().mapToLong(worker -> worker.heldBytes).sum() / SHARED_PAGES < page;
     }
 
     private void startFetched() {
         for (; started < fetched.size(); started++) {
-            pool.execute(runs.computeIfAbsent(fetched.get(started), Run::new));
+            pool.execute(runs.computeIfAbsent(fetched.get(started), HandlerCall::new));
         }
         fetched = List.of();
         started = 0;
         long bytes = 0;
-        for (Lease lease : runs.keySet()) {
+        for (LeasedDelivery lease : runs.keySet()) {
             bytes += lease.length();
         }
         heldBytes = bytes;
@@ -121,16 +121,16 @@ final class PushWorker implements DurableConsumer.Worker {
     }
 
     private void settleAndExtend() {
-        long now = handle.consuming.store().now();
-        List<Lease.Action> actions = new ArrayList<>();
-        List<Lease> over = new ArrayList<>();
+        long now = handle.context.store().now();
+        List<LeasedDelivery.Action> actions = new ArrayList<>();
+        List<LeasedDelivery> over = new ArrayList<>();
         long letterBytes = 0;
-        for (Run run : runs.values()) {
-            Lease lease = run.lease;
-            Lease.Action outcome = run.done || graceOver ? run.outcome() : null;
+        for (HandlerCall run : runs.values()) {
+            LeasedDelivery lease = run.lease;
+            LeasedDelivery.Action outcome = run.done || graceOver ? run.outcome() : null;
             // Storing a letter copies its payload, so a pass takes one page of them and leaves the rest to the next.
             if (outcome != null && outcome.burial() != null) {
-                outcome = letterBytes < handle.consuming.options().page.bytes() ? outcome : null;
+                outcome = letterBytes < handle.context.options().page.bytes() ? outcome : null;
                 letterBytes += lease.length();
                 loop.wake();
             }
@@ -141,13 +141,13 @@ final class PushWorker implements DurableConsumer.Worker {
                 actions.add(lease.extending(lease.options.ackWait()));
             }
         }
-        Lease.apply(actions);
+        LeasedDelivery.apply(actions);
         over.forEach(runs::remove);
     }
 
     @Override
     public void close() {
-        close(handle.consuming.options().closeTimeout);
+        close(handle.context.options().closeTimeout);
     }
 
     @Override
@@ -192,19 +192,19 @@ final class PushWorker implements DurableConsumer.Worker {
         nodeWorkers.remove(this);
     }
 
-    private final class Run implements Runnable {
-        final Lease lease;
+    private final class HandlerCall implements Runnable {
+        final LeasedDelivery lease;
         volatile @Nullable Thread thread;
         volatile boolean done;
         private boolean returned;
         private @Nullable String error;
 
-        Run(Lease lease) {
+        HandlerCall(LeasedDelivery lease) {
             this.lease = lease;
         }
 
         /** Returns how to settle it. One that has not ended, or was never handled, is released. */
-        Lease.Action outcome() {
+        LeasedDelivery.Action outcome() {
             if (done && error != null) {
                 Backoff backoff = new Backoff(lease.options.firstBackoff(), lease.options.maxBackoff());
                 return lease.retrying(backoff.after(lease.attempt()), error);
@@ -223,7 +223,7 @@ final class PushWorker implements DurableConsumer.Worker {
             } catch (Throwable e) {
                 // This text stands if there is no memory for a better one.
                 error = "its handler failed";
-                error = Warning.forOperator(e);
+                error = WarningLog.forOperator(e);
                 warning.log(
                         "The handler of consumer \"" + lease.consumer + "\" failed on message "
                                 + lease.message().id(),

@@ -2,10 +2,10 @@ package dev.topiccache.internal.consume;
 
 import dev.topiccache.Topics;
 import dev.topiccache.internal.body.BodyCodec;
-import dev.topiccache.internal.read.Entry;
+import dev.topiccache.internal.read.LogEntry;
+import dev.topiccache.internal.read.LogView;
 import dev.topiccache.internal.read.PageSource;
 import dev.topiccache.internal.read.StoredLog;
-import dev.topiccache.internal.read.View;
 import dev.topiccache.spi.ConsumerTable;
 import dev.topiccache.spi.DeadLetterTable;
 import dev.topiccache.spi.LogReader;
@@ -18,17 +18,22 @@ import java.util.stream.Collectors;
 
 /** Plans the part of one round that was delivered before: items that are due again or lost, and redriven letters. */
 final class Redeliveries {
-    private final Consuming consuming;
+    private final ConsumerContext context;
     private final StoredLog log;
-    private final Plan plan;
-    private final Definition definition;
-    private final Place place;
-    private final View view;
+    private final FetchPlan plan;
+    private final ConsumerDefinition definition;
+    private final ConsumerPosition place;
+    private final LogView view;
     private final long now;
 
-    Redeliveries(Consuming consuming, Plan plan, Definition definition, Place place, View view) {
-        this.consuming = consuming;
-        this.log = consuming.reading().log();
+    Redeliveries(
+            ConsumerContext context,
+            FetchPlan plan,
+            ConsumerDefinition definition,
+            ConsumerPosition place,
+            LogView view) {
+        this.context = context;
+        this.log = context.cursors().log();
         this.plan = plan;
         this.definition = definition;
         this.place = place;
@@ -39,20 +44,19 @@ final class Redeliveries {
     /** Plans items whose lease has lapsed or whose delay is over, and returns whether it got to the end of them. */
     boolean planDue() {
         int wanted = plan.room();
-        List<ConsumerTable.Pending> due = consuming.table().pending(plan.consumer, now, wanted);
-        BodyCodec codec = consuming.settings().policy().codec();
+        List<ConsumerTable.Pending> due = context.table().pending(plan.consumer, now, wanted);
+        BodyCodec codec = context.settings().policy().codec();
         List<ConsumerTable.Pending> letters = due.stream()
                 .filter(pending -> pending.item() < 0)
                 .sorted(Comparator.comparingLong(pending -> -pending.item()))
                 .toList();
         for (ConsumerTable.Pending pending : letters) {
             if (plan.room() > 0) {
-                consuming
-                        .store()
+                context.store()
                         .deadLetters()
                         .find(-pending.item())
                         .ifPresentOrElse(
-                                letter -> plan.deliver(pending, new Entry(letter.message(), letter.epoch(), codec)),
+                                letter -> plan.deliver(pending, new LogEntry(letter.message(), letter.epoch(), codec)),
                                 () -> plan.drop(pending, false));
             }
         }
@@ -61,11 +65,11 @@ final class Redeliveries {
             return due.size() < wanted && plan.room() > 0;
         }
         PageSource.Fetched fetched = log.readAt(view, sequences, plan.roomBytes());
-        Map<Long, Entry> entries =
-                fetched.entries().stream().collect(Collectors.toMap(Entry::sequence, entry -> entry));
+        Map<Long, LogEntry> entries =
+                fetched.entries().stream().collect(Collectors.toMap(LogEntry::sequence, entry -> entry));
         List<ConsumerTable.Pending> lost = new ArrayList<>();
         for (ConsumerTable.Pending pending : due) {
-            Entry entry = entries.get(pending.item());
+            LogEntry entry = entries.get(pending.item());
             if (entry != null && (entry.expiresAt() > now || pending.attempts() >= plan.options.maxDeliveries())) {
                 plan.deliver(pending, entry);
             } else if (pending.item() > 0 && pending.item() <= fetched.reached()) {
@@ -80,7 +84,7 @@ final class Redeliveries {
 
     /** Frees the slots of messages that went while they were out or waiting, and returns whether there were any. */
     boolean planLost() {
-        List<ConsumerTable.Pending> all = consuming.table().pending(plan.consumer, Long.MAX_VALUE, Integer.MAX_VALUE);
+        List<ConsumerTable.Pending> all = context.table().pending(plan.consumer, Long.MAX_VALUE, Integer.MAX_VALUE);
         List<LogReader.Key> stored = log.primary().keysAt(sequences(all));
         Set<Long> readable = stored.stream()
                 .filter(key -> key.expiresAt() > now)
@@ -96,7 +100,7 @@ final class Redeliveries {
     }
 
     /** A lost message is gone if it is stored, and so has expired, or lies under a watermark. Otherwise it was retracted. */
-    private void drop(List<ConsumerTable.Pending> lost, Set<Long> stored, View after) {
+    private void drop(List<ConsumerTable.Pending> lost, Set<Long> stored, LogView after) {
         long lowest = lost.get(0).item();
         Set<String> former = definition.change().former();
         boolean removed = after.state().forgottenThrough() >= lowest
@@ -115,11 +119,11 @@ final class Redeliveries {
         if (wanted <= 0) {
             return 0;
         }
-        BodyCodec codec = consuming.settings().policy().codec();
+        BodyCodec codec = context.settings().policy().codec();
         List<DeadLetterTable.Letter> letters =
-                consuming.store().deadLetters().list(plan.consumer, true, 0, wanted, plan.roomBytes());
+                context.store().deadLetters().list(plan.consumer, true, 0, wanted, plan.roomBytes());
         for (DeadLetterTable.Letter letter : letters) {
-            plan.first(-letter.id(), new Entry(letter.message(), letter.epoch(), codec), Long.MAX_VALUE);
+            plan.first(-letter.id(), new LogEntry(letter.message(), letter.epoch(), codec), Long.MAX_VALUE);
         }
         return letters.size();
     }

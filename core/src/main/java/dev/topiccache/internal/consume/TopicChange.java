@@ -14,7 +14,7 @@ import java.util.Set;
  * been checked for removals from the added ones.
  *
  * <p>An update does not race the workers for the place. It leaves this in the definition, and the next round takes it
- * over by copying its number into the {@link Place}.
+ * over by copying its number into the {@link ConsumerPosition}.
  *
  * @param number a number that no earlier update of this consumer had; 0 if its topics never changed
  * @param added the names and patterns that were added since a round last took a change over
@@ -38,7 +38,7 @@ record TopicChange(long number, Set<String> added, Set<String> former) {
     }
 
     /** Returns this change followed by another, given the consumer's place and its lowest unacknowledged sequence. */
-    TopicChange then(long nextNumber, Topics from, Topics to, Place place, long lowestSequence) {
+    TopicChange then(long nextNumber, Topics from, Topics to, ConsumerPosition place, long lowestSequence) {
         boolean takenOver = place.topicChange() == number;
         Set<String> before = entries(from);
         Set<String> after = entries(to);

@@ -11,8 +11,8 @@ import dev.topiccache.TopicCacheException;
 import dev.topiccache.Topics;
 import dev.topiccache.internal.read.Bookmark;
 import dev.topiccache.internal.read.Cursor;
-import dev.topiccache.internal.read.Entry;
-import dev.topiccache.internal.read.View;
+import dev.topiccache.internal.read.LogEntry;
+import dev.topiccache.internal.read.LogView;
 import dev.topiccache.internal.run.Deadline;
 import dev.topiccache.internal.run.Interrupts;
 import dev.topiccache.internal.run.Threads;
@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>{@code wakes} lets only one task run at a time, and orders each before the next. Plain fields belong to that task.
  */
-final class LiveSubscription implements Subscription, Router.Target, Looks.Waiter {
+final class LiveSubscription implements Subscription, Router.Recipient, TailWaiters.Waiter {
     private static final int STEPS_PER_TURN = 512;
     // While others wait, a turn ends with the first callback that returns after this time.
     private static final long TURN_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
@@ -42,9 +42,9 @@ final class LiveSubscription implements Subscription, Router.Target, Looks.Waite
     private final Topics topics;
     private final Since since;
     private final Subscriber subscriber;
-    private final Turns.Ticket ticket;
+    private final SubscriptionExecutor.Ticket ticket;
     private final PageFetcher pages;
-    private final Ranges ranges = new Ranges();
+    private final UnreadRanges ranges = new UnreadRanges();
     private final AtomicInteger wakes = new AtomicInteger();
     private final CountDownLatch placed = new CountDownLatch(1);
     private final CountDownLatch caughtUpOrEnded = new CountDownLatch(1);
@@ -86,7 +86,7 @@ final class LiveSubscription implements Subscription, Router.Target, Looks.Waite
         if (opened != null) {
             hub.tail().reach(opened.view());
         }
-        awaitTail(opened != null ? Looks.Need.PASS : Looks.Need.SHARED_LOOK);
+        awaitTail(opened != null ? TailWaiters.Need.PASS : TailWaiters.Need.SHARED_LOOK);
     }
 
     @Override
@@ -102,7 +102,7 @@ final class LiveSubscription implements Subscription, Router.Target, Looks.Waite
     }
 
     @Override
-    public Ranges ranges() {
+    public UnreadRanges ranges() {
         return ranges;
     }
 
@@ -236,7 +236,7 @@ final class LiveSubscription implements Subscription, Router.Target, Looks.Waite
             if (passing != null && !last) {
                 hub.stalls().readFailed(passing);
                 retrying = true;
-                awaitTail(Looks.Need.LOOK);
+                awaitTail(TailWaiters.Need.LOOK);
             }
             return true;
         } catch (OutOfMemoryError e) {
@@ -252,7 +252,7 @@ final class LiveSubscription implements Subscription, Router.Target, Looks.Waite
         for (int step = 0; at != null && !closing; step++) {
             Router.Attachment attached = Objects.requireNonNull(attachment);
             at.dropPageIfOutdated(attached.buffer().view().state());
-            Entry entry = at.peek();
+            LogEntry entry = at.peek();
             if (tellOfGap(at)) {
                 continue;
             }
@@ -274,7 +274,7 @@ final class LiveSubscription implements Subscription, Router.Target, Looks.Waite
                 }
                 continue;
             }
-            Ranges.Range range = ranges.firstAfter(at.readThrough());
+            UnreadRanges.Range range = ranges.firstAfter(at.readThrough());
             if (!attached.buffer().equals(hub.tail().router().buffer())) {
                 return true;
             }
@@ -308,8 +308,8 @@ final class LiveSubscription implements Subscription, Router.Target, Looks.Waite
     }
 
     /** Returns false if the subscription must wait, for room or for the tail. */
-    private boolean fetch(Cursor at, TailBuffer buffer, Ranges.Range range) {
-        View view = buffer.view();
+    private boolean fetch(Cursor at, TailBuffer buffer, UnreadRanges.Range range) {
+        LogView view = buffer.view();
         at.adopt(view, buffer.places(view));
         at.skipTo(range.after());
         boolean fetched = pages.fetch(at, buffer, range.through());
@@ -318,7 +318,7 @@ final class LiveSubscription implements Subscription, Router.Target, Looks.Waite
         if (at.takeRestarted()) {
             // The store showed another history before the tail saw it.
             attachment = null;
-            awaitTail(Looks.Need.LOOK);
+            awaitTail(TailWaiters.Need.LOOK);
             return false;
         }
         return fetched;
@@ -338,21 +338,21 @@ final class LiveSubscription implements Subscription, Router.Target, Looks.Waite
         }
         Router.Attachment attached = router.attach(this);
         if (attached == null) {
-            awaitTail(Looks.Need.LOOK);
+            awaitTail(TailWaiters.Need.LOOK);
             return null;
         }
-        View view = attached.buffer().view();
+        LogView view = attached.buffer().view();
         SinceResolver.Log places = attached.buffer().places(view);
         if (cursor == null && bookmark != null) {
-            cursor = hub.reading().resume(topics, bookmark, view);
+            cursor = hub.cursors().resume(topics, bookmark, view);
         } else if (cursor == null) {
-            SinceResolver.Start start = hub.reading().resolver().resolve(since, places);
+            SinceResolver.Start start = hub.cursors().resolver().resolve(since, places);
             if (start.promise() == SinceResolver.Promise.UNCERTAIN && !tailLooked) {
                 // It may have been committed on another node a moment ago.
-                awaitTail(Looks.Need.LOOK);
+                awaitTail(TailWaiters.Need.LOOK);
                 return null;
             }
-            cursor = hub.reading().open(topics, start, view);
+            cursor = hub.cursors().open(topics, start, view);
         } else {
             cursor.adopt(view, places);
             boolean unused = cursor.takeRestarted();
@@ -384,7 +384,7 @@ final class LiveSubscription implements Subscription, Router.Target, Looks.Waite
         return true;
     }
 
-    private void awaitTail(Looks.Need need) {
+    private void awaitTail(TailWaiters.Need need) {
         waitingForTail = true;
         hub.tail().await(this, need);
     }

@@ -1,6 +1,6 @@
 package dev.topiccache.internal.live;
 
-import dev.topiccache.internal.read.Entry;
+import dev.topiccache.internal.read.LogEntry;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
@@ -15,8 +15,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class PageBudget {
     private final long limit;
-    private final Map<Entry, Holders> singles = new HashMap<>();
-    private final Set<Claim> line = new LinkedHashSet<>();
+    private final Map<LogEntry, Holders> singles = new HashMap<>();
+    private final Set<Reservation> line = new LinkedHashSet<>();
     private volatile long used;
     private volatile boolean anyWaits;
 
@@ -37,8 +37,8 @@ final class PageBudget {
     }
 
     /** Makes a claim that holds nothing. It calls {@code wake}, which must not block, when its wait has ended. */
-    Claim newClaim(Runnable wake) {
-        return new Claim(wake);
+    Reservation newClaim(Runnable wake) {
+        return new Reservation(wake);
     }
 
     /** A message that is larger than the whole budget gets it alone. */
@@ -52,7 +52,7 @@ final class PageBudget {
 
     private void serveLine() {
         while (!line.isEmpty()) {
-            Claim first = line.iterator().next();
+            Reservation first = line.iterator().next();
             if (!hasRoomForSingle(first.wanted)) {
                 break;
             }
@@ -70,15 +70,15 @@ final class PageBudget {
     }
 
     /** One subscription's part, for one page. */
-    final class Claim {
+    final class Reservation {
         private final Runnable wake;
         // The bytes of a whole page, or those that were set aside when its wait ended.
         private long own;
         private long wanted;
-        private @Nullable Entry single;
+        private @Nullable LogEntry single;
         private volatile boolean waits;
 
-        private Claim(Runnable wake) {
+        private Reservation(Runnable wake) {
             this.wake = wake;
         }
 
@@ -102,7 +102,7 @@ final class PageBudget {
         }
 
         /** Holds one message, or joins the line and returns false. After its wait it must ask again. */
-        boolean holdOrWait(Entry entry) {
+        boolean holdOrWait(LogEntry entry) {
             long bytes = TailBuffer.cost(entry.length());
             synchronized (PageBudget.this) {
                 Holders holders = singles.get(entry);
@@ -127,7 +127,7 @@ final class PageBudget {
         /** Gives back what it holds, and leaves the line. If it throws, it can be called again. */
         void release() {
             synchronized (PageBudget.this) {
-                Entry entry = single;
+                LogEntry entry = single;
                 Holders holders = singles.get(entry);
                 single = null;
                 if (entry != null && holders != null && --holders.count == 0) {

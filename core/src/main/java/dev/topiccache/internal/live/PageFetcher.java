@@ -1,10 +1,10 @@
 package dev.topiccache.internal.live;
 
 import dev.topiccache.internal.read.Cursor;
-import dev.topiccache.internal.read.Entry;
+import dev.topiccache.internal.read.LogEntry;
 import dev.topiccache.internal.read.PageSource;
 import dev.topiccache.internal.read.StoredLog;
-import dev.topiccache.internal.run.Bound;
+import dev.topiccache.internal.run.SizeLimit;
 import java.util.Collection;
 import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
@@ -15,8 +15,8 @@ import org.jspecify.annotations.Nullable;
  * Only the subscription's task uses it.
  */
 final class PageFetcher {
-    private static final Bound PAGE = new Bound(256, 256 << 10);
-    private static final Bound SHORT_PAGE = new Bound(128, 16 << 10);
+    private static final SizeLimit PAGE = new SizeLimit(256, 256 << 10);
+    private static final SizeLimit SHORT_PAGE = new SizeLimit(128, 16 << 10);
     // A page this small is not counted, so subscribers that block on large messages hold up no others.
     private static final long UNCOUNTED_BYTES = 64 << 10;
 
@@ -25,21 +25,21 @@ final class PageFetcher {
      *
      * @param storeReads limits the pages that are being read, which no budget has counted yet
      */
-    record Shared(StoredLog log, PageBudget live, PageBudget stored, Semaphore storeReads) {
-        static Shared forHeap(StoredLog log, long heapBytes) {
+    record Budgets(StoredLog log, PageBudget live, PageBudget stored, Semaphore storeReads) {
+        static Budgets forHeap(StoredLog log, long heapBytes) {
             long bytes = Math.max(4 << 20, heapBytes / 16);
             int reads = (int) Math.max(2, Math.min(64, bytes / (4 << 20)));
-            return new Shared(log, new PageBudget(bytes), new PageBudget(bytes), new Semaphore(reads, true));
+            return new Budgets(log, new PageBudget(bytes), new PageBudget(bytes), new Semaphore(reads, true));
         }
     }
 
-    private final Shared shared;
+    private final Budgets shared;
     private final Runnable wake;
-    private volatile PageBudget.@Nullable Claim claim;
+    private volatile PageBudget.@Nullable Reservation claim;
     private boolean inLine;
     private int maxMessages = PAGE.messages();
 
-    PageFetcher(Shared shared, Runnable wake) {
+    PageFetcher(Budgets shared, Runnable wake) {
         this.shared = shared;
         this.wake = wake;
     }
@@ -59,12 +59,12 @@ final class PageFetcher {
     }
 
     private boolean fetch(Cursor at, PageSource source, long through, PageBudget budget) {
-        PageBudget.Claim waited = claim;
+        PageBudget.Reservation waited = claim;
         if (!inLine || waited == null || !waited.isOf(budget)) {
             release();
         }
-        Bound most = budget.hasRoomForPage(PAGE.bytes()) ? PAGE : SHORT_PAGE;
-        Bound bound = new Bound(inLine ? 1 : Math.min(maxMessages, most.messages()), most.bytes());
+        SizeLimit most = budget.hasRoomForPage(PAGE.bytes()) ? PAGE : SHORT_PAGE;
+        SizeLimit bound = new SizeLimit(inLine ? 1 : Math.min(maxMessages, most.messages()), most.bytes());
         maxMessages = Math.min(PAGE.messages(), 2 * maxMessages);
         inLine = false;
         while (true) {
@@ -78,20 +78,20 @@ final class PageFetcher {
                 inLine = true;
                 return false;
             }
-            bound = new Bound(Math.min(messages - 1, SHORT_PAGE.messages()), SHORT_PAGE.bytes());
+            bound = new SizeLimit(Math.min(messages - 1, SHORT_PAGE.messages()), SHORT_PAGE.bytes());
         }
     }
 
-    private boolean hold(Collection<Entry> page, PageBudget budget) {
+    private boolean hold(Collection<LogEntry> page, PageBudget budget) {
         long bytes = 0;
-        for (Entry entry : page) {
+        for (LogEntry entry : page) {
             bytes += TailBuffer.cost(entry.length());
         }
         if (bytes <= UNCOUNTED_BYTES) {
             release();
             return true;
         }
-        PageBudget.Claim made = claim;
+        PageBudget.Reservation made = claim;
         if (made == null) {
             made = budget.newClaim(wake);
             claim = made;
@@ -106,7 +106,7 @@ final class PageFetcher {
 
     /** Tells whether it waits for room. Any thread may ask. */
     boolean waits() {
-        PageBudget.Claim present = claim;
+        PageBudget.Reservation present = claim;
         return present != null && present.waits();
     }
 
@@ -124,7 +124,7 @@ final class PageFetcher {
 
     /** Gives back everything. If it throws, it can be called again. */
     void release() {
-        PageBudget.Claim present = claim;
+        PageBudget.Reservation present = claim;
         if (present != null) {
             present.release();
             claim = null;

@@ -1,7 +1,7 @@
 package dev.topiccache.internal.live;
 
 import dev.topiccache.Topics;
-import dev.topiccache.internal.read.Entry;
+import dev.topiccache.internal.read.LogEntry;
 import dev.topiccache.internal.text.TopicPatterns;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -17,10 +17,10 @@ import org.jspecify.annotations.Nullable;
 /** Finds the subscriptions that want a message, at a cost that follows their number and not the number that exist. */
 final class Router {
     /** A subscription as the router sees it. */
-    interface Target {
+    interface Recipient {
         Topics topics();
 
-        Ranges ranges();
+        UnreadRanges ranges();
 
         /** Makes it look at its ranges and the buffer. It does not block. */
         void wake();
@@ -30,9 +30,9 @@ final class Router {
     record Attachment(TailBuffer buffer, long head) {}
 
     private final ReentrantLock lock = new ReentrantLock();
-    private final Map<String, Set<Target>> byName = new HashMap<>();
-    private final TopicPatterns<Target> byPattern = new TopicPatterns<>();
-    private final Set<Target> targets = new HashSet<>();
+    private final Map<String, Set<Recipient>> byName = new HashMap<>();
+    private final TopicPatterns<Recipient> byPattern = new TopicPatterns<>();
+    private final Set<Recipient> targets = new HashSet<>();
     private volatile @Nullable TailBuffer buffer;
     private long routedHead;
 
@@ -46,7 +46,7 @@ final class Router {
      * null if there is no buffer. If it throws, the target must be detached.
      */
     @Nullable
-    Attachment attach(Target target) {
+    Attachment attach(Recipient target) {
         lock.lock();
         try {
             TailBuffer present = buffer;
@@ -68,7 +68,7 @@ final class Router {
     }
 
     /** Stops routing to a target. If it throws, it can be called again. */
-    void detach(Target target) {
+    void detach(Recipient target) {
         lock.lock();
         try {
             if (targets.contains(target)) {
@@ -94,38 +94,38 @@ final class Router {
                 old.empty();
             }
             routedHead = replacement == null ? 0 : replacement.view().head();
-            targets.forEach(Target::wake);
+            targets.forEach(Recipient::wake);
         } finally {
             lock.unlock();
         }
     }
 
     /** Tells targets of new entries, and of topics that lost messages in the same stretch before they were read. */
-    void route(List<Entry> entries, List<String> goneTopics, long head) {
-        List<Target> woken = new ArrayList<>();
+    void route(List<LogEntry> entries, List<String> goneTopics, long head) {
+        List<Recipient> woken = new ArrayList<>();
         lock.lock();
         try {
             for (String topic : goneTopics) {
                 offer(topic, routedHead, head, woken);
             }
-            for (Entry entry : entries) {
+            for (LogEntry entry : entries) {
                 offer(entry.topic(), entry.sequence() - 1, entry.sequence(), woken);
             }
             routedHead = head;
         } finally {
             lock.unlock();
         }
-        woken.forEach(Target::wake);
+        woken.forEach(Recipient::wake);
     }
 
-    private void offer(String topic, long after, long through, List<Target> woken) {
-        Predicate<Target> tell = target -> {
+    private void offer(String topic, long after, long through, List<Recipient> woken) {
+        Predicate<Recipient> tell = target -> {
             if (target.ranges().add(after, through)) {
                 woken.add(target);
             }
             return false;
         };
-        for (Target target : byName.getOrDefault(topic, Set.of())) {
+        for (Recipient target : byName.getOrDefault(topic, Set.of())) {
             boolean unused = tell.test(target);
         }
         byPattern.anyMatch(topic, tell);

@@ -7,12 +7,12 @@ import dev.topiccache.Subscriber;
 import dev.topiccache.Subscription;
 import dev.topiccache.Topics;
 import dev.topiccache.internal.read.Cursor;
-import dev.topiccache.internal.read.Reading;
+import dev.topiccache.internal.read.CursorFactory;
 import dev.topiccache.internal.run.Deadline;
 import dev.topiccache.internal.run.Meters;
-import dev.topiccache.internal.run.Options;
+import dev.topiccache.internal.run.NodeOptions;
 import dev.topiccache.internal.run.Retrier;
-import dev.topiccache.internal.run.Warning;
+import dev.topiccache.internal.run.WarningLog;
 import dev.topiccache.internal.text.Checks;
 import java.time.Duration;
 import java.time.Instant;
@@ -21,28 +21,28 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** This node's subscriptions, and the threads that they share. */
 public final class Subscriptions {
-    private final Reading reading;
+    private final CursorFactory cursors;
     private final Tail tail;
     private final Retrier retrier;
-    private final Options options;
+    private final NodeOptions options;
     private final Meters meters;
-    private final Turns turns;
-    private final PageFetcher.Shared pages;
-    private final Stalls stalls;
+    private final SubscriptionExecutor turns;
+    private final PageFetcher.Budgets pages;
+    private final StallDetector stalls;
     private final Set<LiveSubscription> open = ConcurrentHashMap.newKeySet();
-    private final Warning warning = new Warning(Subscriptions.class);
+    private final WarningLog warning = new WarningLog(Subscriptions.class);
     private volatile boolean stopped;
 
-    public Subscriptions(Reading reading, Tail tail, Retrier retrier, Options options, Meters meters) {
-        this.reading = reading;
+    public Subscriptions(CursorFactory cursors, Tail tail, Retrier retrier, NodeOptions options, Meters meters) {
+        this.cursors = cursors;
         this.tail = tail;
         this.retrier = retrier;
         this.options = options;
         this.meters = meters;
-        this.turns = new Turns(options);
+        this.turns = new SubscriptionExecutor(options);
         this.pages =
-                PageFetcher.Shared.forHeap(reading.log(), Runtime.getRuntime().maxMemory());
-        this.stalls = new Stalls(open, options.stallLimit());
+                PageFetcher.Budgets.forHeap(cursors.log(), Runtime.getRuntime().maxMemory());
+        this.stalls = new StallDetector(open, options.stallLimit());
         tail.onPass(stalls::logIfDue);
         tail.onRefusal(refusal -> open.forEach(subscription -> subscription.fail(refusal)));
     }
@@ -52,7 +52,7 @@ public final class Subscriptions {
         Checks.present(since, "since");
         Checks.present(subscriber, "subscriber");
         retrier.checkOpen();
-        Cursor cursor = since.accept(NamesAPlace.VISITOR) ? null : retrier.call(() -> reading.open(topics, since));
+        Cursor cursor = since.accept(IsFixedPosition.VISITOR) ? null : retrier.call(() -> cursors.open(topics, since));
         LiveSubscription subscription = new LiveSubscription(this, topics, since, subscriber, cursor);
         try {
             tail.retain();
@@ -76,7 +76,7 @@ public final class Subscriptions {
         return turns.status();
     }
 
-    public Stalls stalls() {
+    public StallDetector stalls() {
         return stalls;
     }
 
@@ -111,19 +111,19 @@ public final class Subscriptions {
         tail.release(subscription);
     }
 
-    Reading reading() {
-        return reading;
+    CursorFactory cursors() {
+        return cursors;
     }
 
     Tail tail() {
         return tail;
     }
 
-    Turns turns() {
+    SubscriptionExecutor turns() {
         return turns;
     }
 
-    PageFetcher.Shared pages() {
+    PageFetcher.Budgets pages() {
         return pages;
     }
 
@@ -139,7 +139,7 @@ public final class Subscriptions {
      * Tells whether a form means the same whenever it is resolved. Those are resolved later, from the buffer. The
      * others depend on the moment of the call, so the call asks the store.
      */
-    private enum NamesAPlace implements Since.Visitor<Boolean> {
+    private enum IsFixedPosition implements Since.Visitor<Boolean> {
         VISITOR;
 
         @Override

@@ -1,13 +1,13 @@
 package dev.topiccache.internal.live;
 
 import dev.topiccache.internal.body.BodyCodec;
+import dev.topiccache.internal.read.LogView;
 import dev.topiccache.internal.read.StoredLog;
-import dev.topiccache.internal.read.View;
 import dev.topiccache.internal.run.BackgroundLoop;
 import dev.topiccache.internal.run.Deadline;
-import dev.topiccache.internal.run.Options;
-import dev.topiccache.internal.run.Signals;
-import dev.topiccache.internal.write.Feeder;
+import dev.topiccache.internal.run.HeadSignals;
+import dev.topiccache.internal.run.NodeOptions;
+import dev.topiccache.internal.write.AppendPipeline;
 import dev.topiccache.spi.Appender;
 import dev.topiccache.spi.StoreException;
 import java.time.Duration;
@@ -21,14 +21,14 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** This node's one reader of the log, which decides when to look. */
-public final class Tail implements Feeder.Listener {
+public final class Tail implements AppendPipeline.Listener {
     private static final Duration LINGER = Duration.ofMinutes(1);
 
-    private final Options options;
-    private final Signals signals;
+    private final NodeOptions options;
+    private final HeadSignals signals;
     private final StoredLog log;
     private final Router router = new Router();
-    private final Follower follower;
+    private final TailReader reader;
     private final BackgroundLoop loop = new BackgroundLoop("tail", this::pass);
     private final AtomicBoolean listening = new AtomicBoolean();
     private final AtomicInteger users = new AtomicInteger();
@@ -36,7 +36,7 @@ public final class Tail implements Feeder.Listener {
     private final AtomicBoolean outdated = new AtomicBoolean();
     private final AtomicLong ownBytes = new AtomicLong();
     private final Queue<OwnCommit> ownCommits = new ConcurrentLinkedQueue<>();
-    private final Looks looks = new Looks(System.nanoTime());
+    private final TailWaiters looks = new TailWaiters(System.nanoTime());
     private volatile Consumer<StoreException> onRefusal = refusal -> {};
     private volatile Runnable onPass = () -> {};
 
@@ -46,11 +46,11 @@ public final class Tail implements Feeder.Listener {
     private boolean damaged;
     private Deadline lingerUntil = Deadline.after(LINGER);
 
-    public Tail(StoredLog log, Signals signals, Options options) {
+    public Tail(StoredLog log, HeadSignals signals, NodeOptions options) {
         this.options = options;
         this.signals = signals;
         this.log = log;
-        this.follower = new Follower(log, router, options);
+        this.reader = new TailReader(log, router, options);
     }
 
     Router router() {
@@ -74,19 +74,19 @@ public final class Tail implements Feeder.Listener {
         loop.start();
     }
 
-    void release(Looks.Waiter waiter) {
+    void release(TailWaiters.Waiter waiter) {
         looks.remove(waiter);
         users.decrementAndGet();
     }
 
     /** Resumes a waiter once its need is met, and the buffer holds this node's commits and removals. */
-    void await(Looks.Waiter waiter, Looks.Need need) {
+    void await(TailWaiters.Waiter waiter, TailWaiters.Need need) {
         looks.add(waiter, need, System.nanoTime());
         loop.wake();
     }
 
     /** Makes the next pass bring the buffer up to a view that was read from the store, if it is behind that. */
-    void reach(View view) {
+    void reach(LogView view) {
         TailBuffer buffer = router.buffer();
         signalled.accumulateAndGet(view.head(), Math::max);
         if (buffer == null
@@ -149,7 +149,7 @@ public final class Tail implements Feeder.Listener {
         for (int left = ownCommits.size(); left > 0; left--) {
             OwnCommit own = ownCommits.remove();
             ownBytes.addAndGet(-own.bytes);
-            follower.takeOwn(own.batch, own.appended, own.codec, own.committedAt);
+            reader.takeOwn(own.batch, own.appended, own.codec, own.committedAt);
         }
         if (users.get() > 0) {
             lingerUntil = Deadline.after(LINGER);
@@ -166,13 +166,15 @@ public final class Tail implements Feeder.Listener {
             poll(behind);
             nextPoll = Deadline.after(options.pollingInterval);
         }
-        List<Looks.Waiter> served = looks.served(ticket, look);
+        List<TailWaiters.Waiter> served = looks.served(ticket, look);
         // Nothing is allocated between taking the waiters and resuming them, so a full heap loses none.
         for (int i = 0; i < served.size(); i++) {
             served.get(i).resume(look);
         }
         Duration untilPoll = nextPoll.left();
-        return looks.isWanted() ? Duration.ofNanos(Math.min(untilPoll.toNanos(), Looks.INTERVAL_NANOS / 8)) : untilPoll;
+        return looks.isWanted()
+                ? Duration.ofNanos(Math.min(untilPoll.toNanos(), TailWaiters.INTERVAL_NANOS / 8))
+                : untilPoll;
     }
 
     /** Subscribers wait out any outage, but are told when the store goes on refusing this node, as for its password. */
@@ -180,7 +182,7 @@ public final class Tail implements Feeder.Listener {
         Deadline patience = refusedUntil != null ? refusedUntil : Deadline.after(options.operationTimeout);
         refusedUntil = null;
         try {
-            follower.poll(expectRows, () -> {
+            reader.poll(expectRows, () -> {
                 loop.progressed();
                 return loop.isStopped();
             });

@@ -2,13 +2,13 @@ package dev.topiccache.internal.live;
 
 import dev.topiccache.Marker;
 import dev.topiccache.Topics;
-import dev.topiccache.internal.read.Entry;
+import dev.topiccache.internal.read.LogEntry;
+import dev.topiccache.internal.read.LogView;
 import dev.topiccache.internal.read.PageSource;
 import dev.topiccache.internal.read.StandardResolver;
+import dev.topiccache.internal.read.StartLookup;
 import dev.topiccache.internal.read.StoredLog;
-import dev.topiccache.internal.read.StoredPlaces;
-import dev.topiccache.internal.read.View;
-import dev.topiccache.internal.run.Bound;
+import dev.topiccache.internal.run.SizeLimit;
 import dev.topiccache.internal.text.MessageIds;
 import dev.topiccache.spi.LogReader;
 import dev.topiccache.spi.Micros;
@@ -37,18 +37,18 @@ final class TailBuffer implements PageSource {
     private static final int OVERHEAD_BYTES = 250;
 
     private final StoredLog log;
-    private final Bound limit;
-    private final AtomicReferenceArray<@Nullable Entry> ring;
-    private final Map<String, Entry> byId = new ConcurrentHashMap<>();
+    private final SizeLimit limit;
+    private final AtomicReferenceArray<@Nullable LogEntry> ring;
+    private final Map<String, LogEntry> byId = new ConcurrentHashMap<>();
     private final Map<String, LogReader.Watermark> watermarks = new ConcurrentHashMap<>();
-    private volatile View view;
+    private volatile LogView view;
     private volatile long floor;
     private volatile long floorTime;
     private long bytes;
     private long highestWatermark;
 
     /** Makes an empty buffer, given a time that no message at or below its floor is later than. */
-    TailBuffer(StoredLog log, Bound limit, View view, long floor, long floorTime) {
+    TailBuffer(StoredLog log, SizeLimit limit, LogView view, long floor, long floorTime) {
         this.log = log;
         this.limit = limit;
         this.ring = new AtomicReferenceArray<>(limit.messages());
@@ -61,7 +61,7 @@ final class TailBuffer implements PageSource {
         return (long) storedBytes + OVERHEAD_BYTES;
     }
 
-    View view() {
+    LogView view() {
         return view;
     }
 
@@ -70,8 +70,8 @@ final class TailBuffer implements PageSource {
     }
 
     /** Takes entries above the head, and publishes the view that they lead up to. */
-    void extend(List<Entry> entries, View extended) {
-        for (Entry entry : entries) {
+    void extend(List<LogEntry> entries, LogView extended) {
+        for (LogEntry entry : entries) {
             raiseFloor(entry.sequence() - ring.length(), entry.publishedAt());
             ring.set(slot(entry.sequence()), entry);
             byId.put(entry.id(), entry);
@@ -92,7 +92,7 @@ final class TailBuffer implements PageSource {
         long time = to - from > ring.length() ? latestTime : floorTime;
         long end = Math.min(to, from + ring.length());
         for (long sequence = from + 1; sequence <= end; sequence++) {
-            Entry entry = at(sequence);
+            LogEntry entry = at(sequence);
             time = Math.max(time, entry == null ? time : entry.publishedAt());
         }
         floorTime = time;
@@ -143,7 +143,7 @@ final class TailBuffer implements PageSource {
     }
 
     private void drop(long sequence) {
-        Entry entry = at(sequence);
+        LogEntry entry = at(sequence);
         if (entry != null) {
             ring.set(slot(sequence), null);
             byId.remove(entry.id(), entry);
@@ -152,12 +152,12 @@ final class TailBuffer implements PageSource {
     }
 
     @Override
-    public Fetched read(View readerView, LogReader.Scan scan) {
-        List<Entry> entries = new ArrayList<>();
+    public Fetched read(LogView readerView, LogReader.Scan scan) {
+        List<LogEntry> entries = new ArrayList<>();
         long reached = scan.after();
         long size = 0;
         while (reached < scan.through() && entries.size() < scan.maxRows() && size < scan.maxBytes()) {
-            Entry entry = at(++reached);
+            LogEntry entry = at(++reached);
             if (entry != null && scan.topics().matches(entry.topic())) {
                 entries.add(entry);
                 size += entry.length();
@@ -176,8 +176,8 @@ final class TailBuffer implements PageSource {
     }
 
     /** Answers a resolver from the buffer where it can, and from the store where it cannot. */
-    SinceResolver.Log places(View asOf) {
-        return new StoredPlaces(log, asOf) {
+    SinceResolver.Log places(LogView asOf) {
+        return new StartLookup(log, asOf) {
             @Override
             public Instant now() {
                 return Micros.toInstant(log.now());
@@ -185,7 +185,7 @@ final class TailBuffer implements PageSource {
 
             @Override
             public Optional<Marker> find(String id) {
-                Entry entry = byId.get(id);
+                LogEntry entry = byId.get(id);
                 if (entry != null) {
                     boolean readable = entry.sequence() <= asOf.head() && entry.expiresAt() > log.now();
                     return readable ? Optional.of(entry.marker()) : Optional.empty();
@@ -205,7 +205,7 @@ final class TailBuffer implements PageSource {
                 long high = asOf.head();
                 while (low < high) {
                     long middle = (low + high + 1) >>> 1;
-                    Entry entry = firstFrom(middle, high);
+                    LogEntry entry = firstFrom(middle, high);
                     if (entry != null && entry.publishedAt() < time) {
                         low = entry.sequence();
                     } else {
@@ -218,16 +218,16 @@ final class TailBuffer implements PageSource {
         };
     }
 
-    private @Nullable Entry firstFrom(long from, long through) {
-        Entry entry = null;
+    private @Nullable LogEntry firstFrom(long from, long through) {
+        LogEntry entry = null;
         for (long sequence = from; entry == null && sequence <= through; sequence++) {
             entry = at(sequence);
         }
         return entry;
     }
 
-    private @Nullable Entry at(long sequence) {
-        Entry entry = ring.get(slot(sequence));
+    private @Nullable LogEntry at(long sequence) {
+        LogEntry entry = ring.get(slot(sequence));
         return entry != null && entry.sequence() == sequence ? entry : null;
     }
 

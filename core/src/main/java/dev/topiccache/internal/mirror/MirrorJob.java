@@ -12,21 +12,21 @@ import dev.topiccache.TopicCacheException;
 import dev.topiccache.Topics;
 import dev.topiccache.internal.read.Bookmark;
 import dev.topiccache.internal.read.Cursor;
-import dev.topiccache.internal.read.Entry;
-import dev.topiccache.internal.read.Reading;
+import dev.topiccache.internal.read.CursorFactory;
+import dev.topiccache.internal.read.LogEntry;
+import dev.topiccache.internal.read.LogView;
+import dev.topiccache.internal.read.StartLookup;
 import dev.topiccache.internal.read.StoredLog;
-import dev.topiccache.internal.read.StoredPlaces;
-import dev.topiccache.internal.read.View;
 import dev.topiccache.internal.run.BackgroundLoop;
-import dev.topiccache.internal.run.Bound;
 import dev.topiccache.internal.run.Deadline;
-import dev.topiccache.internal.run.Options;
+import dev.topiccache.internal.run.HeadSignals;
+import dev.topiccache.internal.run.NodeOptions;
 import dev.topiccache.internal.run.Retrier;
-import dev.topiccache.internal.run.Signals;
-import dev.topiccache.internal.run.Warning;
+import dev.topiccache.internal.run.SizeLimit;
+import dev.topiccache.internal.run.WarningLog;
 import dev.topiccache.internal.settings.SharedSettings;
 import dev.topiccache.internal.text.Checks;
-import dev.topiccache.internal.write.Feeder;
+import dev.topiccache.internal.write.AppendPipeline;
 import dev.topiccache.spi.Appender;
 import dev.topiccache.spi.MirrorTable;
 import dev.topiccache.spi.StoreException;
@@ -53,10 +53,10 @@ public final class MirrorJob implements Mirror {
     private static final long SAVE_PLACE_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     /** The reading side of a mirror. */
-    public record Source(Reading reading, Signals signals, SharedSettings settings) {}
+    public record Source(CursorFactory cursors, HeadSignals signals, SharedSettings settings) {}
 
     /** The writing side of a mirror. */
-    public record Destination(MirrorTable table, StoredLog log, Feeder feeder, Options options) {}
+    public record Destination(MirrorTable table, StoredLog log, AppendPipeline pipeline, NodeOptions options) {}
 
     private final String name;
     private final Source source;
@@ -66,7 +66,7 @@ public final class MirrorJob implements Mirror {
     private final Consumer<MirrorJob> onClosed;
     private final BackgroundLoop loop;
     private final LongConsumer onSignal;
-    private final Warning warning = new Warning(Mirror.class);
+    private final WarningLog warning = new WarningLog(Mirror.class);
     private final Queue<CountDownLatch> asking = new ConcurrentLinkedQueue<>();
     private volatile long lag;
 
@@ -101,7 +101,7 @@ public final class MirrorJob implements Mirror {
         if (!options.start().equals(Since.all())) {
             retrier.run(() -> {
                 if (destination.table.position(name).isEmpty()) {
-                    commit(List.of(), source.reading.open(topics, options.start()));
+                    commit(List.of(), source.cursors.open(topics, options.start()));
                 }
             });
         }
@@ -163,7 +163,7 @@ public final class MirrorJob implements Mirror {
 
     private Duration pass() {
         List<CountDownLatch> asked = List.copyOf(asking);
-        StoredLog log = source.reading.log();
+        StoredLog log = source.cursors.log();
         // The cursor is about to move, and is right again only if this pass ends well.
         Cursor at = cursor;
         cursor = null;
@@ -175,20 +175,20 @@ public final class MirrorJob implements Mirror {
         // This comes after the place: another node may store one beyond an earlier head, which would pass for a place
         // in
         // another history.
-        View view = log.view();
+        LogView view = log.view();
         asked.forEach(latch -> awaited.merge(latch, view.head(), Math::min));
         if (at == null) {
             at = stored.isEmpty()
-                    ? source.reading.open(topics, options.start())
-                    : source.reading.resume(topics, Bookmark.parse(stored), view);
+                    ? source.cursors.open(topics, options.start())
+                    : source.cursors.resume(topics, Bookmark.parse(stored), view);
         } else {
-            at.adopt(view, new StoredPlaces(log, view));
+            at.adopt(view, new StartLookup(log, view));
         }
         Marker before = at.position();
         reached = before.sequence();
         lag = Math.max(0, view.head() - reached);
         List<Message> messages = read(at, view.head());
-        Optional<List<Copy>> copies = Copy.of(messages, log, destination.log);
+        Optional<List<MirrorCopy>> copies = MirrorCopy.of(messages, log, destination.log);
         Continuity continuity = at.takeContinuity();
         // What this node has missed is no gap if another has copied it meanwhile.
         if (copies.isEmpty()
@@ -229,10 +229,10 @@ public final class MirrorJob implements Mirror {
     /** Reads one page, up to a message that cannot be copied. That one fails the pass in which it comes first. */
     private List<Message> read(Cursor at, long head) {
         if (at.isBefore(head)) {
-            at.fetch(source.reading.log(), head, new Bound(maxRows, destination.options.batch.bytes()));
+            at.fetch(source.cursors.log(), head, new SizeLimit(maxRows, destination.options.batch.bytes()));
         }
         List<Message> messages = new ArrayList<>();
-        for (Entry entry = at.peek(); entry != null; entry = at.peek()) {
+        for (LogEntry entry = at.peek(); entry != null; entry = at.peek()) {
             try {
                 messages.add(copyable(entry));
             } catch (TopicCacheException e) {
@@ -247,7 +247,7 @@ public final class MirrorJob implements Mirror {
         return messages;
     }
 
-    private Message copyable(Entry entry) {
+    private Message copyable(LogEntry entry) {
         try {
             Checks.topic(options.prefix() + entry.topic());
         } catch (IllegalArgumentException e) {
@@ -258,14 +258,14 @@ public final class MirrorJob implements Mirror {
     }
 
     /** Returns false if the page must be read again. */
-    private boolean commit(List<Copy> copies, Cursor at) {
+    private boolean commit(List<MirrorCopy> copies, Cursor at) {
         String next = at.bookmark().format();
         try {
-            destination.feeder.appendCopies(
+            destination.pipeline.appendCopies(
                     policy -> copies.stream()
                             .map(copy -> copy.toAppend(options.prefix(), policy))
                             .toList(),
-                    copies.stream().map(Copy::route).toList(),
+                    copies.stream().map(MirrorCopy::route).toList(),
                     new Appender.MirrorAdvance(name, stored, next));
         } catch (StoreException e) {
             if (e.kind() == StoreException.Kind.REFUSED && copies.size() > 1) {

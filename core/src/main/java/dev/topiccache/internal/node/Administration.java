@@ -10,9 +10,9 @@ import dev.topiccache.Stats;
 import dev.topiccache.TopicInfo;
 import dev.topiccache.Topics;
 import dev.topiccache.internal.read.Folding;
-import dev.topiccache.internal.retention.Deletes;
+import dev.topiccache.internal.retention.AdminDeletes;
 import dev.topiccache.internal.run.Retrier;
-import dev.topiccache.internal.settings.KeySettings;
+import dev.topiccache.internal.settings.EncryptionSettings;
 import dev.topiccache.internal.settings.RetentionSettings;
 import dev.topiccache.internal.text.Checks;
 import dev.topiccache.internal.text.MessageIds;
@@ -31,14 +31,14 @@ final class Administration implements Admin {
     private final Node node;
     private final Catalog catalog;
     private final Retrier retrier;
-    private final Deletes deletes;
+    private final AdminDeletes deletes;
     private final HealthCheck health;
 
     Administration(Node node) {
         this.node = node;
         this.catalog = node.store.catalog();
         this.retrier = node.retrier;
-        this.deletes = new Deletes(node.store, node.log, node.retrier, node.meters, node::removed);
+        this.deletes = new AdminDeletes(node.store, node.log, node.retrier, node.meters, node::removed);
         this.health = new HealthCheck(node);
     }
 
@@ -110,7 +110,7 @@ final class Administration implements Admin {
 
     @Override
     public Set<String> keysInUse() {
-        return Collections.unmodifiableSet(KeySettings.inUse(
+        return Collections.unmodifiableSet(EncryptionSettings.inUse(
                 retrier.call(node.settings::refresh).settings().values()));
     }
 

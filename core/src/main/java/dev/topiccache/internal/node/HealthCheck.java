@@ -1,11 +1,11 @@
 package dev.topiccache.internal.node;
 
 import dev.topiccache.Health;
-import dev.topiccache.internal.read.View;
+import dev.topiccache.internal.read.LogView;
 import dev.topiccache.internal.run.Deadline;
 import dev.topiccache.internal.run.Interrupts;
 import dev.topiccache.internal.run.Threads;
-import dev.topiccache.internal.run.Warning;
+import dev.topiccache.internal.run.WarningLog;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
@@ -22,7 +22,7 @@ final class HealthCheck {
     private static final Duration TOLERATED_AHEAD = Duration.ofMinutes(1);
 
     private final Node node;
-    private final Threads.Factory threads = Threads.factory();
+    private final Threads.Maker threads = Threads.factory();
     private @Nullable Probe probe;
 
     HealthCheck(Node node) {
@@ -60,7 +60,7 @@ final class HealthCheck {
             try {
                 threads.create("health", next).start();
             } catch (OutOfMemoryError e) {
-                next.problem = Warning.describe(e);
+                next.problem = WarningLog.describe(e);
                 next.done.countDown();
             }
             probe = next;
@@ -81,7 +81,7 @@ final class HealthCheck {
         public void run() {
             try {
                 node.retrier.checkOpen();
-                View view = node.log.view();
+                LogView view = node.log.view();
                 head = view.head();
                 Duration ahead =
                         Duration.of(view.state().headTime() - view.state().now(), ChronoUnit.MICROS);
@@ -94,7 +94,7 @@ final class HealthCheck {
                     replicaLag = node.log.replicaLag(view);
                 }
             } catch (RuntimeException | Error e) {
-                problem = Warning.describe(e);
+                problem = WarningLog.describe(e);
             } finally {
                 done.countDown();
             }

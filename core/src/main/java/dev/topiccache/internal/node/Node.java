@@ -3,33 +3,33 @@ package dev.topiccache.internal.node;
 import dev.topiccache.Admin;
 import dev.topiccache.Health;
 import dev.topiccache.internal.body.BodyCodec;
+import dev.topiccache.internal.consume.ConsumerContext;
 import dev.topiccache.internal.consume.ConsumerRegistry;
-import dev.topiccache.internal.consume.Consuming;
 import dev.topiccache.internal.live.Subscriptions;
 import dev.topiccache.internal.live.Tail;
 import dev.topiccache.internal.mirror.MirrorJob;
+import dev.topiccache.internal.read.CursorFactory;
 import dev.topiccache.internal.read.Folding;
-import dev.topiccache.internal.read.Queries;
-import dev.topiccache.internal.read.Reading;
+import dev.topiccache.internal.read.ReadOperations;
 import dev.topiccache.internal.read.StandardResolver;
 import dev.topiccache.internal.read.StoredLog;
 import dev.topiccache.internal.retention.Capacity;
 import dev.topiccache.internal.retention.Sweeper;
 import dev.topiccache.internal.run.BackgroundLoop;
 import dev.topiccache.internal.run.Deadline;
+import dev.topiccache.internal.run.HeadSignals;
 import dev.topiccache.internal.run.JobStatus;
 import dev.topiccache.internal.run.Meters;
-import dev.topiccache.internal.run.Options;
+import dev.topiccache.internal.run.NodeOptions;
 import dev.topiccache.internal.run.QueueStatus;
 import dev.topiccache.internal.run.Retrier;
-import dev.topiccache.internal.run.Signals;
 import dev.topiccache.internal.schedule.DispatchJob;
+import dev.topiccache.internal.schedule.DueAppender;
 import dev.topiccache.internal.schedule.DueJob;
-import dev.topiccache.internal.schedule.Firing;
-import dev.topiccache.internal.schedule.Scheduling;
+import dev.topiccache.internal.schedule.StandardSchedules;
 import dev.topiccache.internal.settings.SharedSettings;
+import dev.topiccache.internal.write.AppendPipeline;
 import dev.topiccache.internal.write.DraftSink;
-import dev.topiccache.internal.write.Feeder;
 import dev.topiccache.internal.write.Publisher;
 import dev.topiccache.internal.write.StandardWriter;
 import dev.topiccache.spi.Appender;
@@ -49,9 +49,9 @@ public final class Node {
 
     public final Meters meters = new Meters();
     public final Publisher publisher;
-    public final Queries queries;
+    public final ReadOperations queries;
     public final Subscriptions subscriptions;
-    public final Scheduling scheduling;
+    public final StandardSchedules scheduling;
     public final ConsumerRegistry consumers;
     public final RunningMirrors mirrors;
     public final Admin admin;
@@ -61,9 +61,9 @@ public final class Node {
     final SharedSettings settings;
     final StoredLog log;
     final Tail tail;
-    final Options options;
-    final Reading reading;
-    final Signals signals;
+    final NodeOptions options;
+    final CursorFactory cursors;
+    final HeadSignals signals;
 
     private final Capacity capacity;
     private final Sweeper sweeper;
@@ -76,7 +76,7 @@ public final class Node {
     private Deadline nextSweep = Deadline.after(Duration.ZERO);
 
     /** Opens a node, or closes the store and fails. */
-    public static Node open(MessageStore store, Options options) {
+    public static Node open(MessageStore store, NodeOptions options) {
         Node node = null;
         try {
             node = new Node(store, options);
@@ -94,25 +94,26 @@ public final class Node {
         }
     }
 
-    private Node(MessageStore store, Options options) {
+    private Node(MessageStore store, NodeOptions options) {
         this.store = store;
         this.options = options;
         retrier = new Retrier(options.operationTimeout);
-        settings = retrier.call(() -> Opening.settings(store, options));
+        settings = retrier.call(() -> StartupSettings.settings(store, options));
         log = new StoredLog(store, settings);
         retrier.run(log::view);
 
         SinceResolver resolver = options.sinceResolver != null ? options.sinceResolver : new StandardResolver();
-        reading = new Reading(log, store.catalog(), resolver, options.page);
-        signals = new Signals(store);
-        queries = new Queries(reading, retrier, meters);
+        cursors = new CursorFactory(log, store.catalog(), resolver, options.page);
+        signals = new HeadSignals(store);
+        queries = new ReadOperations(cursors, retrier, meters);
         tail = new Tail(log, signals, options);
-        subscriptions = new Subscriptions(reading, tail, retrier, options, meters);
+        subscriptions = new Subscriptions(cursors, tail, retrier, options, meters);
 
         capacity = new Capacity(store, meters);
         sweeper = new Sweeper(store, log, settings, capacity, meters, this::removed);
-        Feeder feeder = new Feeder(store.appender(), log, settings, capacity, signals, this::committed);
-        DraftSink sink = new DraftSink(store.appender(), feeder, log, meters);
+        AppendPipeline pipeline =
+                new AppendPipeline(store.appender(), log, settings, capacity, signals, this::committed);
+        DraftSink sink = new DraftSink(store.appender(), pipeline, log, meters);
         publisher = new Publisher(
                 options.batchingWriter != null
                         ? options.batchingWriter.open(sink)
@@ -120,14 +121,14 @@ public final class Node {
                 options,
                 meters);
 
-        Firing firing = new Firing(store.waiting(), feeder, settings, meters);
-        dueJob = new DueJob(store.waiting(), firing, settings, options);
+        DueAppender dueAppender = new DueAppender(store.waiting(), pipeline, settings, meters);
+        dueJob = new DueJob(store.waiting(), dueAppender, settings, options);
         dispatchJob = options.dispatcher == null
                 ? null
-                : new DispatchJob(store, firing, settings, options.dispatcher, options, meters);
-        scheduling = new Scheduling(store, settings, options, retrier, publisher, dueJob, dispatchJob);
-        consumers = new ConsumerRegistry(new Consuming(store, reading, settings, retrier, options), signals);
-        mirrors = new RunningMirrors(this, new MirrorJob.Destination(store.mirrors(), log, feeder, options));
+                : new DispatchJob(store, dueAppender, settings, options.dispatcher, options, meters);
+        scheduling = new StandardSchedules(store, settings, options, retrier, publisher, dueJob, dispatchJob);
+        consumers = new ConsumerRegistry(new ConsumerContext(store, cursors, settings, retrier, options), signals);
+        mirrors = new RunningMirrors(this, new MirrorJob.Destination(store.mirrors(), log, pipeline, options));
         admin = new Administration(this);
 
         loops.addAll(List.of(tail.loop(), dueJob.loop(), retentionLoop));
@@ -180,16 +181,16 @@ public final class Node {
     }
 
     /** What a full store refuses even after a sweep goes on waiting. */
-    private void fireMakingRoom(Runnable firing) {
-        if (!fitted(firing)) {
+    private void fireMakingRoom(Runnable dueAppender) {
+        if (!fitted(dueAppender)) {
             retrier.run(() -> sweeper.sweep(retrier::isClosed));
-            boolean unused = fitted(firing);
+            boolean unused = fitted(dueAppender);
         }
     }
 
-    private boolean fitted(Runnable firing) {
+    private boolean fitted(Runnable dueAppender) {
         try {
-            retrier.run(firing);
+            retrier.run(dueAppender);
             return true;
         } catch (StoreException e) {
             if (e.kind() != StoreException.Kind.REFUSED) {

@@ -37,7 +37,7 @@ public final class RunningMirrors {
         }
         MirrorJob job = new MirrorJob(
                 name,
-                new MirrorJob.Source(source.reading, source.signals, source.settings),
+                new MirrorJob.Source(source.cursors, source.signals, source.settings),
                 topics,
                 options,
                 destination,

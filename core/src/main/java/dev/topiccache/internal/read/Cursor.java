@@ -3,7 +3,7 @@ package dev.topiccache.internal.read;
 import dev.topiccache.Continuity;
 import dev.topiccache.Marker;
 import dev.topiccache.Topics;
-import dev.topiccache.internal.run.Bound;
+import dev.topiccache.internal.run.SizeLimit;
 import dev.topiccache.spi.LogReader;
 import dev.topiccache.spi.Micros;
 import dev.topiccache.spi.SinceResolver;
@@ -30,11 +30,11 @@ import org.jspecify.annotations.Nullable;
 public final class Cursor {
     private static final long MIN_WINDOW = 2048;
 
-    private final Reading reading;
+    private final CursorFactory cursors;
     private final Topics topics;
-    private final Deque<Entry> page = new ArrayDeque<>(1);
+    private final Deque<LogEntry> page = new ArrayDeque<>(1);
     private Start start;
-    private View view;
+    private LogView view;
     private Marker position;
     private long readThrough;
     private GapWatch gaps;
@@ -43,8 +43,8 @@ public final class Cursor {
     private long picksThrough;
     private boolean restarted;
 
-    Cursor(Reading reading, Topics topics, Start start, View view) {
-        this.reading = reading;
+    Cursor(CursorFactory cursors, Topics topics, Start start, LogView view) {
+        this.cursors = cursors;
         this.topics = topics;
         this.start = start;
         this.view = view;
@@ -53,10 +53,10 @@ public final class Cursor {
         begin(start, view);
     }
 
-    private void begin(Start from, View at) {
+    private void begin(Start from, LogView at) {
 
         picks = from.promise() == Promise.LAST_PER_TOPIC
-                ? reading.lastPerTopic(at.head(), at.state().now(), topics)
+                ? cursors.lastPerTopic(at.head(), at.state().now(), topics)
                 : null;
         picksThrough = at.head();
         start = from;
@@ -73,7 +73,7 @@ public final class Cursor {
     }
 
     /** Returns the newest view that this cursor has seen. */
-    public View view() {
+    public LogView view() {
         return view;
     }
 
@@ -83,7 +83,7 @@ public final class Cursor {
     }
 
     /** Returns what is left of the page in hand, for a reader that must count its bytes. It must not be changed. */
-    public Collection<Entry> pageInHand() {
+    public Collection<LogEntry> pageInHand() {
         return page;
     }
 
@@ -105,7 +105,7 @@ public final class Cursor {
     }
 
     /** Moves on to a newer view. If it lacks this cursor's place, the cursor starts over and says so. */
-    public void adopt(View newer, SinceResolver.Log places) {
+    public void adopt(LogView newer, SinceResolver.Log places) {
         if (newer.contains(view.markerAt(readThrough, 0))) {
             view = newer;
         } else {
@@ -113,7 +113,7 @@ public final class Cursor {
         }
     }
 
-    private void restart(View newer, SinceResolver.Log places) {
+    private void restart(LogView newer, SinceResolver.Log places) {
         if (newer.contains(position)) {
             page.clear();
             readThrough = position.sequence();
@@ -121,7 +121,7 @@ public final class Cursor {
             view = newer;
             gaps.historyEndsAt(position.sequence());
         } else {
-            Start anew = reading.resolver().resolve(position, places);
+            Start anew = cursors.resolver().resolve(position, places);
             begin(anew, newer);
             gaps = new GapWatch(topics, anew, newer.state());
         }
@@ -152,7 +152,7 @@ public final class Cursor {
         gaps.historyEndsAt(view.head());
         picksThrough = Math.min(bookmark.picksThrough(), view.head());
         // As of the reader's start, so that a pick which has expired since is met, and is a gap.
-        picks = picksThrough == 0 ? null : reading.lastPerTopic(picksThrough, bookmark.owedFrom(), topics);
+        picks = picksThrough == 0 ? null : cursors.lastPerTopic(picksThrough, bookmark.owedFrom(), topics);
     }
 
     /** Passes over a stretch that is known to hold nothing that the reader wants. The page in hand must be done. */
@@ -164,7 +164,7 @@ public final class Cursor {
     }
 
     /** Reads the next page, which may be empty. The page in hand must be done, and {@code through} within the view. */
-    public void fetch(PageSource source, long through, Bound bound) {
+    public void fetch(PageSource source, long through, SizeLimit bound) {
         long[] wanted = picksAfter(readThrough, through, bound.messages());
 
         long end = through - readThrough > window ? readThrough + window : through;
@@ -173,7 +173,7 @@ public final class Cursor {
                 : source.read(
                         view, new LogReader.Scan(topics, readThrough, end, false, bound.messages(), bound.bytes()));
         if (!fetched.after().continues(view)) {
-            restart(fetched.after(), new StoredPlaces(reading.log(), fetched.after()));
+            restart(fetched.after(), new StartLookup(cursors.log(), fetched.after()));
             return;
         }
         checkRemovals(source, fetched.after());
@@ -190,10 +190,10 @@ public final class Cursor {
     }
 
     /** With no pick left the state is read all the same, as one may have been removed before it could be picked. */
-    private PageSource.Fetched readPicks(long[] wanted, long end, Bound bound) {
+    private PageSource.Fetched readPicks(long[] wanted, long end, SizeLimit bound) {
         return wanted.length == 0
-                ? new PageSource.Fetched(List.of(), end, reading.log().view())
-                : reading.log().readAt(view, wanted, bound.bytes());
+                ? new PageSource.Fetched(List.of(), end, cursors.log().view())
+                : cursors.log().readAt(view, wanted, bound.bytes());
     }
 
     /** A store can read a dense stretch best when it is asked for about a page of it, and a sparse one all at once. */
@@ -206,12 +206,12 @@ public final class Cursor {
     }
 
     /** Looks for removals past this cursor's place that it has not been told of. */
-    public void checkRemovals(PageSource source, View asOf) {
+    public void checkRemovals(PageSource source, LogView asOf) {
         boolean picking = picks != null && readThrough < picksThrough;
         gaps.checkRemovals(
                 asOf.state(),
                 readThrough,
-                picking ? filter -> reading.lostLastPerTopic(filter, picksThrough) : source::anyGone);
+                picking ? filter -> cursors.lostLastPerTopic(filter, picksThrough) : source::anyGone);
     }
 
     /** Notes that something is gone that only the caller could see. */
@@ -220,8 +220,8 @@ public final class Cursor {
     }
 
     /** Returns the next entry of the page in hand that the reader should get, without taking it. */
-    public @Nullable Entry peek() {
-        for (Entry entry = page.peek(); entry != null; entry = page.peek()) {
+    public @Nullable LogEntry peek() {
+        for (LogEntry entry = page.peek(); entry != null; entry = page.peek()) {
             if (!entry.id().equals(start.skipId()) && wants(entry.sequence(), entry.publishedAt(), entry.expiresAt())) {
                 return entry;
             }
@@ -239,7 +239,7 @@ public final class Cursor {
     /** Tells whether the reader should get a message, and notes a gap if it was owed one that has expired. */
     public boolean wants(long sequence, long publishedAt, long expiresAt) {
         // Not the view's time: the live buffer's view can be from before a step back of the clock.
-        return gaps.wants(sequence, publishedAt, expiresAt, reading.log().now());
+        return gaps.wants(sequence, publishedAt, expiresAt, cursors.log().now());
     }
 
     /** Offers the keys of what is left to read up to a sequence, whether the reader wants them or not. */
@@ -249,8 +249,8 @@ public final class Cursor {
             String skipId = start.skipId();
             long skipped = skipId == null
                     ? 0
-                    : reading.log().find(view, skipId).map(Entry::sequence).orElse(0L);
-            reading.log()
+                    : cursors.log().find(view, skipId).map(LogEntry::sequence).orElse(0L);
+            cursors.log()
                     .forEachKey(
                             topics,
                             readThrough,
@@ -260,12 +260,12 @@ public final class Cursor {
                             key -> key.sequence() == skipped || more.test(key));
             return;
         }
-        int step = reading.page().messages();
+        int step = cursors.page().messages();
         for (int done = 0; done < all.length; done += step) {
             int from = backward ? Math.max(0, all.length - done - step) : done;
             int to = backward ? all.length - done : Math.min(all.length, done + step);
             List<LogReader.Key> keys =
-                    new ArrayList<>(reading.log().primary().keysAt(Arrays.copyOfRange(all, from, to)));
+                    new ArrayList<>(cursors.log().primary().keysAt(Arrays.copyOfRange(all, from, to)));
             if (backward) {
                 Collections.reverse(keys);
             }
@@ -275,7 +275,7 @@ public final class Cursor {
         }
         // A cursor that was restored from a bookmark also has all that came after its picks.
         if (!backward) {
-            reading.log().forEachKey(topics, picksThrough, through, false, expected, more);
+            cursors.log().forEachKey(topics, picksThrough, through, false, expected, more);
         }
     }
 

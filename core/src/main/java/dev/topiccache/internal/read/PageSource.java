@@ -6,7 +6,7 @@ import java.util.List;
 /** Where a cursor reads: the store, or this node's buffer of the newest messages. */
 public interface PageSource {
     /** Reads a part of a range that lies within {@code view}. */
-    Fetched read(View view, LogReader.Scan scan);
+    Fetched read(LogView view, LogReader.Scan scan);
 
     /** Tells whether any watermark passes a filter, as of the last page or later. */
     boolean anyGone(LogReader.WatermarkFilter filter);
@@ -17,5 +17,5 @@ public interface PageSource {
      * @param reached the sequence to go on from
      * @param after a view that is no older than the entries
      */
-    record Fetched(List<Entry> entries, long reached, View after) {}
+    record Fetched(List<LogEntry> entries, long reached, LogView after) {}
 }

@@ -5,9 +5,9 @@ import dev.topiccache.Marker;
 import dev.topiccache.Message;
 import dev.topiccache.Replay;
 import dev.topiccache.Topics;
-import dev.topiccache.internal.run.Bound;
 import dev.topiccache.internal.run.Meters;
 import dev.topiccache.internal.run.Retrier;
+import dev.topiccache.internal.run.SizeLimit;
 import dev.topiccache.internal.text.Checks;
 import java.util.Iterator;
 import java.util.NoSuchElementException;
@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 final class PagedReplay implements Replay {
     private static final long EXPIRY_STRETCH = 1024;
 
-    private final Reading reading;
+    private final CursorFactory cursors;
     private final Retrier retrier;
     private final Meters meters;
     private final Topics topics;
@@ -39,8 +39,14 @@ final class PagedReplay implements Replay {
     private boolean truncated;
     private boolean counted;
 
-    PagedReplay(Reading reading, Retrier retrier, Meters meters, Helpers helpers, Topics topics, Cursor cursor) {
-        this.reading = reading;
+    PagedReplay(
+            CursorFactory cursors,
+            Retrier retrier,
+            Meters meters,
+            ReadAheadPool readAheadPool,
+            Topics topics,
+            Cursor cursor) {
+        this.cursors = cursors;
         this.retrier = retrier;
         this.meters = meters;
         this.topics = topics;
@@ -48,7 +54,9 @@ final class PagedReplay implements Replay {
         this.through = cursor.view().head();
         this.next = cursor.position();
         this.pages = new ReadAhead(
-                reading.log(), helpers, () -> remaining > 3L * reading.page().messages() ? through : 0);
+                cursors.log(),
+                readAheadPool,
+                () -> remaining > 3L * cursors.page().messages() ? through : 0);
     }
 
     @Override
@@ -100,7 +108,7 @@ final class PagedReplay implements Replay {
         iterated = true;
         return new Iterator<>() {
             // Once promised, a message is handed out even if it expires before it is asked for.
-            private @Nullable Entry promised;
+            private @Nullable LogEntry promised;
 
             @Override
             public boolean hasNext() {
@@ -135,10 +143,10 @@ final class PagedReplay implements Replay {
         remaining--;
     }
 
-    private @Nullable Entry peek() {
+    private @Nullable LogEntry peek() {
         begin();
         while (remaining > 0) {
-            Entry entry = cursor.peek();
+            LogEntry entry = cursor.peek();
             if (entry != null) {
                 return entry;
             }
@@ -146,8 +154,8 @@ final class PagedReplay implements Replay {
                 next = cursor.position();
                 break;
             }
-            Bound page = reading.page();
-            Bound bound = new Bound((int) Math.min(page.messages(), remaining), page.bytes());
+            SizeLimit page = cursors.page();
+            SizeLimit bound = new SizeLimit((int) Math.min(page.messages(), remaining), page.bytes());
             retrier.run(() -> cursor.fetch(pages, through, bound));
             if (cursor.takeRestarted()) {
                 through = cursor.view().head();
@@ -173,7 +181,7 @@ final class PagedReplay implements Replay {
             if (newestMessages > 0) {
                 retrier.run(this::skipToNewest);
             } else if (remaining == 0) {
-                retrier.run(() -> cursor.checkRemovals(reading.log(), cursor.view()));
+                retrier.run(() -> cursor.checkRemovals(cursors.log(), cursor.view()));
             }
             begun = true;
         }
@@ -195,7 +203,7 @@ final class PagedReplay implements Replay {
         });
         if (skipThrough[0] > 0) {
             noteExpiredThrough(skipThrough[0]);
-            cursor.checkRemovals(reading.log(), reading.log().view());
+            cursor.checkRemovals(cursors.log(), cursors.log().view());
             cursor.skipTo(skipThrough[0]);
             truncated = true;
         }
@@ -203,7 +211,7 @@ final class PagedReplay implements Replay {
 
     /** The skipped part can hold a message that has expired and is not swept yet, which only its row shows. */
     private void noteExpiredThrough(long end) {
-        StoredLog log = reading.log();
+        StoredLog log = cursors.log();
         long after = cursor.readThrough();
         while (cursor.owesPast() && continuity == Continuity.COMPLETE && after < end) {
             long from = Math.min(end, log.primary().unexpiredThrough(after, log.now()));

@@ -19,16 +19,16 @@ final class ReadAhead implements PageSource {
     private static final long FRESH_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
     private final StoredLog log;
-    private final Helpers helpers;
+    private final ReadAheadPool readAheadPool;
     private final LongSupplier through;
     private @Nullable Ahead ahead;
     private int quickPages;
     private long returnedAt;
 
     /** Reads for a replay that will want everything up to the sequence that {@code through} gives. */
-    ReadAhead(StoredLog log, Helpers helpers, LongSupplier through) {
+    ReadAhead(StoredLog log, ReadAheadPool readAheadPool, LongSupplier through) {
         this.log = log;
-        this.helpers = helpers;
+        this.readAheadPool = readAheadPool;
         this.through = through;
     }
 
@@ -38,7 +38,7 @@ final class ReadAhead implements PageSource {
     }
 
     @Override
-    public Fetched read(View view, LogReader.Scan scan) {
+    public Fetched read(LogView view, LogReader.Scan scan) {
         if (System.nanoTime() - returnedAt > FRESH_NANOS) {
             quickPages = 0;
             ahead = null;
@@ -61,11 +61,12 @@ final class ReadAhead implements PageSource {
         return page;
     }
 
-    private void start(View view, LogReader.Scan like, long reached, long lastSpan) {
+    private void start(LogView view, LogReader.Scan like, long reached, long lastSpan) {
         long after = reached + lastSpan;
         if (after + lastSpan <= through.getAsLong()) {
             LogReader.Scan scan = between(like, after, through.getAsLong());
-            helpers.tryStart(() -> decoded(log.read(view, scan)))
+            readAheadPool
+                    .tryStart(() -> decoded(log.read(view, scan)))
                     .ifPresent(page -> ahead = new Ahead(view, after, page));
         }
     }
@@ -76,17 +77,17 @@ final class ReadAhead implements PageSource {
 
     private static Fetched decoded(Fetched page) {
         try {
-            page.entries().forEach(Entry::message);
+            page.entries().forEach(LogEntry::message);
         } catch (TopicCacheException e) {
             // The reader meets it again, when it comes to that message.
         }
         return page;
     }
 
-    private record Ahead(View basis, long after, Future<Fetched> page) {
+    private record Ahead(LogView basis, long after, Future<Fetched> page) {
         /** Returns the page with a view that is no older than it or the reader's, or null if there is none. */
         @Nullable
-        Fetched take(View readers) {
+        Fetched take(LogView readers) {
             Fetched read;
             try {
                 read = page.get();

@@ -2,7 +2,7 @@ package dev.topiccache.internal.read;
 
 import dev.topiccache.internal.run.Backoff;
 import dev.topiccache.internal.run.Deadline;
-import dev.topiccache.internal.run.Warning;
+import dev.topiccache.internal.run.WarningLog;
 import dev.topiccache.spi.LogReader;
 import dev.topiccache.spi.StoreException;
 import java.time.Duration;
@@ -19,7 +19,7 @@ final class ReplicaRoute {
     private static final Backoff REST = new Backoff(Duration.ofSeconds(1), Duration.ofSeconds(10));
 
     private final @Nullable LogReader replica;
-    private final Warning warning = new Warning(ReplicaRoute.class);
+    private final WarningLog warning = new WarningLog(ReplicaRoute.class);
     private final AtomicInteger failures = new AtomicInteger();
     private final AtomicReference<Deadline> restUntil = new AtomicReference<>(Deadline.after(Duration.ZERO));
 
@@ -28,7 +28,7 @@ final class ReplicaRoute {
     }
 
     /** Reads as much of a scan as the replica holds, or nothing if the primary must be asked. */
-    Optional<LogReader.Slice<LogReader.Row>> rows(View view, LogReader.Scan scan) {
+    Optional<LogReader.Slice<LogReader.Row>> rows(LogView view, LogReader.Scan scan) {
         return attempt(reader -> reader.rowsGiven(state -> {
             long through = Math.min(scan.through(), heldThrough(state, view));
             if (through <= scan.after() || (scan.backward() && through < scan.through())) {
@@ -39,18 +39,18 @@ final class ReplicaRoute {
         }));
     }
 
-    Optional<LogReader.Row> find(View view, String id) {
+    Optional<LogReader.Row> find(LogView view, String id) {
         return attempt(reader -> reader.findGiven(id, state -> heldThrough(state, view)));
     }
 
-    OptionalLong lag(View view) {
+    OptionalLong lag(LogView view) {
         return attempt(reader -> Optional.of(reader.state().head()))
                 .map(head -> OptionalLong.of(Math.max(0, view.head() - head)))
                 .orElse(OptionalLong.empty());
     }
 
     /** Returns how far the replica agrees with a view. One that missed a removal would bring messages back. */
-    private static long heldThrough(LogReader.State state, View view) {
+    private static long heldThrough(LogReader.State state, LogView view) {
         long head = Math.min(state.head(), view.head());
         return view.epochAt(head) == state.epoch()
                         && state.removals() >= view.state().removals()

@@ -47,23 +47,23 @@ public final class StoredLog implements PageSource {
         knownHead = head;
     }
 
-    public View view() {
+    public LogView view() {
         return viewOf(primary.state());
     }
 
     /** Joins a state with its epochs. The newest epoch's id stands for the whole list, so that is rarely read. */
-    public View viewOf(LogReader.State state) {
+    public LogView viewOf(LogReader.State state) {
         knownHead = state.head();
         settings.at(state.settingsVersion());
         List<LogReader.Epoch> known = epochs;
         if (!known.isEmpty() && known.get(known.size() - 1).id() == state.epoch()) {
-            return new View(state, known);
+            return new LogView(state, known);
         }
         known = List.copyOf(primary.epochs());
         epochs = known;
         for (int end = known.size(); end > 0; end--) {
             if (known.get(end - 1).id() == state.epoch()) {
-                return new View(state, known.subList(0, end));
+                return new LogView(state, known.subList(0, end));
             }
         }
         throw historyChanged();
@@ -74,30 +74,30 @@ public final class StoredLog implements PageSource {
     }
 
     @Override
-    public Fetched read(View view, LogReader.Scan scan) {
+    public Fetched read(LogView view, LogReader.Scan scan) {
         BodyCodec codec = settings.policy().codec();
         return replica.rows(view, scan)
                 .map(rows -> fetched(rows, view, codec, view()))
                 .orElseGet(() -> readPrimary(view, scan));
     }
 
-    public Fetched readPrimary(View view, LogReader.Scan scan) {
+    public Fetched readPrimary(LogView view, LogReader.Scan scan) {
         BodyCodec codec = settings.policy().codec();
         LogReader.RowsAndState read = primary.rowsAndState(scan);
         return fetched(read.rows(), view, codec, viewOf(read.state()));
     }
 
-    public Fetched readAt(View view, long[] sequences, long maxBytes) {
+    public Fetched readAt(LogView view, long[] sequences, long maxBytes) {
         BodyCodec codec = settings.policy().codec();
         LogReader.Slice<LogReader.Row> rows = primary.rowsAt(sequences, maxBytes);
         return fetched(rows, view, codec, view());
     }
 
     // The codec is from before the read: a rotation that ends meanwhile must not make the rows look forged.
-    private static Fetched fetched(LogReader.Slice<LogReader.Row> rows, View view, BodyCodec codec, View after) {
-        List<Entry> entries = new ArrayList<>(rows.items().size());
+    private static Fetched fetched(LogReader.Slice<LogReader.Row> rows, LogView view, BodyCodec codec, LogView after) {
+        List<LogEntry> entries = new ArrayList<>(rows.items().size());
         for (LogReader.Row row : rows.items()) {
-            entries.add(new Entry(row, view, codec));
+            entries.add(new LogEntry(row, view, codec));
         }
         return new Fetched(entries, rows.reached(), after);
     }
@@ -108,16 +108,16 @@ public final class StoredLog implements PageSource {
     }
 
     /** Finds an unexpired message that is within a view, with one lookup on the replica and at most one more. */
-    public Optional<Entry> find(View view, String id) {
+    public Optional<LogEntry> find(LogView view, String id) {
         BodyCodec codec = settings.policy().codec();
         return replica.find(view, id)
                 .or(() -> primary.find(id))
                 .filter(row -> row.sequence() <= view.head()
                         && row.expiresAt() > view.state().now())
-                .map(row -> new Entry(row, view, codec));
+                .map(row -> new LogEntry(row, view, codec));
     }
 
-    public OptionalLong replicaLag(View view) {
+    public OptionalLong replicaLag(LogView view) {
         return replica.lag(view);
     }
 

@@ -15,7 +15,7 @@ final class TimeSearch {
     private TimeSearch() {}
 
     /** Returns a sequence up to which every stored message entered the log before a time, and no lower than need be. */
-    static long sequenceBefore(StoredLog log, View view, long time) {
+    static long sequenceBefore(StoredLog log, LogView view, long time) {
         for (long fall : view.timeFalls()) {
             if (newestTime(log, fall - 1) >= time) {
                 return search(log, fall - 1, time);
@@ -28,7 +28,7 @@ final class TimeSearch {
      * Tells whether a message that a reader by time is owed was removed from before its place, which can be only if
      * times fall on the way there. A removed message whose time is still to come was stamped by a wrong clock.
      */
-    static boolean passesOverLoss(StoredLog log, View view, Topics topics, SinceResolver.Start start) {
+    static boolean passesOverLoss(StoredLog log, LogView view, Topics topics, SinceResolver.Start start) {
         long time = start.notBefore();
         if (time == Long.MIN_VALUE
                 || view.timeFalls().stream()

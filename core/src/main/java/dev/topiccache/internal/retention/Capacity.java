@@ -27,7 +27,7 @@ public final class Capacity {
     private final MessageStore store;
     private final Meters meters;
     private final AtomicLong written = new AtomicLong();
-    private volatile Look last = new Look(0, 0, -1, Deadline.after(Duration.ZERO));
+    private volatile Measurement last = new Measurement(0, 0, -1, Deadline.after(Duration.ZERO));
 
     public Capacity(MessageStore store, Meters meters) {
         this.store = store;
@@ -41,7 +41,7 @@ public final class Capacity {
             return;
         }
         long limit = maxBytes.getAsLong();
-        Look look = last;
+        Measurement look = last;
         boolean outdated =
                 look.settingsVersion != policy.version() || written.get() - look.written > limit / LOOKS_PER_LIMIT;
         if (policy.retention().whenFull() == Retention.WhenFull.DROP_OLDEST) {
@@ -77,8 +77,8 @@ public final class Capacity {
 
     /** Makes the next refusal look first. */
     public void removed() {
-        Look look = last;
-        last = new Look(look.stored, look.written, look.settingsVersion, Deadline.after(Duration.ZERO));
+        Measurement look = last;
+        last = new Measurement(look.stored, look.written, look.settingsVersion, Deadline.after(Duration.ZERO));
     }
 
     /** Takes one step towards the limit, and returns the bytes that it set out to drop: 0 if there were none. */
@@ -102,24 +102,24 @@ public final class Capacity {
         for (LogReader.Key key : store.log()
                 .keys(new LogReader.Scan(Topics.all(), 0, totals.folded(), false, rows, Long.MAX_VALUE))
                 .items()) {
-            if (bytes < excess && bytes < Steps.MAX_BYTES) {
+            if (bytes < excess && bytes < RemovalSteps.MAX_BYTES) {
                 oldest.add(key.sequence());
                 bytes += key.size();
             }
         }
-        if (Steps.removeIfUnchanged(store, meters, oldest.build().toArray(), totals) && bytes >= excess) {
-            last = new Look(totals.bytes() - bytes, before, policy.version(), Deadline.after(FULL_FOR));
+        if (RemovalSteps.removeIfUnchanged(store, meters, oldest.build().toArray(), totals) && bytes >= excess) {
+            last = new Measurement(totals.bytes() - bytes, before, policy.version(), Deadline.after(FULL_FOR));
             return 0;
         }
         return Math.max(1, bytes);
     }
 
     private void record(Policy policy, Catalog.Totals totals, long writtenBefore) {
-        last = new Look(totals.bytes(), writtenBefore, policy.version(), Deadline.after(FULL_FOR));
+        last = new Measurement(totals.bytes(), writtenBefore, policy.version(), Deadline.after(FULL_FOR));
     }
 
     private long estimate() {
-        Look look = last;
+        Measurement look = last;
         return look.stored + written.get() - look.written;
     }
 
@@ -131,5 +131,5 @@ public final class Capacity {
         }
     }
 
-    private record Look(long stored, long written, long settingsVersion, Deadline trustedUntil) {}
+    private record Measurement(long stored, long written, long settingsVersion, Deadline trustedUntil) {}
 }

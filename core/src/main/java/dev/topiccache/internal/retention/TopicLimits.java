@@ -67,9 +67,9 @@ final class TopicLimits {
         if (choice.cuts.isEmpty()) {
             return true;
         }
-        List<Cut> holding = new ArrayList<>();
+        List<Excess> holding = new ArrayList<>();
         for (Catalog.TopicRow now : store.catalog().topicsNamed(choice.cuts.keySet())) {
-            Cut cut = Objects.requireNonNull(choice.cuts.get(now.name()));
+            Excess cut = Objects.requireNonNull(choice.cuts.get(now.name()));
             if (now.messages() >= cut.topic.messages() && now.bytes() >= cut.topic.bytes()) {
                 holding.add(cut);
             }
@@ -98,7 +98,7 @@ final class TopicLimits {
                     Math.max(excess[0], excess[1] > 0 ? 16 : 1),
                     key -> {
                         choice.cuts
-                                .computeIfAbsent(topic.name(), name -> new Cut(topic, LongStream.builder()))
+                                .computeIfAbsent(topic.name(), name -> new Excess(topic, LongStream.builder()))
                                 .sequences
                                 .add(key.sequence());
                         choice.count++;
@@ -115,15 +115,15 @@ final class TopicLimits {
     }
 
     /** The messages to take from a topic, and its counts before they were chosen. */
-    private record Cut(Catalog.TopicRow topic, LongStream.Builder sequences) {}
+    private record Excess(Catalog.TopicRow topic, LongStream.Builder sequences) {}
 
     private static final class Choice {
-        final Map<String, Cut> cuts = new HashMap<>();
+        final Map<String, Excess> cuts = new HashMap<>();
         int count;
         long bytes;
 
         boolean isFull() {
-            return count >= STEP_MESSAGES || bytes >= Steps.MAX_BYTES;
+            return count >= STEP_MESSAGES || bytes >= RemovalSteps.MAX_BYTES;
         }
     }
 }

@@ -27,9 +27,9 @@ public final class BackgroundLoop {
 
     private final String name;
     private final Pass pass;
-    private final Threads.Factory threads;
+    private final Threads.Maker threads;
     private final String failedMessage;
-    private final Warning warning = new Warning(BackgroundLoop.class);
+    private final WarningLog warning = new WarningLog(BackgroundLoop.class);
     private volatile @Nullable Thread thread;
     private volatile boolean woken;
     private volatile boolean stopped;
@@ -46,7 +46,7 @@ public final class BackgroundLoop {
         this(name, pass, Threads.factory());
     }
 
-    BackgroundLoop(String name, Pass pass, Threads.Factory threads) {
+    BackgroundLoop(String name, Pass pass, Threads.Maker threads) {
         this.name = name;
         this.pass = pass;
         this.threads = threads;
@@ -143,7 +143,7 @@ public final class BackgroundLoop {
         failures = failures < Short.MAX_VALUE ? failures + 1 : failures;
         try {
             lastErrorMillis = System.currentTimeMillis();
-            lastError = Warning.describe(failure);
+            lastError = WarningLog.describe(failure);
             if (!stopped) {
                 warning.log(failedMessage, failure);
             }

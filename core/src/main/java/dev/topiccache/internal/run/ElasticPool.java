@@ -32,9 +32,9 @@ public final class ElasticPool implements Executor {
     private final String name;
     private final int base;
     private final int max;
-    private final Threads.Factory threads;
+    private final Threads.Maker threads;
     private final BackgroundLoop monitor;
-    private final Warning warning = new Warning(ElasticPool.class);
+    private final WarningLog warning = new WarningLog(ElasticPool.class);
     private final String taskFailed;
     private final String startFailed;
 
@@ -42,9 +42,9 @@ public final class ElasticPool implements Executor {
     private final Object lock = new Object();
     private final TaskQueue fresh = new TaskQueue();
     private final TaskQueue continued = new TaskQueue();
-    private final ArrayList<Worker> workers = new ArrayList<>(1);
+    private final ArrayList<PoolThread> workers = new ArrayList<>(1);
     // The one that came to rest last is called first, so that the others can expire.
-    private final ArrayList<Worker> idle = new ArrayList<>(1);
+    private final ArrayList<PoolThread> idle = new ArrayList<>(1);
     private int waiting;
     private long arrivals;
     private boolean continuedIsNext;
@@ -58,7 +58,7 @@ public final class ElasticPool implements Executor {
         this(name, base, maxBlocked, Threads.factory());
     }
 
-    ElasticPool(String name, int base, int maxBlocked, Threads.Factory threads) {
+    ElasticPool(String name, int base, int maxBlocked, Threads.Maker threads) {
         this.name = name;
         this.base = base;
         this.max = base + maxBlocked;
@@ -84,10 +84,10 @@ public final class ElasticPool implements Executor {
     }
 
     private void add(TaskQueue queue, Runnable task) {
-        TaskQueue.Item item = null;
+        TaskQueue.QueuedTask item = null;
         while (item == null) {
             try {
-                item = new TaskQueue.Item(task);
+                item = new TaskQueue.QueuedTask(task);
             } catch (Throwable e) {
                 Threads.pauseAfterError();
             }
@@ -137,7 +137,7 @@ public final class ElasticPool implements Executor {
     public Health.Queue status() {
         synchronized (lock) {
             return new QueueStatus(
-                    name, waiting, workers.stream().filter(Worker::inTask).count());
+                    name, waiting, workers.stream().filter(PoolThread::inTask).count());
         }
     }
 
@@ -165,7 +165,7 @@ public final class ElasticPool implements Executor {
         synchronized (lock) {
             closed = true;
             allowed = max;
-            for (Worker worker : workers) {
+            for (PoolThread worker : workers) {
                 if (!worker.isCaller()) {
                     others.add(worker.thread);
                     worker.thread.interrupt();
@@ -187,7 +187,7 @@ public final class ElasticPool implements Executor {
     private boolean activate(int wanted) {
         for (int i = 0; i < wanted && active() < allowed; i++) {
             if (!idle.isEmpty()) {
-                Worker called = idle.remove(idle.size() - 1);
+                PoolThread called = idle.remove(idle.size() - 1);
                 called.resting = false;
                 LockSupport.unpark(called.thread);
                 continue;
@@ -195,7 +195,7 @@ public final class ElasticPool implements Executor {
             try {
                 workers.ensureCapacity(workers.size() + 1);
                 idle.ensureCapacity(workers.size() + 1);
-                Worker worker = new Worker(name + "-" + ++made);
+                PoolThread worker = new PoolThread(name + "-" + ++made);
                 worker.thread.start();
                 workers.add(worker);
             } catch (Throwable e) {
@@ -220,8 +220,8 @@ public final class ElasticPool implements Executor {
         }
     }
 
-    private TaskQueue.@Nullable Item poll() {
-        TaskQueue.Item item = (continuedIsNext ? continued : fresh).poll();
+    private TaskQueue.@Nullable QueuedTask poll() {
+        TaskQueue.QueuedTask item = (continuedIsNext ? continued : fresh).poll();
         if (item != null) {
             continuedIsNext = !continuedIsNext;
         } else {
@@ -231,7 +231,7 @@ public final class ElasticPool implements Executor {
         return item;
     }
 
-    private final class Worker {
+    private final class PoolThread {
         private final Thread thread;
         private final @Nullable ClassLoader loader;
         private volatile boolean resting;
@@ -239,7 +239,7 @@ public final class ElasticPool implements Executor {
         private volatile long number = NO_TASK;
         private long startedAt;
 
-        Worker(String threadName) {
+        PoolThread(String threadName) {
             this.thread = threads.create(threadName, this::work);
             this.loader = thread.getContextClassLoader();
         }
@@ -268,7 +268,7 @@ public final class ElasticPool implements Executor {
 
         /** Runs a task if it may. If not, it joins the idle workers and returns false. */
         private boolean runNext() {
-            TaskQueue.Item item;
+            TaskQueue.QueuedTask item;
             long now = System.nanoTime();
             synchronized (lock) {
                 // One task's interrupt must not reach the next.

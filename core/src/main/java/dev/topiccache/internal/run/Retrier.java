@@ -14,7 +14,7 @@ import java.util.function.Supplier;
 public final class Retrier {
     private final Duration timeout;
     private final CountDownLatch closed = new CountDownLatch(1);
-    private final Warning warning = new Warning(Retrier.class);
+    private final WarningLog warning = new WarningLog(Retrier.class);
 
     public Retrier(Duration timeout) {
         this.timeout = timeout;

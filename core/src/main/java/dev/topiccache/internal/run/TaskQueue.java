@@ -8,20 +8,20 @@ import org.jspecify.annotations.Nullable;
  */
 final class TaskQueue {
     /** A task, with its place in the order of arrival. */
-    static final class Item {
+    static final class QueuedTask {
         final Runnable task;
         long number;
-        private @Nullable Item next;
+        private @Nullable QueuedTask next;
 
-        Item(Runnable task) {
+        QueuedTask(Runnable task) {
             this.task = task;
         }
     }
 
-    private @Nullable Item first;
-    private @Nullable Item last;
+    private @Nullable QueuedTask first;
+    private @Nullable QueuedTask last;
 
-    void add(Item item) {
+    void add(QueuedTask item) {
         if (last == null) {
             first = item;
         } else {
@@ -31,8 +31,8 @@ final class TaskQueue {
     }
 
     @Nullable
-    Item poll() {
-        Item item = first;
+    QueuedTask poll() {
+        QueuedTask item = first;
         if (item != null) {
             first = item.next;
             last = first == null ? null : last;

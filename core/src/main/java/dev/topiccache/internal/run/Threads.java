@@ -14,7 +14,7 @@ public final class Threads {
 
     /** Makes threads later, on behalf of the thread that asked for the factory. */
     @FunctionalInterface
-    public interface Factory {
+    public interface Maker {
         Thread create(String name, Runnable task);
     }
 
@@ -28,7 +28,7 @@ public final class Threads {
     }
 
     /** Returns a factory whose threads have this caller's context class loader, whoever makes them. */
-    public static Factory factory() {
+    public static Maker factory() {
         ClassLoader loader = Thread.currentThread().getContextClassLoader();
         return (name, task) -> {
             Thread thread = create(name, task);

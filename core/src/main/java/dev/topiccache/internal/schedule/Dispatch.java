@@ -3,7 +3,7 @@ package dev.topiccache.internal.schedule;
 import dev.topiccache.Dispatcher;
 import dev.topiccache.ScheduledMessage;
 import dev.topiccache.internal.run.Deadline;
-import dev.topiccache.internal.run.Warning;
+import dev.topiccache.internal.run.WarningLog;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -12,39 +12,39 @@ import org.jspecify.annotations.Nullable;
 /** One call of the host's dispatcher, from the claim of its row until its result is recorded. */
 final class Dispatch {
     /** The end of a lease by both clocks, so that a step back of the store's does not prolong a stuck call. */
-    record Lease(long end, Deadline deadline) {
+    record LeaseEnd(long end, Deadline deadline) {
         boolean hasLapsed(long now) {
             return now >= end || deadline.passed();
         }
     }
 
     /** Why a call failed: in the host's words for the row, and without them for the log. */
-    record Failure(String forOperator, String forLog) {}
+    record ErrorText(String forOperator, String forLog) {}
 
     // Made in advance, for when the heap has no room to describe a failure.
-    private static final Failure UNDESCRIBED =
-            new Failure("the node was short of memory or threads", "the node was short of memory or threads");
+    private static final ErrorText UNDESCRIBED =
+            new ErrorText("the node was short of memory or threads", "the node was short of memory or threads");
 
-    final Firing.Ready ready;
+    final DueAppender.Ready ready;
     final CountDownLatch done = new CountDownLatch(1);
     final FutureTask<Boolean> task;
-    private final Lease lease;
+    private final LeaseEnd lease;
     private final AtomicBoolean begun = new AtomicBoolean();
-    private volatile @Nullable Failure failure = UNDESCRIBED;
+    private volatile @Nullable ErrorText failure = UNDESCRIBED;
 
     Dispatch(
-            Firing.Ready ready,
+            DueAppender.Ready ready,
             ScheduledMessage message,
-            Lease lease,
+            LeaseEnd lease,
             Dispatcher dispatcher,
-            Warning warning,
+            WarningLog warning,
             Runnable ended) {
         this.ready = ready;
         this.lease = lease;
         this.task = new FutureTask<>(() -> run(message, dispatcher, warning, ended), true);
     }
 
-    private void run(ScheduledMessage message, Dispatcher dispatcher, Warning warning, Runnable ended) {
+    private void run(ScheduledMessage message, Dispatcher dispatcher, WarningLog warning, Runnable ended) {
         if (!begun.compareAndSet(false, true)) {
             return;
         }
@@ -53,7 +53,7 @@ final class Dispatch {
             failure = null;
         } catch (Throwable e) {
             // An exception's methods are the host's code too, so they run here and not on the job's thread.
-            failure = new Failure(Warning.forOperator(e), Warning.describe(e));
+            failure = new ErrorText(WarningLog.forOperator(e), WarningLog.describe(e));
             warning.log("The dispatcher failed on message " + message.id() + " at attempt " + message.attempts(), e);
         } finally {
             done.countDown();
@@ -67,7 +67,7 @@ final class Dispatch {
 
     /** Returns why a call that has ended failed, or null if it did not. */
     @Nullable
-    Failure failure() {
+    ErrorText failure() {
         return failure;
     }
 

@@ -8,9 +8,9 @@ import dev.topiccache.internal.run.Backoff;
 import dev.topiccache.internal.run.Deadline;
 import dev.topiccache.internal.run.ElasticPool;
 import dev.topiccache.internal.run.Meters;
-import dev.topiccache.internal.run.Options;
+import dev.topiccache.internal.run.NodeOptions;
 import dev.topiccache.internal.run.Threads;
-import dev.topiccache.internal.run.Warning;
+import dev.topiccache.internal.run.WarningLog;
 import dev.topiccache.internal.settings.SharedSettings;
 import dev.topiccache.spi.MessageStore;
 import dev.topiccache.spi.Micros;
@@ -40,14 +40,14 @@ public final class DispatchJob {
     private static final long LARGEST_PAYLOADS = 32;
 
     private final MessageStore store;
-    private final Firing firing;
+    private final DueAppender dueAppender;
     private final SharedSettings settings;
     private final Dispatcher dispatcher;
-    private final Options options;
+    private final NodeOptions options;
     private final Meters meters;
     private final ElasticPool pool;
     private final BackgroundLoop loop = new BackgroundLoop("dispatcher", this::pass);
-    private final Warning warning = new Warning(DispatchJob.class);
+    private final WarningLog warning = new WarningLog(DispatchJob.class);
     private final SecureRandom random = new SecureRandom();
     // Guards the set, and keeps a host's runDueWork from overlapping a pass. No dispatcher runs under it.
     private final ReentrantLock lock = new ReentrantLock();
@@ -55,13 +55,13 @@ public final class DispatchJob {
 
     public DispatchJob(
             MessageStore store,
-            Firing firing,
+            DueAppender dueAppender,
             SharedSettings settings,
             Dispatcher dispatcher,
-            Options options,
+            NodeOptions options,
             Meters meters) {
         this.store = store;
-        this.firing = firing;
+        this.dueAppender = dueAppender;
         this.settings = settings;
         this.dispatcher = dispatcher;
         this.options = options;
@@ -81,7 +81,7 @@ public final class DispatchJob {
     public void runDue() {
         Deadline own = Deadline.after(options.operationTimeout);
         Deadline others = Deadline.after(OTHERS_GRACE);
-        Claim claim;
+        Claimed claim;
         do {
             claim = locked(this::claim);
             claim.begun.forEach(dispatch -> own.await(dispatch.done));
@@ -120,31 +120,31 @@ public final class DispatchJob {
         return locked(this::claim).rows == 0 ? Backoff.STORE.jittered(4) : Duration.ZERO;
     }
 
-    private Claim claim() {
+    private Claimed claim() {
         int free = Math.min(options.claimMessages, options.dispatchConcurrency - running.size());
         long freeBytes = LARGEST_PAYLOADS * Math.max(1 << 20, options.maxPayloadBytes)
                 - running.stream().mapToLong(Dispatch::bytes).sum();
         if (free <= 0 || freeBytes <= 0 || loop.isStopped() || settings.policy().sealed()) {
-            return new Claim(0, List.of());
+            return new Claimed(0, List.of());
         }
         // A node that could not finish the rows would hide them from those that can, and use up their attempts.
         settings.checkKeys();
         store.waiting().settle();
         long claim = random.nextLong() | 1;
         long lease = Micros.of(options.claimLease);
-        BodyCodec codec = firing.codec();
+        BodyCodec codec = dueAppender.codec();
         List<WaitingTable.Row> rows =
                 store.claims().claim(claim, free, Math.min(freeBytes, options.batch.bytes()), lease);
-        Dispatch.Lease held = new Dispatch.Lease(store.now() + lease, Deadline.after(options.claimLease));
+        Dispatch.LeaseEnd held = new Dispatch.LeaseEnd(store.now() + lease, Deadline.after(options.claimLease));
         meters.claimed.add(rows.size());
         List<Dispatch> begun = new ArrayList<>();
         for (WaitingTable.Row row : rows) {
             if (row.attempts() > MAX_ATTEMPTS) {
                 String error = "its last dispatch did not end within its lease";
-                firing.setAside(row, claim, MAX_ATTEMPTS, error, error);
+                dueAppender.setAside(row, claim, MAX_ATTEMPTS, error, error);
                 continue;
             }
-            firing.prepare(row, codec, claim).ifPresent(ready -> {
+            dueAppender.prepare(row, codec, claim).ifPresent(ready -> {
                 Dispatch dispatch =
                         new Dispatch(ready, new WaitingMessage(row, codec), held, dispatcher, warning, loop::wake);
                 running.add(dispatch);
@@ -152,7 +152,7 @@ public final class DispatchJob {
                 begun.add(dispatch);
             });
         }
-        return new Claim(rows.size(), begun);
+        return new Claimed(rows.size(), begun);
     }
 
     /** Records the dispatches that have ended. If the store fails, they stay for the next pass. */
@@ -163,7 +163,7 @@ public final class DispatchJob {
                 dispatch.stopIfLapsed(store.now());
                 continue;
             }
-            Dispatch.Failure failure = dispatch.failure();
+            Dispatch.ErrorText failure = dispatch.failure();
             if (failure == null) {
                 succeeded.add(dispatch);
             } else {
@@ -171,17 +171,17 @@ public final class DispatchJob {
                 running.remove(dispatch);
             }
         }
-        return firing.fire(
+        return dueAppender.fire(
                 succeeded.stream().map(dispatch -> dispatch.ready).toList(),
                 options.batch,
                 index -> running.remove(succeeded.get(index)));
     }
 
-    private void failed(Firing.Ready ready, Dispatch.Failure failure) {
+    private void failed(DueAppender.Ready ready, Dispatch.ErrorText failure) {
         WaitingTable.Row row = ready.row();
         try {
             if (row.attempts() >= MAX_ATTEMPTS) {
-                firing.setAside(row, ready.claim(), row.attempts(), failure.forOperator(), failure.forLog());
+                dueAppender.setAside(row, ready.claim(), row.attempts(), failure.forOperator(), failure.forLog());
             } else {
                 long delay = Micros.of(RETRY.after(row.attempts()));
                 store.claims().release(row.position(), ready.claim(), delay, failure.forOperator());
@@ -206,5 +206,5 @@ public final class DispatchJob {
     }
 
     /** How many rows were claimed, and the dispatches of those that were not set aside. */
-    private record Claim(int rows, List<Dispatch> begun) {}
+    private record Claimed(int rows, List<Dispatch> begun) {}
 }

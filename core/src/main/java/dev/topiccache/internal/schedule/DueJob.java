@@ -3,7 +3,7 @@ package dev.topiccache.internal.schedule;
 import dev.topiccache.internal.body.BodyCodec;
 import dev.topiccache.internal.run.BackgroundLoop;
 import dev.topiccache.internal.run.Backoff;
-import dev.topiccache.internal.run.Options;
+import dev.topiccache.internal.run.NodeOptions;
 import dev.topiccache.internal.settings.SharedSettings;
 import dev.topiccache.spi.Micros;
 import dev.topiccache.spi.WaitingTable;
@@ -23,15 +23,15 @@ public final class DueJob {
     private static final long EAGER_MICROS = 2000;
 
     private final WaitingTable waiting;
-    private final Firing firing;
+    private final DueAppender dueAppender;
     private final SharedSettings settings;
-    private final Options options;
+    private final NodeOptions options;
     private final BackgroundLoop loop = new BackgroundLoop("schedules", this::pass);
     private volatile long outboxWrittenAt = System.nanoTime() - TimeUnit.HOURS.toNanos(1);
 
-    public DueJob(WaitingTable waiting, Firing firing, SharedSettings settings, Options options) {
+    public DueJob(WaitingTable waiting, DueAppender dueAppender, SharedSettings settings, NodeOptions options) {
         this.waiting = waiting;
-        this.firing = firing;
+        this.dueAppender = dueAppender;
         this.settings = settings;
         this.options = options;
     }
@@ -81,12 +81,12 @@ public final class DueJob {
         if (outlook.unsettled()) {
             waiting.settle();
         }
-        BodyCodec codec = firing.codec();
-        List<Firing.Ready> ready = new ArrayList<>();
+        BodyCodec codec = dueAppender.codec();
+        List<DueAppender.Ready> ready = new ArrayList<>();
         for (WaitingTable.Row row : waiting.due(options.claimMessages, options.batch.bytes())) {
-            firing.prepare(row, codec, 0).ifPresent(ready::add);
+            dueAppender.prepare(row, codec, 0).ifPresent(ready::add);
         }
-        return firing.fire(ready, options.batch, index -> {}) > 0;
+        return dueAppender.fire(ready, options.batch, index -> {}) > 0;
     }
 
     private long microsSinceOutbox() {

@@ -5,7 +5,7 @@ import dev.topiccache.RetentionRule;
 import dev.topiccache.TopicCacheException;
 import dev.topiccache.internal.body.BodyCodec;
 import dev.topiccache.internal.body.Contents;
-import dev.topiccache.internal.body.Sealer;
+import dev.topiccache.internal.body.Encryptor;
 import dev.topiccache.internal.text.TopicPatterns;
 import dev.topiccache.spi.Body;
 import dev.topiccache.spi.Micros;
@@ -16,20 +16,23 @@ import java.util.Optional;
 /** One version of the store's settings, read into the decisions that follow from it. Immutable. */
 public final class Policy {
     private final SettingsTable.Settings settings;
-    private final Sealer sealer;
+    private final Encryptor encryptor;
     private final Retention retention;
     private final TopicPatterns<Integer> ruleIndexes = new TopicPatterns<>();
     private final long defaultLifetime;
     private final BodyCodec codec;
     private volatile boolean writeKeyVerified;
 
-    Policy(SettingsTable.Settings settings, Sealer sealer, BodyCodec.KeyCheck keyCheck) {
+    Policy(SettingsTable.Settings settings, Encryptor encryptor, BodyCodec.KeyCheck keyCheck) {
         this.settings = settings;
-        this.sealer = sealer;
+        this.encryptor = encryptor;
         this.retention = RetentionSettings.read(settings.values());
         this.defaultLifetime = Micros.of(retention.defaultAge());
         this.codec = new BodyCodec(
-                sealer, KeySettings.current(settings.values()), KeySettings.plainRows(settings.values()), keyCheck);
+                encryptor,
+                EncryptionSettings.current(settings.values()),
+                EncryptionSettings.plainRows(settings.values()),
+                keyCheck);
         for (int i = 0; i < retention.rules().size(); i++) {
             ruleIndexes.add(retention.rules().get(i).pattern(), i);
         }
@@ -71,10 +74,10 @@ public final class Policy {
     /** Fails unless this node can write rows as the store wants them, and the store as this node's host wants them. */
     private void checkWriteKey() {
         if (!writeKeyVerified) {
-            String keyId = KeySettings.current(settings.values());
+            String keyId = EncryptionSettings.current(settings.values());
             if (keyId != null) {
-                KeySettings.verify(settings.values(), keyId, sealer);
-            } else if (sealer.hasRing()) {
+                EncryptionSettings.verify(settings.values(), keyId, encryptor);
+            } else if (encryptor.hasRing()) {
                 throw new TopicCacheException(
                         "this node has a key ring and writes no plain rows, but the store is"
                                 + " plain, as it was being moved or has been replaced. Open the cache again, or rotate its keys");

@@ -1,7 +1,7 @@
 package dev.topiccache.internal.settings;
 
 import dev.topiccache.TopicCacheException;
-import dev.topiccache.internal.body.Sealer;
+import dev.topiccache.internal.body.Encryptor;
 import dev.topiccache.spi.SettingsTable;
 import dev.topiccache.spi.StoreException;
 import java.util.Map;
@@ -14,21 +14,21 @@ public final class SharedSettings {
     private static final int MAX_CONFLICTS = 100;
 
     private final SettingsTable table;
-    private final Sealer sealer;
+    private final Encryptor encryptor;
     private volatile Policy policy;
 
-    public SharedSettings(SettingsTable table, Sealer sealer) {
+    public SharedSettings(SettingsTable table, Encryptor encryptor) {
         this.table = table;
-        this.sealer = sealer;
-        this.policy = new Policy(table.read(), sealer, this::isKnownKey);
+        this.encryptor = encryptor;
+        this.policy = new Policy(table.read(), encryptor, this::isKnownKey);
     }
 
     public Policy policy() {
         return policy;
     }
 
-    public Sealer sealer() {
-        return sealer;
+    public Encryptor encryptor() {
+        return encryptor;
     }
 
     /** Returns the settings, read anew if the store was seen to have another version. */
@@ -40,20 +40,20 @@ public final class SharedSettings {
     public Policy refresh() {
         SettingsTable.Settings stored = table.read();
         Policy known = policy;
-        Policy fresh = stored.equals(known.settings()) ? known : new Policy(stored, sealer, this::isKnownKey);
+        Policy fresh = stored.equals(known.settings()) ? known : new Policy(stored, encryptor, this::isKnownKey);
         policy = fresh;
         return fresh;
     }
 
     private boolean isKnownKey(String keyId) {
         Map<String, String> values = policy.settings().values();
-        if (!KeySettings.isKnown(values, keyId)) {
+        if (!EncryptionSettings.isKnown(values, keyId)) {
             values = refresh().settings().values();
         }
-        if (!KeySettings.isKnown(values, keyId)) {
+        if (!EncryptionSettings.isKnown(values, keyId)) {
             return false;
         }
-        KeySettings.verify(values, keyId, sealer);
+        EncryptionSettings.verify(values, keyId, encryptor);
         return true;
     }
 
@@ -77,7 +77,7 @@ public final class SharedSettings {
 
     private void verifyKeys(Policy known) {
         Map<String, String> values = known.settings().values();
-        KeySettings.inUse(values).forEach(keyId -> KeySettings.verify(values, keyId, sealer));
+        EncryptionSettings.inUse(values).forEach(keyId -> EncryptionSettings.verify(values, keyId, encryptor));
     }
 
     /** Runs a step that names the settings' version, and again with the new ones for as long as they move on. */

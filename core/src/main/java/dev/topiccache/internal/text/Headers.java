@@ -13,13 +13,13 @@ public final class Headers {
     public static final Headers NONE = new Headers(null, 0, 0);
     private static final int MAX_BYTES = 64 << 10;
 
-    private final @Nullable Node root;
+    private final @Nullable Branch root;
     private final int count;
     private final int bytes;
     // Built on first use. Threads that race build equal maps.
     private volatile @Nullable Map<String, String> map;
 
-    private Headers(@Nullable Node root, int count, int bytes) {
+    private Headers(@Nullable Branch root, int count, int bytes) {
         this.root = root;
         this.count = count;
         this.bytes = bytes;
@@ -68,7 +68,7 @@ public final class Headers {
     }
 
     private @Nullable Header find(String name) {
-        Node node = root;
+        Branch node = root;
         while (node != null) {
             int order = name.compareTo(node.header.name);
             if (order == 0) {
@@ -79,32 +79,32 @@ public final class Headers {
         return null;
     }
 
-    private static Node put(@Nullable Node node, Header header) {
+    private static Branch put(@Nullable Branch node, Header header) {
         if (node == null) {
-            return new Node(header, 1, null, null);
+            return new Branch(header, 1, null, null);
         }
         int order = header.name.compareTo(node.header.name);
         if (order == 0) {
-            return new Node(header, node.level, node.left, node.right);
+            return new Branch(header, node.level, node.left, node.right);
         }
         return split(skew(order < 0 ? node.withLeft(put(node.left, header)) : node.withRight(put(node.right, header))));
     }
 
     /** A left child may not be on its parent's level, so such a child becomes the parent. */
-    private static Node skew(Node node) {
-        Node left = node.left;
+    private static Branch skew(Branch node) {
+        Branch left = node.left;
         return left != null && left.level == node.level ? left.withRight(node.withLeft(left.right)) : node;
     }
 
     /** Three nodes in a row may not be on one level, so the middle one moves up. */
-    private static Node split(Node node) {
-        Node right = node.right;
+    private static Branch split(Branch node) {
+        Branch right = node.right;
         return right != null && right.right != null && right.right.level == node.level
-                ? new Node(right.header, right.level + 1, node.withRight(right.left), right.right)
+                ? new Branch(right.header, right.level + 1, node.withRight(right.left), right.right)
                 : node;
     }
 
-    private static void collect(@Nullable Node node, Header[] ordered) {
+    private static void collect(@Nullable Branch node, Header[] ordered) {
         if (node != null) {
             ordered[node.header.position] = node.header;
             collect(node.left, ordered);
@@ -119,17 +119,17 @@ public final class Headers {
         }
     }
 
-    private record Node(
+    private record Branch(
             Header header,
             int level,
-            @Nullable Node left,
-            @Nullable Node right) {
-        Node withLeft(@Nullable Node child) {
-            return new Node(header, level, child, right);
+            @Nullable Branch left,
+            @Nullable Branch right) {
+        Branch withLeft(@Nullable Branch child) {
+            return new Branch(header, level, child, right);
         }
 
-        Node withRight(@Nullable Node child) {
-            return new Node(header, level, left, child);
+        Branch withRight(@Nullable Branch child) {
+            return new Branch(header, level, left, child);
         }
     }
 }

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * there are at most two nodes for each pattern, however many levels it has.
  */
 public final class TopicPatterns<V> {
-    private final Node<V> root = new Node<>("", -1);
+    private final Level<V> root = new Level<>("", -1);
 
     public static boolean hasWildcard(String pattern) {
         return literalPrefix(pattern).length() < pattern.length();
@@ -48,18 +48,18 @@ public final class TopicPatterns<V> {
     }
 
     public void add(String pattern, V value) {
-        Node<V> node = root;
+        Level<V> node = root;
         while (node.end < pattern.length()) {
             int start = node.end + 1;
             String level = levelAt(pattern, start);
-            Node<V> child = node.child(level);
+            Level<V> child = node.child(level);
             if (child == null) {
-                child = new Node<>(pattern, pattern.length());
+                child = new Level<>(pattern, pattern.length());
                 node.put(level, child);
             }
             int shared = sharedEnd(child, pattern, start);
             if (shared < child.end) {
-                Node<V> fork = new Node<>(pattern, shared);
+                Level<V> fork = new Level<>(pattern, shared);
                 fork.put(levelAt(child.text, shared + 1), child);
                 node.put(level, fork);
                 child = fork;
@@ -73,7 +73,7 @@ public final class TopicPatterns<V> {
     }
 
     /** Returns where the last level ends that a node and a pattern share. They share the one at {@code start}. */
-    private static int sharedEnd(Node<?> node, String pattern, int start) {
+    private static int sharedEnd(Level<?> node, String pattern, int start) {
         int end = start;
         while (end < node.end && end < pattern.length() && node.text.charAt(end) == pattern.charAt(end)) {
             end++;
@@ -85,7 +85,7 @@ public final class TopicPatterns<V> {
         remove(root, pattern, value);
     }
 
-    private void remove(Node<V> node, String pattern, V value) {
+    private void remove(Level<V> node, String pattern, V value) {
         if (node.end == pattern.length()) {
             if (node.values != null && node.values.remove(value) && node.values.isEmpty()) {
                 node.values = null;
@@ -93,7 +93,7 @@ public final class TopicPatterns<V> {
             return;
         }
         String level = levelAt(pattern, node.end + 1);
-        Node<V> child = node.child(level);
+        Level<V> child = node.child(level);
         if (child == null || sharedEnd(child, pattern, node.end + 1) < child.end) {
             return;
         }
@@ -110,7 +110,7 @@ public final class TopicPatterns<V> {
         return anyMatchBelow(root, topic, 0, test);
     }
 
-    private boolean anyMatchBelow(Node<V> node, String topic, int start, Predicate<? super V> test) {
+    private boolean anyMatchBelow(Level<V> node, String topic, int start, Predicate<? super V> test) {
         if (node.children == null) {
             return false;
         }
@@ -122,8 +122,8 @@ public final class TopicPatterns<V> {
                 && anyMatchThrough(node, levelAt(topic, start), topic, start, test);
     }
 
-    private boolean anyMatchThrough(Node<V> parent, String level, String topic, int start, Predicate<? super V> test) {
-        Node<V> node = parent.child(level);
+    private boolean anyMatchThrough(Level<V> parent, String level, String topic, int start, Predicate<? super V> test) {
+        Level<V> node = parent.child(level);
         if (node == null) {
             return false;
         }
@@ -172,27 +172,27 @@ public final class TopicPatterns<V> {
     }
 
     /** The patterns that begin with the levels of {@code text} before {@code end}. */
-    private static final class Node<V> {
+    private static final class Level<V> {
         final String text;
         final int end;
         /** By the first level that they add. */
         @Nullable
-        Map<String, Node<V>> children;
+        Map<String, Level<V>> children;
         /** Of the pattern that ends here. */
         @Nullable
         Set<V> values;
 
-        Node(String text, int end) {
+        Level(String text, int end) {
             this.text = text;
             this.end = end;
         }
 
         @Nullable
-        Node<V> child(String level) {
+        Level<V> child(String level) {
             return children == null ? null : children.get(level);
         }
 
-        void put(String level, Node<V> child) {
+        void put(String level, Level<V> child) {
             if (children == null) {
                 children = new HashMap<>(4);
             }

@@ -3,9 +3,9 @@ package dev.topiccache.internal.transfer;
 import dev.topiccache.Progress;
 import dev.topiccache.TopicCacheException;
 import dev.topiccache.internal.read.Folding;
-import dev.topiccache.internal.run.Bound;
+import dev.topiccache.internal.run.ProgressReport;
 import dev.topiccache.internal.run.Retrier;
-import dev.topiccache.internal.run.Step;
+import dev.topiccache.internal.run.SizeLimit;
 import dev.topiccache.spi.Body;
 import dev.topiccache.spi.LogReader;
 import dev.topiccache.spi.MessageStore;
@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Copies sections from one store to another in bounded steps, and reads them back to compare. */
 final class Copier {
-    private static final Bound STEP = new Bound(4000, 4 << 20);
+    private static final SizeLimit STEP = new SizeLimit(4000, 4 << 20);
 
     private final MessageStore source;
     private final MessageStore destination;
@@ -45,11 +45,11 @@ final class Copier {
     /** Copies the topics anew. The destination must have no message yet. */
     void copyTopics() {
         retrier.run(() -> destination.transfer().clear(version, Section.TOPICS));
-        copy(Section.TOPICS, null, page -> false, new Step("copying topics", 0, 0));
+        copy(Section.TOPICS, null, page -> false, new ProgressReport("copying topics", 0, 0));
     }
 
     /** Copies the messages that the destination lacks, at least through a sequence, and returns its new head. */
-    long copyMessages(long through, Step start) {
+    long copyMessages(long through, ProgressReport start) {
         long head = retrier.call(destination.log()::state).head();
         return head >= through
                 ? head
@@ -63,18 +63,18 @@ final class Copier {
                 new Transfer.KeyItem("", "", "", Long.MAX_VALUE, 0, after),
                 // A live source may never have an empty page.
                 page -> page.size() < STEP.messages() || ((Transfer.KeyItem) last(page)).lapsesAt() > through,
-                new Step(phase, 0, 0));
+                new ProgressReport(phase, 0, 0));
     }
 
     /** Replaces a section that changes in place, and checks it. The source must hold still. */
-    void replace(Section section, Step start) {
+    void replace(Section section, ProgressReport start) {
         retrier.run(() -> destination.transfer().clear(version, section));
         copy(section, null, page -> false, start);
         verify(section, null, Long.MAX_VALUE, start);
     }
 
     /** Compares the messages after one sequence, through one that the destination has or else to the end of both. */
-    void verifyMessages(long after, long through, Step start) {
+    void verifyMessages(long after, long through, ProgressReport start) {
         verify(Section.MESSAGES, afterSequence(after), through, start);
     }
 
@@ -86,7 +86,8 @@ final class Copier {
     }
 
     /** Returns the last item that was copied, or {@code after}. */
-    private @Nullable Item copy(Section section, @Nullable Item after, Predicate<List<Item>> isLastPage, Step start) {
+    private @Nullable Item copy(
+            Section section, @Nullable Item after, Predicate<List<Item>> isLastPage, ProgressReport start) {
         Item reached = after;
         long done = start.done();
         while (true) {
@@ -97,7 +98,7 @@ final class Copier {
             write(section, reached, page);
             reached = last(page);
             done += page.size();
-            listener.accept(new Step(start.phase(), done, start.total()));
+            listener.accept(new ProgressReport(start.phase(), done, start.total()));
             if (isLastPage.test(page)) {
                 return reached;
             }
@@ -137,7 +138,7 @@ final class Copier {
         }
     }
 
-    private void verify(Section section, @Nullable Item after, long throughKey, Step start) {
+    private void verify(Section section, @Nullable Item after, long throughKey, ProgressReport start) {
         Item reached = after;
         long done = start.done();
         while (keyOf(reached) < throughKey) {
@@ -155,7 +156,7 @@ final class Copier {
             }
             reached = copies.get(both - 1);
             done += both;
-            listener.accept(new Step(start.phase(), done, start.total()));
+            listener.accept(new ProgressReport(start.phase(), done, start.total()));
         }
     }
 

@@ -3,8 +3,8 @@ package dev.topiccache.internal.transfer;
 import dev.topiccache.Progress;
 import dev.topiccache.TopicCacheException;
 import dev.topiccache.internal.read.Folding;
+import dev.topiccache.internal.run.ProgressReport;
 import dev.topiccache.internal.run.Retrier;
-import dev.topiccache.internal.run.Step;
 import dev.topiccache.internal.settings.RetentionSettings;
 import dev.topiccache.spi.Catalog;
 import dev.topiccache.spi.LogReader;
@@ -55,7 +55,7 @@ public final class Mover {
             }
             throw e;
         }
-        listener.accept(new Step("done", 1, 1));
+        listener.accept(new ProgressReport("done", 1, 1));
         return pause;
     }
 
@@ -72,7 +72,7 @@ public final class Mover {
 
         long pausedAt = System.nanoTime();
         handover.seal(to, checkpoint);
-        listener.accept(new Step("finishing", 0, 0));
+        listener.accept(new ProgressReport("finishing", 0, 0));
         outbox.await(source.transfer());
         finish(copier, to, checkpoint, window);
         handover.open(to);
@@ -86,12 +86,14 @@ public final class Mover {
         }
         long startedAt = System.nanoTime();
         Catalog.Totals start = totals(source);
-        long through =
-                copier.copyMessages(start.state().head(), new Step("copying", copied.messages(), start.messages()));
+        long through = copier.copyMessages(
+                start.state().head(), new ProgressReport("copying", copied.messages(), start.messages()));
         // All of them, as keys from the time of a longer window may lapse after the newest.
         copier.copyKeys(Long.MIN_VALUE, Long.MAX_VALUE, "copying keys");
         copier.verifyMessages(
-                0, through, new Step("verifying", 0, totals(destination).messages()));
+                0,
+                through,
+                new ProgressReport("verifying", 0, totals(destination).messages()));
         Checkpoint reached = checkpoint(through, start.state(), startedAt, window);
 
         // A store may prepare a statement at its first use, which should not be during the pause.
@@ -109,7 +111,7 @@ public final class Mover {
             LogReader.State state = totals(source).state();
             long behind = state.head() - reached.sequence();
             behindAtFirst = round == 0 ? behind : behindAtFirst;
-            Step step = new Step("catching up", 0, behind);
+            ProgressReport step = new ProgressReport("catching up", 0, behind);
             long through = copier.copyMessages(state.head(), step);
             copier.copyKeys(reached.lapsesAfter(state, window), reached.lapsesBy(state, window), step.phase());
             copier.verifyMessages(reached.sequence(), through, step);
@@ -129,7 +131,7 @@ public final class Mover {
     }
 
     private void finish(Copier copier, Settings to, Checkpoint from, long window) {
-        Step step = new Step("finishing", 0, 0);
+        ProgressReport step = new ProgressReport("finishing", 0, 0);
         Catalog.Totals original = totals(source);
         copier.copyMessages(original.state().head(), step);
         copier.verifyMessages(from.sequence(), Long.MAX_VALUE, step);

@@ -3,8 +3,8 @@ package dev.topiccache.internal.transfer;
 import dev.topiccache.Progress;
 import dev.topiccache.TopicCacheException;
 import dev.topiccache.internal.run.Deadline;
+import dev.topiccache.internal.run.ProgressReport;
 import dev.topiccache.internal.run.Retrier;
-import dev.topiccache.internal.run.Step;
 import dev.topiccache.spi.Transfer;
 import java.time.Duration;
 import java.util.HashSet;
@@ -36,7 +36,7 @@ final class OutboxWait {
                 throw new TopicCacheException(open.size() + " of the hosts' outbox transactions stayed open for "
                         + patience.toMillis() + " ms; end them, and calling again goes on from here");
             }
-            listener.accept(new Step("waiting for outbox transactions", all - open.size(), all));
+            listener.accept(new ProgressReport("waiting for outbox transactions", all - open.size(), all));
             LockSupport.parkNanos(PAUSE_NANOS);
             checkNotInterrupted();
             open.retainAll(retrier.call(transfer::openOutboxTransactions));

@@ -7,11 +7,11 @@ import dev.topiccache.internal.body.BodyCodec;
 import dev.topiccache.internal.body.Contents;
 import dev.topiccache.internal.body.DamagedRowException;
 import dev.topiccache.internal.read.Folding;
-import dev.topiccache.internal.run.Bound;
-import dev.topiccache.internal.run.Options;
+import dev.topiccache.internal.run.NodeOptions;
+import dev.topiccache.internal.run.ProgressReport;
 import dev.topiccache.internal.run.Retrier;
-import dev.topiccache.internal.run.Step;
-import dev.topiccache.internal.settings.KeySettings;
+import dev.topiccache.internal.run.SizeLimit;
+import dev.topiccache.internal.settings.EncryptionSettings;
 import dev.topiccache.internal.settings.Policy;
 import dev.topiccache.internal.settings.SharedSettings;
 import dev.topiccache.internal.text.Checks;
@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * another, so one pass is enough. It keeps no state: a run after a crash passes over the rows that are done.
  */
 public final class Rotation {
-    private static final Bound STEP = new Bound(2000, 4 << 20);
+    private static final SizeLimit STEP = new SizeLimit(2000, 4 << 20);
 
     private final MessageStore store;
     private final SharedSettings settings;
@@ -47,7 +47,7 @@ public final class Rotation {
             MessageStore store,
             SharedSettings settings,
             Retrier retrier,
-            Options options,
+            NodeOptions options,
             Consumer<Progress> listener) {
         KeyRing ring = options.keyRing;
         if (ring == null) {
@@ -64,13 +64,14 @@ public final class Rotation {
     /** Returns how many rows this run has rewritten. */
     public long run() {
         Policy policy = retrier.call(
-                () -> settings.update(values -> KeySettings.makeCurrent(values, keyId, settings.sealer())));
+                () -> settings.update(values -> EncryptionSettings.makeCurrent(values, keyId, settings.encryptor())));
         Map<String, String> values = policy.settings().values();
         checkStillCurrent(values);
-        if (KeySettings.plainRows(values) || KeySettings.inUse(values).size() > 1) {
-            sealAll(KeySettings.changes(values));
+        if (EncryptionSettings.plainRows(values)
+                || EncryptionSettings.inUse(values).size() > 1) {
+            sealAll(EncryptionSettings.changes(values));
         }
-        listener.accept(new Step("done", examined, examined));
+        listener.accept(new ProgressReport("done", examined, examined));
         return rewritten;
     }
 
@@ -90,10 +91,10 @@ public final class Rotation {
         retrier.run(() -> settings.update(changed -> {
             checkStillCurrent(changed);
             // The key may have been changed, and changed back.
-            if (KeySettings.changes(changed) != keyChanges) {
+            if (EncryptionSettings.changes(changed) != keyChanges) {
                 throw new TopicCacheException("another key was used during the rotation; run it again");
             }
-            KeySettings.retireOthers(changed);
+            EncryptionSettings.retireOthers(changed);
         }));
     }
 
@@ -113,7 +114,7 @@ public final class Rotation {
             rewritten += retrier.call(() -> settings.apply(policy -> rewrite(section, items, codec, policy)));
             examined += items.size();
             last = items.get(items.size() - 1);
-            listener.accept(new Step("sealing", examined, expected));
+            listener.accept(new ProgressReport("sealing", examined, expected));
             if (isLastPage(items)) {
                 return;
             }
@@ -148,8 +149,8 @@ public final class Rotation {
     }
 
     private void checkStillCurrent(Map<String, String> values) {
-        if (!keyId.equals(KeySettings.current(values))) {
-            throw new TopicCacheException("another node made key \"" + KeySettings.current(values)
+        if (!keyId.equals(EncryptionSettings.current(values))) {
+            throw new TopicCacheException("another node made key \"" + EncryptionSettings.current(values)
                     + "\" current during the rotation to \"" + keyId + "\"");
         }
     }

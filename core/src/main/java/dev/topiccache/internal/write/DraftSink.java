@@ -19,13 +19,13 @@ import java.util.Optional;
 /** Turns drafts into a batch for the store, and its answer into receipts. */
 public final class DraftSink implements BatchingWriter.Sink {
     private final Appender appender;
-    private final Feeder feeder;
+    private final AppendPipeline pipeline;
     private final StoredLog log;
     private final Meters meters;
 
-    public DraftSink(Appender appender, Feeder feeder, StoredLog log, Meters meters) {
+    public DraftSink(Appender appender, AppendPipeline pipeline, StoredLog log, Meters meters) {
         this.appender = appender;
-        this.feeder = feeder;
+        this.pipeline = pipeline;
         this.log = log;
         this.meters = meters;
     }
@@ -43,10 +43,10 @@ public final class DraftSink implements BatchingWriter.Sink {
     @Override
     public List<Optional<Receipt>> append(List<Draft> drafts, long doubtAfter) {
         List<Draft> distinct = new ArrayList<>(drafts.size());
-        int[] places = Repeats.merge(drafts, distinct);
+        int[] places = RepeatFinder.merge(drafts, distinct);
         Appender.Appended appended;
         try {
-            appended = feeder.append(policy -> prepare(distinct, policy), doubtAfter, null);
+            appended = pipeline.append(policy -> prepare(distinct, policy), doubtAfter, null);
         } catch (StoreException e) {
             if (!Capacity.isFull(e)) {
                 throw e;
@@ -79,7 +79,7 @@ public final class DraftSink implements BatchingWriter.Sink {
             }
         }
         try {
-            return Optional.of(feeder.append(policy -> prepare(drafts, policy), Appender.ONLY_REPEATS, null))
+            return Optional.of(pipeline.append(policy -> prepare(drafts, policy), Appender.ONLY_REPEATS, null))
                     .filter(answer -> !answer.skipped().containsValue(Appender.Dropped.IN_DOUBT));
         } catch (StoreException e) {
             // Such a batch stores nothing, so a lost answer leaves nothing in doubt.

@@ -6,7 +6,7 @@ import dev.topiccache.PublishException;
 import dev.topiccache.Receipt;
 import dev.topiccache.internal.run.Deadline;
 import dev.topiccache.internal.run.Meters;
-import dev.topiccache.internal.run.Options;
+import dev.topiccache.internal.run.NodeOptions;
 import dev.topiccache.internal.run.QueueStatus;
 import dev.topiccache.internal.text.Checks;
 import dev.topiccache.spi.BatchingWriter;
@@ -31,17 +31,17 @@ public final class Publisher {
     private static final Duration LAST_CALLS = Duration.ofMillis(500);
 
     private final BatchingWriter writer;
-    private final Options options;
+    private final NodeOptions options;
     private final Meters meters;
-    private final Completions callbacks;
-    private final Completions nested;
+    private final CallbackPool callbacks;
+    private final CallbackPool nested;
 
-    public Publisher(BatchingWriter writer, Options options, Meters meters) {
+    public Publisher(BatchingWriter writer, NodeOptions options, Meters meters) {
         this.writer = writer;
         this.options = options;
         this.meters = meters;
-        this.callbacks = new Completions("callbacks", options.subscriberThreads);
-        this.nested = new Completions("nested-callbacks", options.subscriberThreads);
+        this.callbacks = new CallbackPool("callbacks", options.subscriberThreads);
+        this.nested = new CallbackPool("nested-callbacks", options.subscriberThreads);
     }
 
     public List<Receipt> publish(List<Draft> given) {
@@ -70,7 +70,7 @@ public final class Publisher {
     }
 
     /** Copies drafts that are to be stored in one transaction, and refuses a group that is too large for one. */
-    public static List<Draft> checkedGroup(Options options, List<Draft> given, int maxMessages) {
+    public static List<Draft> checkedGroup(NodeOptions options, List<Draft> given, int maxMessages) {
         Checks.between(Checks.present(given, "drafts").size(), 0, maxMessages, "the number of drafts");
         List<Draft> drafts = new ArrayList<>(given);
         long bytes = 0;
@@ -84,7 +84,7 @@ public final class Publisher {
     public CompletableFuture<Receipt> publishAsync(Draft draft) {
         options.checked(draft);
         CompletableFuture<Receipt> future = new CompletableFuture<>();
-        Completions completions = isInCallback() ? nested : callbacks;
+        CallbackPool completions = isInCallback() ? nested : callbacks;
         Thread caller = Thread.currentThread();
         AtomicBoolean submitting = new AtomicBoolean(true);
         Metered completion = new Metered(1) {
@@ -109,7 +109,7 @@ public final class Publisher {
     }
 
     /** Keeps the pool's queue bounded when every one of its threads is stuck in a callback. */
-    private boolean awaitRoom(Completions completions) {
+    private boolean awaitRoom(CallbackPool completions) {
         int limit = Math.max(options.queue.messages(), 100_000);
         return completions.hasRoom(limit)
                 || (!options.failWhenQueueFull && completions.awaitRoom(limit, Deadline.after(options.publishTimeout)));

@@ -8,18 +8,18 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("NonAtomicVolatileUpdate") // Writes hold the lock; the field is volatile for gauges.
 final class RequestList {
-    private @Nullable Request first;
-    private @Nullable Request last;
+    private @Nullable WriteRequest first;
+    private @Nullable WriteRequest last;
     private volatile int messages;
     private long bytes;
 
     @Nullable
-    Request first() {
+    WriteRequest first() {
         return first;
     }
 
     @Nullable
-    Request last() {
+    WriteRequest last() {
         return last;
     }
 
@@ -35,15 +35,15 @@ final class RequestList {
         return bytes;
     }
 
-    void addFirst(Request request) {
+    void addFirst(WriteRequest request) {
         insert(null, request, first);
     }
 
-    void addLast(Request request) {
+    void addLast(WriteRequest request) {
         insert(last, request, null);
     }
 
-    void remove(Request request) {
+    void remove(WriteRequest request) {
         link(request.previous, request.next);
         request.previous = null;
         request.next = null;
@@ -51,14 +51,14 @@ final class RequestList {
         bytes -= request.bytes;
     }
 
-    private void insert(@Nullable Request before, Request request, @Nullable Request after) {
+    private void insert(@Nullable WriteRequest before, WriteRequest request, @Nullable WriteRequest after) {
         link(before, request);
         link(request, after);
         messages += request.messages;
         bytes += request.bytes;
     }
 
-    private void link(@Nullable Request before, @Nullable Request after) {
+    private void link(@Nullable WriteRequest before, @Nullable WriteRequest after) {
         if (before == null) {
             first = after;
         } else {

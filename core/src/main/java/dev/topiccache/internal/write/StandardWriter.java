@@ -5,12 +5,12 @@ import dev.topiccache.Receipt;
 import dev.topiccache.TopicCacheException;
 import dev.topiccache.internal.run.BackgroundLoop;
 import dev.topiccache.internal.run.Backoff;
-import dev.topiccache.internal.run.Bound;
 import dev.topiccache.internal.run.Deadline;
 import dev.topiccache.internal.run.Meters;
-import dev.topiccache.internal.run.Options;
+import dev.topiccache.internal.run.NodeOptions;
+import dev.topiccache.internal.run.SizeLimit;
 import dev.topiccache.internal.run.Threads;
-import dev.topiccache.internal.run.Warning;
+import dev.topiccache.internal.run.WarningLog;
 import dev.topiccache.internal.text.Checks;
 import dev.topiccache.spi.Appender;
 import dev.topiccache.spi.BatchingWriter;
@@ -38,22 +38,22 @@ public final class StandardWriter implements BatchingWriter {
     // An attempt that ends by itself knows more than "unknown", so it gets a little longer.
     private static final long GRACE_NANOS = TimeUnit.MILLISECONDS.toNanos(750);
     // An attempt gets one publish timeout for each such part of a large request.
-    private static final Bound WORK_PER_TIMEOUT = new Bound(100_000, 32 << 20);
+    private static final SizeLimit WORK_PER_TIMEOUT = new SizeLimit(100_000, 32 << 20);
     private static final Duration DEADLINE_TICK = Duration.ofMillis(100);
 
     private final Sink sink;
-    private final Options options;
+    private final NodeOptions options;
     private final Meters meters;
     private final WriteQueue queue;
     private final Thread thread;
     private final BackgroundLoop deadlines;
     private final CountDownLatch stopped = new CountDownLatch(1);
-    private final Warning warning = new Warning(StandardWriter.class);
+    private final WarningLog warning = new WarningLog(StandardWriter.class);
     private final AtomicInteger failures = new AtomicInteger();
     private volatile @Nullable Throwable lastFailure;
     private volatile int maxRequests = Integer.MAX_VALUE;
 
-    private StandardWriter(Sink sink, Options options, Meters meters) {
+    private StandardWriter(Sink sink, NodeOptions options, Meters meters) {
         this.sink = sink;
         this.options = options;
         this.meters = meters;
@@ -62,7 +62,7 @@ public final class StandardWriter implements BatchingWriter {
         this.deadlines = new BackgroundLoop("writer-deadlines", this::failOverdue);
     }
 
-    public static StandardWriter start(Sink sink, Options options, Meters meters) {
+    public static StandardWriter start(Sink sink, NodeOptions options, Meters meters) {
         StandardWriter writer = new StandardWriter(sink, options, meters);
         writer.thread.start();
         writer.deadlines.start();
@@ -71,7 +71,8 @@ public final class StandardWriter implements BatchingWriter {
 
     @Override
     public void submit(List<Draft> drafts, boolean callerWaits, Completion completion) {
-        Request request = new Request(drafts, callerWaits, completion, Deadline.after(options.publishTimeout));
+        WriteRequest request =
+                new WriteRequest(drafts, callerWaits, completion, Deadline.after(options.publishTimeout));
         boolean mayLead = callerWaits
                 && failures.get() == 0
                 && sink.appender().connected()
@@ -164,7 +165,7 @@ public final class StandardWriter implements BatchingWriter {
                 willRetry(failure);
             } else {
                 warning.log("The writer cannot connect", e);
-                queue.fail(request -> true, request -> false, new Request.Failure(Warning.describe(e), e));
+                queue.fail(request -> true, request -> false, new WriteRequest.Failure(WarningLog.describe(e), e));
             }
             return false;
         }
@@ -174,7 +175,7 @@ public final class StandardWriter implements BatchingWriter {
     private void attempt() {
         long doubtAfter = Appender.NO_DOUBT;
         try {
-            List<Request> batch = queue.batch();
+            List<WriteRequest> batch = queue.batch();
             List<Draft> drafts = new ArrayList<>(queue.messagesOut());
             batch.forEach(request -> drafts.addAll(request.drafts));
             doubtAfter = sink.knownHead();
@@ -196,10 +197,10 @@ public final class StandardWriter implements BatchingWriter {
         }
     }
 
-    private static void settle(List<Request> batch, Iterator<Optional<Receipt>> answers) {
-        Request.Failure removed = new Request.Failure(
+    private static void settle(List<WriteRequest> batch, Iterator<Optional<Receipt>> answers) {
+        WriteRequest.Failure removed = new WriteRequest.Failure(
                 "the answer to a commit was lost, and messages have since been removed from where it would be", null);
-        for (Request request : batch) {
+        for (WriteRequest request : batch) {
             List<Receipt> receipts = new ArrayList<>(request.drafts.size());
             for (int i = 0; i < request.drafts.size(); i++) {
                 answers.next().ifPresent(receipts::add);
@@ -212,7 +213,7 @@ public final class StandardWriter implements BatchingWriter {
         }
     }
 
-    private void failed(List<Request> batch, Throwable cause, boolean inDoubt) {
+    private void failed(List<WriteRequest> batch, Throwable cause, boolean inDoubt) {
         if (cause instanceof StoreException failure) {
             if (failure.retryable()) {
                 willRetry(failure);
@@ -227,7 +228,7 @@ public final class StandardWriter implements BatchingWriter {
             }
         }
         warning.log("A publish failed", cause);
-        Request.Failure failure = new Request.Failure(Warning.describe(cause), cause);
+        WriteRequest.Failure failure = new WriteRequest.Failure(WarningLog.describe(cause), cause);
         batch.forEach(request -> request.fail(failure, inDoubt));
     }
 
@@ -263,15 +264,15 @@ public final class StandardWriter implements BatchingWriter {
     }
 
     /** Returns how long an attempt at a request may go on past the request's deadline. */
-    private double overtimeNanos(Request request) {
+    private double overtimeNanos(WriteRequest request) {
         double parts = Math.max(
                 (double) request.messages / WORK_PER_TIMEOUT.messages(),
                 (double) request.bytes / WORK_PER_TIMEOUT.bytes());
         return GRACE_NANOS + Math.max(0, parts - 1) * options.publishTimeout.toNanos();
     }
 
-    private Request.Failure failure(String reason) {
+    private WriteRequest.Failure failure(String reason) {
         Throwable cause = lastFailure;
-        return new Request.Failure(cause == null ? reason : reason + ": " + Warning.describe(cause), cause);
+        return new WriteRequest.Failure(cause == null ? reason : reason + ": " + WarningLog.describe(cause), cause);
     }
 }

@@ -1,7 +1,7 @@
 package dev.topiccache.internal.write;
 
-import dev.topiccache.internal.run.Bound;
 import dev.topiccache.internal.run.Deadline;
+import dev.topiccache.internal.run.SizeLimit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * ReentrantLock} allocates when it is contended. Threads park outside the lock, which lets a virtual thread unmount.
  */
 final class WriteQueue {
-    private final Bound limit;
+    private final SizeLimit limit;
     private final boolean failWhenFull;
     /** Not admitted yet. Each one's caller waits for room. */
     private final RequestList blocked = new RequestList();
@@ -34,7 +34,7 @@ final class WriteQueue {
     private boolean outGivenUp;
     private boolean closing;
 
-    WriteQueue(Bound limit, boolean failWhenFull) {
+    WriteQueue(SizeLimit limit, boolean failWhenFull) {
         this.limit = limit;
         this.failWhenFull = failWhenFull;
     }
@@ -53,7 +53,7 @@ final class WriteQueue {
      * @param mayLead whether the caller would write it itself, if the writer is idle
      * @return whether the request is now out as a batch of its own, which the caller must write
      */
-    boolean add(Request request, boolean mayLead) {
+    boolean add(WriteRequest request, boolean mayLead) {
         synchronized (this) {
             if (!closing && blocked.isEmpty() && hasRoom(request)) {
                 boolean leads = mayLead && waiting.isEmpty() && out.isEmpty();
@@ -65,7 +65,7 @@ final class WriteQueue {
             request.blockedCaller = Thread.currentThread();
             blocked.addLast(request);
         }
-        Request.Failure refusal = awaitAdmission(request);
+        WriteRequest.Failure refusal = awaitAdmission(request);
         if (refusal != null) {
             request.refuse(refusal);
         }
@@ -73,7 +73,7 @@ final class WriteQueue {
     }
 
     /** Returns why the request was not admitted, or null if it was. */
-    private Request.@Nullable Failure awaitAdmission(Request request) {
+    private WriteRequest.@Nullable Failure awaitAdmission(WriteRequest request) {
         while (true) {
             synchronized (this) {
                 if (request.blockedCaller == null) {
@@ -85,7 +85,7 @@ final class WriteQueue {
                         || Thread.currentThread().isInterrupted()) {
                     blocked.remove(request);
                     admitBlocked();
-                    return new Request.Failure(
+                    return new WriteRequest.Failure(
                             closing
                                     ? "the cache is closed"
                                     : "the writer's queue is full, with " + waiting.messages() + " messages and "
@@ -99,7 +99,7 @@ final class WriteQueue {
 
     /** Whoever makes room hands it out, so no newcomer can take it while a blocked caller is still waking up. */
     private void admitBlocked() {
-        for (Request next = blocked.first(); next != null && !closing && hasRoom(next); next = blocked.first()) {
+        for (WriteRequest next = blocked.first(); next != null && !closing && hasRoom(next); next = blocked.first()) {
             blocked.remove(next);
             next.ticket = ++tickets;
             waiting.addLast(next);
@@ -110,11 +110,11 @@ final class WriteQueue {
     }
 
     // An empty queue takes any one request, or a large one could never be published.
-    private boolean hasRoom(Request request) {
+    private boolean hasRoom(WriteRequest request) {
         return waiting.isEmpty() || fits(waiting, request, limit);
     }
 
-    private static boolean fits(RequestList list, Request request, Bound bound) {
+    private static boolean fits(RequestList list, WriteRequest request, SizeLimit bound) {
         return (long) list.messages() + request.messages <= bound.messages()
                 && list.bytes() + request.bytes <= bound.bytes();
     }
@@ -149,12 +149,12 @@ final class WriteQueue {
      *
      * @return whether there was one, which the caller must write
      */
-    synchronized boolean take(Bound batch, int maxRequests) {
-        Request first = waiting.first();
+    synchronized boolean take(SizeLimit batch, int maxRequests) {
+        WriteRequest first = waiting.first();
         if (first == null || !out.isEmpty()) {
             return false;
         }
-        Request next = first;
+        WriteRequest next = first;
         int taken = 0;
         do {
             waiting.remove(next);
@@ -169,9 +169,9 @@ final class WriteQueue {
     }
 
     /** Returns the batch that is out. */
-    synchronized List<Request> batch() {
-        List<Request> batch = new ArrayList<>();
-        for (Request request = out.first(); request != null; request = request.next) {
+    synchronized List<WriteRequest> batch() {
+        List<WriteRequest> batch = new ArrayList<>();
+        for (WriteRequest request = out.first(); request != null; request = request.next) {
             batch.add(request);
         }
         return batch;
@@ -183,7 +183,7 @@ final class WriteQueue {
      * @param doubtAfter the head from before the attempt if that may have stored them, or else {@code NO_DOUBT}
      */
     synchronized void giveBack(long doubtAfter) {
-        for (Request request = out.last(); request != null; request = out.last()) {
+        for (WriteRequest request = out.last(); request != null; request = out.last()) {
             out.remove(request);
             if (!request.isSettled()) {
                 request.doubtAfter = Math.min(request.doubtAfter, doubtAfter);
@@ -203,10 +203,11 @@ final class WriteQueue {
      *
      * @return how many messages failed
      */
-    synchronized int fail(Predicate<Request> overdue, Predicate<Request> stuck, Request.Failure failure) {
+    synchronized int fail(
+            Predicate<WriteRequest> overdue, Predicate<WriteRequest> stuck, WriteRequest.Failure failure) {
         int failed = 0;
         boolean allOutFailed = !out.isEmpty();
-        for (Request request = out.first(); request != null; request = request.next) {
+        for (WriteRequest request = out.first(); request != null; request = request.next) {
             if (!request.isSettled() && stuck.test(request)) {
                 request.fail(failure, true);
                 failed += request.messages;
@@ -215,8 +216,8 @@ final class WriteQueue {
         }
         outGivenUp |= failed > 0 && allOutFailed;
         try {
-            for (Request next = waiting.first(); next != null; ) {
-                Request request = next;
+            for (WriteRequest next = waiting.first(); next != null; ) {
+                WriteRequest request = next;
                 next = request.next;
                 if (overdue.test(request)) {
                     request.fail(failure);
@@ -241,7 +242,7 @@ final class WriteQueue {
 
     /** Tells the callers that could not be told their outcome when it was settled. */
     synchronized void tellAgain() {
-        for (Request request = untold.first(); request != null && request.tell(); request = untold.first()) {
+        for (WriteRequest request = untold.first(); request != null && request.tell(); request = untold.first()) {
             untold.remove(request);
         }
     }
@@ -270,7 +271,7 @@ final class WriteQueue {
     }
 
     private synchronized boolean hasUnsettled(long throughTicket) {
-        Request oldest = out.isEmpty() || outGivenUp ? waiting.first() : out.first();
+        WriteRequest oldest = out.isEmpty() || outGivenUp ? waiting.first() : out.first();
         return oldest != null && oldest.ticket <= throughTicket;
     }
 
@@ -282,7 +283,7 @@ final class WriteQueue {
 
     synchronized void close() {
         closing = true;
-        for (Request request = blocked.first(); request != null; request = request.next) {
+        for (WriteRequest request = blocked.first(); request != null; request = request.next) {
             LockSupport.unpark(request.blockedCaller);
         }
         wakeWriter();

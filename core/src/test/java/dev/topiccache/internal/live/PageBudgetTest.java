@@ -2,7 +2,7 @@ package dev.topiccache.internal.live;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.topiccache.internal.read.Entry;
+import dev.topiccache.internal.read.LogEntry;
 import dev.topiccache.spi.Body;
 import dev.topiccache.spi.LogReader;
 import java.util.ArrayList;
@@ -23,8 +23,8 @@ class PageBudgetTest {
 
     @Test
     void aMessageThatManyHoldCountsOnceUntilTheLastLetsGo() {
-        Entry shared = costing(9000);
-        List<PageBudget.Claim> claims = List.of(claim("a"), claim("b"), claim("c"));
+        LogEntry shared = costing(9000);
+        List<PageBudget.Reservation> claims = List.of(claim("a"), claim("b"), claim("c"));
         assertThat(claims).allMatch(claim -> claim.holdOrWait(shared));
 
         claims.get(0).release();
@@ -37,8 +37,8 @@ class PageBudgetTest {
 
     @Test
     void roomGoesToThoseWhoWaitedInTheirOrder() {
-        PageBudget.Claim holder = claim("holder");
-        PageBudget.Claim large = claim("large");
+        PageBudget.Reservation holder = claim("holder");
+        PageBudget.Reservation large = claim("large");
         assertThat(holder.holdOrWait(costing(6000))).isTrue();
         assertThat(large.holdOrWait(costing(20_000))).isFalse();
         assertThat(claim("small").holdOrWait(costing(1000))).isFalse();
@@ -57,7 +57,7 @@ class PageBudgetTest {
     @Test
     void oneThatLeavesTheLineLetsTheNextThrough() {
         assertThat(claim("holder").holdOrWait(costing(6000))).isTrue();
-        PageBudget.Claim leaving = claim("leaving");
+        PageBudget.Reservation leaving = claim("leaving");
         assertThat(leaving.holdOrWait(costing(6000))).isFalse();
         assertThat(claim("next").holdOrWait(costing(1000))).isFalse();
 
@@ -67,12 +67,12 @@ class PageBudgetTest {
         assertThat(budget.anyWaits()).isFalse();
     }
 
-    private PageBudget.Claim claim(String name) {
+    private PageBudget.Reservation claim(String name) {
         return budget.newClaim(() -> woken.add(name));
     }
 
-    private static Entry costing(int bytes) {
+    private static LogEntry costing(int bytes) {
         Body body = new Body(null, new byte[bytes - (int) TailBuffer.cost(0)], null);
-        return new Entry(new LogReader.Row(1, "id", "t", 0, 0, body), 1, null);
+        return new LogEntry(new LogReader.Row(1, "id", "t", 0, 0, body), 1, null);
     }
 }

@@ -12,7 +12,7 @@ import org.junit.jupiter.api.Test;
 class ShortageTest {
     private final Deadline patience = Deadline.after(Duration.ofSeconds(30));
     private final AtomicInteger refusals = new AtomicInteger();
-    private final Threads.Factory scarce = (name, task) -> new Thread(task) {
+    private final Threads.Maker scarce = (name, task) -> new Thread(task) {
         @Override
         public synchronized void start() {
             if (refusals.getAndDecrement() > 0) {

@@ -9,7 +9,7 @@ import dev.topiccache.PublishException;
 import dev.topiccache.Receipt;
 import dev.topiccache.TopicCacheException;
 import dev.topiccache.internal.run.Meters;
-import dev.topiccache.internal.run.Options;
+import dev.topiccache.internal.run.NodeOptions;
 import dev.topiccache.spi.Appender;
 import dev.topiccache.spi.BatchingWriter;
 import java.time.Duration;
@@ -27,7 +27,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Faults at each place where the writer calls out, and while it handles an earlier failure. */
 class StandardWriterTest {
     private final Map<String, Runnable> faults = new ConcurrentHashMap<>();
-    private final Options options = new Options();
+    private final NodeOptions options = new NodeOptions();
     private final StandardWriter writer = StandardWriter.start(new FaultySink(), options, new Meters());
 
     @AfterEach

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.topiccache.Draft;
 import dev.topiccache.PublishException;
 import dev.topiccache.Receipt;
-import dev.topiccache.internal.run.Bound;
 import dev.topiccache.internal.run.Deadline;
+import dev.topiccache.internal.run.SizeLimit;
 import dev.topiccache.spi.Appender;
 import dev.topiccache.spi.BatchingWriter;
 import java.time.Duration;
@@ -28,8 +28,8 @@ import net.jqwik.api.Provide;
 
 /** Compares the queue with three plain lists, under callers that really block. */
 class WriteQueueTest {
-    private static final Bound LIMIT = new Bound(6, 12);
-    private static final Bound BATCH = new Bound(4, 8);
+    private static final SizeLimit LIMIT = new SizeLimit(6, 12);
+    private static final SizeLimit BATCH = new SizeLimit(4, 8);
     private static final Duration PATIENCE = Duration.ofSeconds(30);
 
     enum Action {
@@ -75,14 +75,14 @@ class WriteQueueTest {
 
     private static final class Model {
         final WriteQueue queue = new WriteQueue(LIMIT, false);
-        final List<Request> blocked = new ArrayList<>();
-        final List<Request> waiting = new ArrayList<>();
-        final List<Request> out = new ArrayList<>();
-        final Set<Request> inDoubt = new HashSet<>();
-        final Map<Request, Thread> callers = new HashMap<>();
+        final List<WriteRequest> blocked = new ArrayList<>();
+        final List<WriteRequest> waiting = new ArrayList<>();
+        final List<WriteRequest> out = new ArrayList<>();
+        final Set<WriteRequest> inDoubt = new HashSet<>();
+        final Map<WriteRequest, Thread> callers = new HashMap<>();
         final Map<Object, String> expected = new HashMap<>();
         final Map<Object, String> told = new ConcurrentHashMap<>();
-        final Map<Request, Integer> numbers = new HashMap<>();
+        final Map<WriteRequest, Integer> numbers = new HashMap<>();
 
         void apply(Step step) throws InterruptedException {
             switch (step.action()) {
@@ -102,7 +102,7 @@ class WriteQueueTest {
                 case TIME_OUT -> timeOut(List.copyOf(waiting.subList(0, Math.min(step.count(), waiting.size()))));
                 case INTERRUPT -> {
                     if (!blocked.isEmpty()) {
-                        Request request = blocked.get(step.count() % blocked.size());
+                        WriteRequest request = blocked.get(step.count() % blocked.size());
                         callers.get(request).interrupt();
                         refuse(List.of(request));
                     }
@@ -116,7 +116,7 @@ class WriteQueueTest {
         }
 
         private void add(Step step) {
-            Request request = request(step);
+            WriteRequest request = request(step);
             boolean mayLead = step.action() == Action.LEAD;
             if (blocked.isEmpty() && fits(waiting, request, LIMIT)) {
                 boolean leads = mayLead && waiting.isEmpty() && out.isEmpty();
@@ -151,15 +151,15 @@ class WriteQueueTest {
             out.clear();
         }
 
-        private void timeOut(List<Request> overdue) {
-            assertThat(queue.fail(overdue::contains, request -> false, new Request.Failure("late", null)))
+        private void timeOut(List<WriteRequest> overdue) {
+            assertThat(queue.fail(overdue::contains, request -> false, new WriteRequest.Failure("late", null)))
                     .isEqualTo(messages(overdue));
             overdue.forEach(request -> expect(request, inDoubt.contains(request) ? "UNKNOWN" : "NOT_STORED"));
             waiting.removeAll(overdue);
         }
 
-        void refuse(List<Request> requests) throws InterruptedException {
-            for (Request request : requests) {
+        void refuse(List<WriteRequest> requests) throws InterruptedException {
+            for (WriteRequest request : requests) {
                 callers.get(request).join(PATIENCE.toMillis());
                 expect(request, "NOT_STORED");
                 blocked.remove(request);
@@ -175,11 +175,11 @@ class WriteQueueTest {
             assertThat(queue.awaitSettled(Deadline.after(Duration.ZERO))).isEqualTo(waiting.isEmpty() && out.isEmpty());
         }
 
-        private void expect(Request request, String outcome) {
+        private void expect(WriteRequest request, String outcome) {
             expected.put(numbers.get(request), outcome);
         }
 
-        private Request request(Step step) {
+        private WriteRequest request(Step step) {
             int number = numbers.size();
             BatchingWriter.Completion completion = new BatchingWriter.Completion() {
                 @Override
@@ -193,23 +193,23 @@ class WriteQueueTest {
                 }
             };
             List<Draft> drafts = Collections.nCopies(step.count(), Draft.of("t", new byte[step.bytesEach()]));
-            Request request = new Request(drafts, false, completion, Deadline.after(PATIENCE));
+            WriteRequest request = new WriteRequest(drafts, false, completion, Deadline.after(PATIENCE));
             numbers.put(request, number);
             return request;
         }
     }
 
-    private static boolean fits(List<Request> list, Request next, Bound bound) {
+    private static boolean fits(List<WriteRequest> list, WriteRequest next, SizeLimit bound) {
         long bytes = list.stream().mapToLong(request -> request.bytes).sum();
         return list.isEmpty()
                 || (messages(list) + next.messages <= bound.messages() && bytes + next.bytes <= bound.bytes());
     }
 
-    private static int messages(List<Request> list) {
+    private static int messages(List<WriteRequest> list) {
         return list.stream().mapToInt(request -> request.messages).sum();
     }
 
-    private static Request last(List<Request> list) {
+    private static WriteRequest last(List<WriteRequest> list) {
         return list.get(list.size() - 1);
     }
 }

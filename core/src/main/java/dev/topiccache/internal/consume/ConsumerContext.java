@@ -1,0 +1,59 @@
+package dev.topiccache.internal.consume;
+
+import dev.topiccache.Message;
+import dev.topiccache.internal.body.Contents;
+import dev.topiccache.internal.body.DamagedRowException;
+import dev.topiccache.internal.read.CursorFactory;
+import dev.topiccache.internal.read.LogEntry;
+import dev.topiccache.internal.run.NodeOptions;
+import dev.topiccache.internal.run.Retrier;
+import dev.topiccache.internal.settings.Policy;
+import dev.topiccache.internal.settings.SharedSettings;
+import dev.topiccache.internal.text.Checks;
+import dev.topiccache.spi.Body;
+import dev.topiccache.spi.ConsumerTable;
+import dev.topiccache.spi.DeadLetterTable;
+import dev.topiccache.spi.LogReader;
+import dev.topiccache.spi.MessageStore;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** What all of a node's consumer handles share. */
+public record ConsumerContext(
+        MessageStore store, CursorFactory cursors, SharedSettings settings, Retrier retrier, NodeOptions options) {
+
+    ConsumerTable table() {
+        return store.consumers();
+    }
+
+    /** Applies steps whose letters {@code steps} seals under the settings that it is given. One attempt. */
+    Set<Long> apply(
+            String name, ConsumerTable.@Nullable Row replacement, Function<Policy, List<ConsumerTable.Step>> steps) {
+        return settings.apply(policy ->
+                table().apply(new ConsumerTable.Change(name, policy.version(), replacement, steps.apply(policy))));
+    }
+
+    /** Makes the letter of a message. One that cannot be decoded is copied as it is stored. */
+    static DeadLetterTable.Letter letter(String consumer, LogEntry entry, int attempts, String error, Policy policy) {
+        Body body;
+        try {
+            Message message = entry.message();
+            body = policy.encode(entry.id(), entry.topic(), new Contents(message.headers(), message.payload()));
+        } catch (DamagedRowException e) {
+            body = entry.undecodedBody();
+        }
+        LogReader.Row copy = new LogReader.Row(
+                entry.sequence(), entry.id(), entry.topic(), entry.publishedAt(), entry.expiresAt(), body);
+        return new DeadLetterTable.Letter(0, consumer, copy, entry.marker().epoch(), attempts, error, 0, false);
+    }
+
+    static String checkedName(String name) {
+        return Checks.name(name, "consumer name");
+    }
+
+    static IllegalArgumentException unknown(String name) {
+        return new IllegalArgumentException("there is no consumer named \"" + name + "\"");
+    }
+}

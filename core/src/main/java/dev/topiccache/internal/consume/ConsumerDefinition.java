@@ -1,0 +1,48 @@
+package dev.topiccache.internal.consume;
+
+import dev.topiccache.ConsumerOptions;
+import dev.topiccache.Topics;
+import dev.topiccache.spi.ConsumerTable;
+import java.util.List;
+import java.util.stream.Collectors;
+
+/**
+ * What a consumer is. Its stored form has a line of options, a line for paused or active, and a line for each name or
+ * pattern. The topic change follows the options on their line, where a node that does not know of it passes over it.
+ */
+record ConsumerDefinition(Topics topics, ConsumerOptions options, boolean paused, TopicChange change) {
+    private static final int OPTION_WORDS = 5;
+
+    static ConsumerDefinition parse(String text) {
+        List<String> lines = List.of(text.split("\n"));
+        List<String> words = List.of(lines.get(0).split(" "));
+        return new ConsumerDefinition(
+                Topics.matching(lines.subList(2, lines.size())),
+                Ceilings.parse(lines.get(0)),
+                lines.get(1).equals("paused"),
+                TopicChange.parse(words.subList(OPTION_WORDS, words.size())));
+    }
+
+    String format() {
+        String head = Ceilings.format(options) + change.format() + (paused ? "\npaused\n" : "\nactive\n");
+        return TopicChange.entries(topics).stream().sorted().collect(Collectors.joining("\n", head, ""));
+    }
+
+    ConsumerDefinition withPaused(boolean value) {
+        return new ConsumerDefinition(topics, options, value, change);
+    }
+
+    /** Returns what an update makes of this definition, which is that of {@code status}. */
+    ConsumerDefinition updated(Topics newTopics, ConsumerOptions newOptions, ConsumerTable.Status status) {
+        ConsumerTable.Row row = status.row();
+        TopicChange next = newTopics.equals(topics)
+                ? change
+                : change.then(
+                        row.version() + 1,
+                        topics,
+                        newTopics,
+                        ConsumerPosition.parse(row.progress()),
+                        status.lowestSequence());
+        return new ConsumerDefinition(newTopics, newOptions, paused, next);
+    }
+}

@@ -1,0 +1,207 @@
+package dev.topiccache.internal.consume;
+
+import dev.topiccache.ConsumerOptions;
+import dev.topiccache.Delivery;
+import dev.topiccache.Message;
+import dev.topiccache.internal.settings.Policy;
+import dev.topiccache.internal.text.Checks;
+import dev.topiccache.spi.ConsumerTable;
+import dev.topiccache.spi.Micros;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** A delivery. Each of its calls is one step that names its lease, so a worker that has lost it changes nothing. */
+final class LeasedDelivery implements Delivery {
+    private static final int MAX_REASON_LENGTH = 1000;
+
+    /**
+     * A way to settle or renew a delivery.
+     *
+     * @param next what its item becomes; null deletes it
+     * @param burial why it becomes a dead letter, or null if it does not
+     */
+    record Action(
+            LeasedDelivery lease,
+            ConsumerTable.@Nullable Pending next,
+            @Nullable String burial) {
+        ConsumerTable.Step step(Policy policy) {
+            return new ConsumerTable.Step(
+                    lease.offer.item(),
+                    lease.token,
+                    false,
+                    next,
+                    burial == null
+                            ? null
+                            : ConsumerContext.letter(
+                                    lease.consumer, lease.offer.entry(), lease.attempt(), burial, policy));
+        }
+    }
+
+    final String consumer;
+    final ConsumerOptions options;
+    private final ConsumerContext context;
+    private final FetchPlan.Offer offer;
+    private final long token;
+    private final long plannedAt;
+    private final FetchWaiters waiters;
+    private volatile boolean ended;
+    private volatile long leasedAt;
+    private volatile long leasedUntil;
+
+    /** Makes a delivery, given a time of the store's that is no later than the start of its lease. */
+    LeasedDelivery(ConsumerContext context, FetchPlan.Offer offer, FetchPlan plan, FetchWaiters waiters, long now) {
+        this.context = context;
+        this.consumer = plan.consumer;
+        this.offer = offer;
+        this.options = plan.options;
+        this.token = plan.lease;
+        this.plannedAt = plan.madeAt;
+        this.waiters = waiters;
+        this.leasedAt = now;
+        this.leasedUntil = now + Micros.of(options.ackWait());
+    }
+
+    /** Applies actions on deliveries of one consumer in one attempt, and returns how many still held their message. */
+    static int apply(List<Action> actions) {
+        Map<Long, Action> byItem = new LinkedHashMap<>();
+        for (Action action : actions) {
+            // Of two deliveries of one message, only the later can hold it.
+            if (!action.lease.ended) {
+                byItem.merge(
+                        action.lease.offer.item(), action, (a, b) -> a.lease.plannedAt - b.lease.plannedAt > 0 ? a : b);
+            }
+        }
+        if (byItem.isEmpty()) {
+            return 0;
+        }
+        LeasedDelivery any = byItem.values().iterator().next().lease;
+        long now = any.context.store().now();
+        Set<Long> applied = any.context.apply(
+                any.consumer,
+                null,
+                policy -> byItem.values().stream()
+                        .map(action -> action.step(policy))
+                        .toList());
+        boolean rescheduled = false;
+        for (Action action : byItem.values()) {
+            ConsumerTable.Pending next = action.next;
+            if (next != null && next.lease() > 0 && applied.contains(next.item())) {
+                action.lease.leasedAt = now;
+                action.lease.leasedUntil = now + next.availableAt();
+            } else {
+                action.lease.ended = true;
+            }
+            // A burial leaves its item due if the message was removed, and then a round has a gap to report.
+            rescheduled |= next != null || action.burial != null;
+        }
+        if (rescheduled) {
+            any.waiters.wake(any.consumer);
+        } else {
+            any.waiters.slotFreed(any.consumer);
+        }
+        return applied.size();
+    }
+
+    boolean isEnded() {
+        return ended;
+    }
+
+    /** Returns the bytes of its message. */
+    int length() {
+        return offer.entry().length();
+    }
+
+    /**
+     * Tells whether a third of the ack wait has been used up, or the clock has gone back by more than all of it. A lease
+     * from a clock that was far ahead would hold its message for that long if this worker died.
+     */
+    boolean needsExtending(long now) {
+        long ackWait = Micros.of(options.ackWait());
+        return !ended && (leasedUntil - now < ackWait * 2 / 3 || leasedAt - now > ackWait);
+    }
+
+    Action acking() {
+        return new Action(this, null, null);
+    }
+
+    Action retrying(Duration delay, String error) {
+        return attempt() >= options.maxDeliveries() ? burying(error) : putting(attempt(), delay, 0, error);
+    }
+
+    Action releasing(Duration delay) {
+        return putting(attempt() - 1, delay, 0, offer.lastError());
+    }
+
+    Action extending(Duration lease) {
+        return putting(attempt(), lease, token, offer.lastError());
+    }
+
+    private Action putting(int attempts, Duration delay, long holder, String error) {
+        ConsumerTable.Pending next =
+                new ConsumerTable.Pending(offer.item(), attempts, Micros.of(delay), offer.expiresAt(), holder, error);
+        return new Action(this, next, null);
+    }
+
+    private Action burying(String error) {
+        return new Action(this, null, error);
+    }
+
+    private boolean now(Action action) {
+        return context.retrier().call(() -> apply(List.of(action))) == 1;
+    }
+
+    @Override
+    public Message message() {
+        return offer.entry().message();
+    }
+
+    @Override
+    public int attempt() {
+        return offer.attempt();
+    }
+
+    @Override
+    public boolean ack() {
+        return now(acking());
+    }
+
+    @Override
+    public boolean retry(Duration delay) {
+        return now(retrying(Checks.notNegative(delay, "delay"), "its worker asked for a retry"));
+    }
+
+    @Override
+    public boolean release(Duration delay) {
+        return now(releasing(Checks.notNegative(delay, "delay")));
+    }
+
+    @Override
+    public boolean extend() {
+        return now(extending(options.ackWait()));
+    }
+
+    @Override
+    public boolean extend(Duration lease) {
+        Duration ceiling = Ceilings.read(context.settings().policy()).ackWait();
+        Ceilings.checkAtMost("lease", Checks.positive(lease, "lease"), ceiling);
+        return now(extending(lease));
+    }
+
+    @Override
+    public boolean deadLetter(String reason) {
+        return now(burying(Checks.printable(Checks.present(reason, "reason"), MAX_REASON_LENGTH)));
+    }
+
+    boolean isOf(ConsumerHandle handle) {
+        return consumer.equals(handle.name()) && waiters.equals(handle.waiters);
+    }
+
+    @Override
+    public String toString() {
+        return "Delivery[consumer=" + consumer + ", id=" + offer.entry().id() + ", attempt=" + attempt() + "]";
+    }
+}

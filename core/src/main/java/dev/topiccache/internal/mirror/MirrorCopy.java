@@ -1,0 +1,70 @@
+package dev.topiccache.internal.mirror;
+
+import dev.topiccache.Marker;
+import dev.topiccache.Message;
+import dev.topiccache.internal.body.Contents;
+import dev.topiccache.internal.read.LogView;
+import dev.topiccache.internal.read.StoredLog;
+import dev.topiccache.internal.settings.Policy;
+import dev.topiccache.internal.text.Checks;
+import dev.topiccache.spi.Appender;
+import dev.topiccache.spi.Micros;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+
+/**
+ * A message on its way through a mirror.
+ *
+ * @param route its marker in each store that it has been in, oldest first and separated by spaces. A store knows its own
+ *     markers long after it has removed their messages, and so can turn away a copy that comes back
+ */
+record MirrorCopy(Message message, String route) {
+    // Longer than any expiry, so that the copy's own is what counts.
+    private static final long NO_LIFETIME = 2 * Micros.of(Checks.MAX_DURATION);
+
+    /** Returns the copies that are news to the destination, or nothing if a message has left the source since it was read. */
+    static Optional<List<MirrorCopy>> of(List<Message> messages, StoredLog source, StoredLog destination) {
+        if (messages.isEmpty()) {
+            return Optional.of(List.of());
+        }
+        Map<Long, String> routes = source.primary()
+                .routesAt(messages.stream().mapToLong(Message::sequence).toArray());
+        if (routes.size() < messages.size()) {
+            return Optional.empty();
+        }
+        List<MirrorCopy> copies = messages.stream()
+                .map(message -> new MirrorCopy(
+                        message,
+                        (Objects.requireNonNull(routes.get(message.sequence())) + " " + message.marker()).strip()))
+                .toList();
+        if (routes.values().stream().allMatch(String::isEmpty)) {
+            return Optional.of(copies);
+        }
+        LogView arrival = destination.view();
+        return Optional.of(
+                copies.stream().filter(copy -> !copy.hasBeenIn(arrival)).toList());
+    }
+
+    private boolean hasBeenIn(LogView log) {
+        return Arrays.stream(route.split(" ")).map(Marker::parse).anyMatch(log::contains);
+    }
+
+    Appender.NewMessage toAppend(String prefix, Policy policy) {
+        String topic = prefix + message.topic();
+        Contents contents = new Contents(message.headers(), message.payload());
+        return new Appender.NewMessage(
+                message.id(),
+                topic,
+                policy.encode(message.id(), topic, contents),
+                contents.size(),
+                NO_LIFETIME,
+                Micros.of(message.expiresAt()),
+                null,
+                null,
+                0,
+                0);
+    }
+}

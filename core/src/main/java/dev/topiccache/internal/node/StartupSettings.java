@@ -1,0 +1,92 @@
+package dev.topiccache.internal.node;
+
+import dev.topiccache.KeyRing;
+import dev.topiccache.Retention;
+import dev.topiccache.internal.body.Encryptor;
+import dev.topiccache.internal.run.Deadline;
+import dev.topiccache.internal.run.NodeOptions;
+import dev.topiccache.internal.run.SizeLimit;
+import dev.topiccache.internal.settings.EncryptionSettings;
+import dev.topiccache.internal.settings.RetentionSettings;
+import dev.topiccache.internal.settings.SharedSettings;
+import dev.topiccache.internal.text.Checks;
+import dev.topiccache.spi.MessageStore;
+import dev.topiccache.spi.SettingsTable;
+import dev.topiccache.spi.Transfer;
+import dev.topiccache.spi.Transfer.Section;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+
+/** Checks a node's options against the store's settings, and stores those that belong there. */
+final class StartupSettings {
+    private static final SizeLimit LOOK = new SizeLimit(1000, 1 << 20);
+    private static final Duration MOVE_ENDING = Duration.ofSeconds(5);
+    private static final long POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
+
+    private StartupSettings() {}
+
+    static SharedSettings settings(MessageStore store, NodeOptions options) {
+        Encryptor encryptor = new Encryptor(options.keyRing);
+        SharedSettings settings = new SharedSettings(store.settings(), encryptor);
+        awaitEndOfMove(settings, options.operationTimeout);
+        Map<String, String> stored = settings.policy().settings().values();
+        // A node with a missing or wrong key is refused before it has changed anything.
+        EncryptionSettings.inUse(stored).forEach(keyId -> EncryptionSettings.verify(stored, keyId, encryptor));
+
+        Retention retention = options.retention;
+        KeyRing ring = options.keyRing;
+        if ((retention == null && ring == null) || settings.policy().removalsPaused()) {
+            return settings;
+        }
+        String keyId = ring == null ? null : Checks.name(ring.currentKeyId(), "key id");
+        settings.update(values -> {
+            if (retention != null && !retention.equals(settings.policy().retention())) {
+                RetentionSettings.write(retention, values);
+            }
+            // A key that the store has seen does not become current again, or a node with an old ring would undo a
+            // change of keys by restarting.
+            if (keyId != null && !EncryptionSettings.isKnown(values, keyId)) {
+                EncryptionSettings.makeCurrent(values, keyId, encryptor);
+            }
+        });
+        if (keyId != null
+                && EncryptionSettings.plainRows(settings.policy().settings().values())
+                && isAllSealed(store.transfer())) {
+            settings.update(EncryptionSettings::forbidPlainRows);
+        }
+        return settings;
+    }
+
+    /** A host that was just refused by a sealed store comes here a moment before the move ends. */
+    private static void awaitEndOfMove(SharedSettings settings, Duration timeout) {
+        Deadline deadline = Deadline.after(Collections.min(List.of(timeout, MOVE_ENDING)));
+        while (settings.policy().settings().mode() == SettingsTable.Mode.DESTINATION) {
+            if (deadline.passed() || Thread.currentThread().isInterrupted()) {
+                SettingsTable.Mode.DESTINATION.check(false);
+            }
+            LockSupport.parkNanos(POLL_NANOS);
+            settings.refresh();
+        }
+    }
+
+    /** Looks through a store that is new or nearly so. For any other, it takes a rotation to know. */
+    private static boolean isAllSealed(Transfer transfer) {
+        if (!transfer.openOutboxTransactions().isEmpty()) {
+            return false;
+        }
+        for (Section section : List.of(Section.WAITING, Section.MESSAGES, Section.LETTERS)) {
+            List<Transfer.Item> rows = transfer.read(section, null, LOOK.messages(), LOOK.bytes());
+            if (rows.stream().anyMatch(row -> ((Transfer.Sealed) row).body().keyId() == null)
+                    || (!rows.isEmpty()
+                            && !transfer.read(section, rows.get(rows.size() - 1), 1, 1)
+                                    .isEmpty())) {
+                return false;
+            }
+        }
+        return true;
+    }
+}

@@ -1,4 +1,0 @@
-package dev.topiccache.internal.run;
-
-/** A limit on both the number of messages and their bytes. */
-public record Bound(int messages, long bytes) {}

@@ -1,0 +1,56 @@
+package dev.topiccache.internal.run;
+
+import dev.topiccache.spi.MessageStore;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.LongConsumer;
+
+/** Tells this node's readers that the head may have moved. The store is watched only once somebody listens. */
+public final class HeadSignals {
+    private final MessageStore store;
+    private final List<LongConsumer> listeners = new CopyOnWriteArrayList<>();
+    private final AtomicBoolean watching = new AtomicBoolean();
+    private final AtomicInteger beginning = new AtomicInteger();
+    private volatile boolean closed;
+
+    public HeadSignals(MessageStore store) {
+        this.store = store;
+    }
+
+    /** Adds a listener, which takes a sequence that the head has reached, or {@link Long#MAX_VALUE}. */
+    public void listen(LongConsumer listener) {
+        listeners.add(listener);
+        if (watching.compareAndSet(false, true)) {
+            beginning.incrementAndGet();
+            try {
+                if (!closed) {
+                    store.watch(this::announce);
+                }
+            } catch (RuntimeException | Error e) {
+                listeners.remove(listener);
+                watching.set(false);
+                throw e;
+            } finally {
+                beginning.decrementAndGet();
+            }
+        }
+    }
+
+    /** Begins no watch from here on, and waits for one that is beginning, so that closing the store ends it. */
+    public void close(Deadline deadline) {
+        closed = true;
+        boolean unused = deadline.await(() -> beginning.get() == 0);
+    }
+
+    public void remove(LongConsumer listener) {
+        listeners.remove(listener);
+    }
+
+    public void announce(long head) {
+        for (LongConsumer listener : listeners) {
+            listener.accept(head);
+        }
+    }
+}

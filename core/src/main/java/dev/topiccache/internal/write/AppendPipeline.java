@@ -1,0 +1,111 @@
+package dev.topiccache.internal.write;
+
+import dev.topiccache.internal.body.BodyCodec;
+import dev.topiccache.internal.read.StoredLog;
+import dev.topiccache.internal.retention.Capacity;
+import dev.topiccache.internal.run.HeadSignals;
+import dev.topiccache.internal.settings.Policy;
+import dev.topiccache.internal.settings.SharedSettings;
+import dev.topiccache.spi.Appender;
+import dev.topiccache.spi.Micros;
+import dev.topiccache.spi.StoreException;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** The one path into the log, for publishes, firing and mirrors: settings, the byte limit, and telling readers. */
+public final class AppendPipeline {
+    /** Learns of this node's commits. It does not block. */
+    @FunctionalInterface
+    public interface Listener {
+        void committed(List<Appender.NewMessage> batch, Appender.Appended appended, BodyCodec codec);
+    }
+
+    private final Appender appender;
+    private final StoredLog log;
+    private final SharedSettings settings;
+    private final Capacity capacity;
+    private final HeadSignals signals;
+    private final Listener listener;
+
+    public AppendPipeline(
+            Appender appender,
+            StoredLog log,
+            SharedSettings settings,
+            Capacity capacity,
+            HeadSignals signals,
+            Listener listener) {
+        this.appender = appender;
+        this.log = log;
+        this.settings = settings;
+        this.capacity = capacity;
+        this.signals = signals;
+        this.listener = listener;
+    }
+
+    /** Makes one attempt at a batch, which {@code prepare} builds under the settings that the store will insist on. */
+    public Appender.Appended append(
+            Function<Policy, List<Appender.NewMessage>> prepare,
+            long doubtAfter,
+            Appender.@Nullable MirrorAdvance mirror) {
+        return append(prepare, doubtAfter, mirror, appender::append);
+    }
+
+    /** Makes one attempt at a mirror's copies, each with its route. */
+    public Appender.Appended appendCopies(
+            Function<Policy, List<Appender.NewMessage>> prepare, List<String> routes, Appender.MirrorAdvance mirror) {
+        return append(prepare, Appender.NO_DOUBT, mirror, batch -> appender.append(batch, routes));
+    }
+
+    private Appender.Appended append(
+            Function<Policy, List<Appender.NewMessage>> prepare,
+            long doubtAfter,
+            Appender.@Nullable MirrorAdvance mirror,
+            Function<Appender.Batch, Appender.Appended> store) {
+        return settings.apply(policy -> {
+            settings.checkTakesWrites(policy);
+            List<Appender.NewMessage> messages = prepare.apply(policy);
+            long bytes = 0;
+            for (Appender.NewMessage message : messages) {
+                bytes += message.size();
+            }
+            // A batch in doubt was admitted before, and must be able to find its first copy.
+            if (doubtAfter == Appender.NO_DOUBT) {
+                admit(policy, bytes);
+            }
+            long window = Micros.of(policy.retention().idempotencyWindow());
+            Appender.Appended appended =
+                    store.apply(new Appender.Batch(policy.version(), messages, window, doubtAfter, mirror));
+            for (int skipped : appended.skipped().keySet()) {
+                bytes -= messages.get(skipped).size();
+            }
+            long head = appended.previousHead()
+                    + messages.size()
+                    - appended.skipped().size();
+            capacity.wrote(bytes);
+            log.noteHead(head);
+            listener.committed(messages, appended, policy.codec());
+            signals.announce(head);
+            return appended;
+        });
+    }
+
+    private void admit(Policy policy, long bytes) {
+        try {
+            capacity.admit(policy, bytes);
+        } catch (StoreException e) {
+            if (e.kind() == StoreException.Kind.IN_DOUBT) {
+                // The doubt is about upkeep. No message was sent.
+                throw new StoreException(StoreException.Kind.TRANSIENT, String.valueOf(e.getMessage()), e);
+            }
+            if (e.kind() == StoreException.Kind.REFUSED && !Capacity.isFull(e)) {
+                // The database refused the upkeep. No message is at fault.
+                throw new StoreException(StoreException.Kind.PERMANENT, String.valueOf(e.getMessage()), e);
+            }
+            if (Capacity.isFull(e) && settings.refresh().version() != policy.version()) {
+                throw StoreException.stale();
+            }
+            throw e;
+        }
+    }
+}
