@@ -2,7 +2,7 @@ SELECT pg_catalog.set_config('search_path', '', false);
 
 CREATE SCHEMA topiccache_fixture;
 
-CREATE PROCEDURE topiccache_fixture.topiccache_append(IN ids text[], IN topics text[], IN sizes bigint[], IN lifetimes bigint[], IN not_afters bigint[], IN key_ids text[], IN header_blocks bytea[], IN payloads bytea[], IN idempotency_keys text[], IN schedule_keys text[], IN positions bigint[], IN claims bigint[], IN schema_path text, IN lock_key bigint, IN channel text, IN node text, IN clock bigint, IN settings_version bigint, IN key_window bigint, IN doubt_after bigint, IN mirror_name text, IN mirror_expected text, IN mirror_next text, INOUT outcome bigint[], INOUT reasons text[], IN routes text[] DEFAULT '{}'::text[])
+CREATE PROCEDURE topiccache_fixture.topiccache_append(IN ids text[], IN topics text[], IN sizes bigint[], IN lifetimes bigint[], IN not_afters bigint[], IN key_ids text[], IN header_blocks bytea[], IN payloads bytea[], IN idempotency_keys text[], IN schedule_keys text[], IN positions bigint[], IN claims bigint[], IN schema_path text, IN lock_key bigint, IN channel text, IN node text, IN clock bigint, IN settings_version bigint, IN key_window bigint, IN doubt_after bigint, IN mirror_name text, IN mirror_expected text, IN mirror_next text, INOUT outcome bigint[], INOUT reasons text[], IN routes text[] DEFAULT '{}'::text[], IN lock_wait text DEFAULT NULL::text)
     LANGUAGE plpgsql
     AS $$
 DECLARE
@@ -18,6 +18,7 @@ DECLARE
     careful    boolean := doubt_after < 9223372036854775807 OR cardinality(idempotency_keys) > 0;
     taken      bigint[] := '{}';
     numbers    bigint[] := '{}';
+    replaced   bigint[];
     appended   bigint;
 BEGIN
     -- Each statement must see what the lock's last holder committed.
@@ -28,8 +29,10 @@ BEGIN
     IF current_setting('synchronous_commit') = 'off' THEN
         ignored := set_config('synchronous_commit', 'on', true);
     END IF;
+    -- Only a warning tells of a cancelled wait for a standby.
+    ignored := set_config('client_min_messages', 'warning', true);
     -- Plans are kept, and one made for an empty table must still be right for a full one.
-    ignored := set_config('search_path', schema_path, true) || set_config('lock_timeout', '5s', true)
+    ignored := set_config('search_path', schema_path, true) || set_config('lock_timeout', coalesce(lock_wait, '5s'), true)
         || set_config('plan_cache_mode', 'force_generic_plan', true) || set_config('enable_seqscan', 'off', true)
         || set_config('enable_bitmapscan', 'off', true) || set_config('jit', 'off', true);
     ignored := pg_advisory_xact_lock(lock_key);
@@ -129,12 +132,18 @@ BEGIN
             published_at = excluded.published_at, lapses_at = excluded.lapses_at;
     END IF;
     IF cardinality(schedule_keys) > 0 THEN
-        DELETE FROM topiccache_waiting w
-        WHERE w.state + 0 <> 2 AND w.claim = 0 AND w.due_at + 0 <> 0 AND w.position = ANY (ARRAY(
+        replaced := ARRAY(
             SELECT unnest(ARRAY(
                 SELECT r.position FROM topiccache_waiting r WHERE r.topic = u.topic AND r.schedule_key = u.key))
             FROM unnest(topics, schedule_keys, reasons) u(topic, key, reason)
-            WHERE u.key IS NOT NULL AND u.reason IS NULL));
+            WHERE u.key IS NOT NULL AND u.reason IS NULL);
+        IF cardinality(replaced) > 0 THEN
+            DELETE FROM topiccache_waiting w
+            WHERE w.position = ANY (replaced) AND w.state + 0 <> 2 AND w.claim = 0 AND w.due_at + 0 <> 0;
+            -- A row that is being dispatched or is set aside stays. With dispatch = 2 it is never claimed again.
+            UPDATE topiccache_waiting w SET dispatch = 2
+            WHERE w.position = ANY (replaced) AND w.state + 0 <> 0 AND w.due_at + 0 <> 0;
+        END IF;
     END IF;
 
     IF appended = 0 THEN
@@ -154,7 +163,10 @@ BEGIN
 
     -- A notifying commit holds a lock for the whole cluster, so the hint has a transaction of its own, with no flush.
     IF appended > 0 AND channel <> '' THEN
-        ignored := set_config('lock_timeout', '0', true);
+        -- Its failure cannot be caught, as it may come from the COMMIT. So the caller is first told the outcome, at a
+        -- level that no setting hides. A node of format 1 would take a lock timeout for a batch that was not stored.
+        RAISE INFO '% %', appended, array_to_string(outcome, ' ') USING ERRCODE = 'TC001';
+        ignored := set_config('lock_timeout', CASE WHEN lock_wait IS NULL THEN '0' ELSE '250ms' END, true);
         ignored := pg_notify(channel, node || (head + appended));
         COMMIT;
     END IF;
@@ -348,42 +360,42 @@ ALTER TABLE topiccache_fixture.topiccache_waiting ALTER COLUMN "position" ADD GE
 
 INSERT INTO topiccache_fixture.topiccache_chunks (chunk, next_expiry) VALUES (0, 1767398400000000);
 
-INSERT INTO topiccache_fixture.topiccache_consumers (name, version, low_item, progress, definition) VALUES ('auditor', 3396896283414702987, -9223372036854775807, '0 m1-nLpvghxEwJAAAAAAAAAAAAAAAAAAAAAAJMWp 0 -9223372036854775808 - 1767232800000000 1767232800000000 true 0 COMPLETE', 'PT30S 1000 10 PT1S PT5M
+INSERT INTO topiccache_fixture.topiccache_consumers (name, version, low_item, progress, definition) VALUES ('auditor', 831762051168881011, -9223372036854775807, '0 m1-xbl64askX9EAAAAAAAAAAAAAAAAAAAAAyryo 0 -9223372036854775808 - 1767232800000000 1767232800000000 false 0 COMPLETE 12', 'PT30S 1000 10 PT1S PT5M
 paused
 news
 orders.*');
-INSERT INTO topiccache_fixture.topiccache_consumers (name, version, low_item, progress, definition) VALUES ('mailer', 3805249069361656456, 8, '0 m1-TAgP9nSVSHEAAAAAAAAACwAGR0nzR4gArk27 0 -9223372036854775808 - 1767232800000000 1767232800000000 true 0 COMPLETE', 'PT5M 20 3 PT2S PT1M
+INSERT INTO topiccache_fixture.topiccache_consumers (name, version, low_item, progress, definition) VALUES ('mailer', 668990711184630895, 8, '0 m1--6RF2rLr79QAAAAAAAAACwAGR0nzR4gAVlfD 0 -9223372036854775808 - 1767232800000000 1767232800000000 false 0 COMPLETE 12', 'PT5M 20 3 PT2S PT1M
 active
 jobs.mail');
 
-INSERT INTO topiccache_fixture.topiccache_epochs (first_sequence, id) VALUES (0, -7153282453513912176);
-INSERT INTO topiccache_fixture.topiccache_epochs (first_sequence, id) VALUES (1, 5478646497888520305);
+INSERT INTO topiccache_fixture.topiccache_epochs (first_sequence, id) VALUES (0, -4199190067888758831);
+INSERT INTO topiccache_fixture.topiccache_epochs (first_sequence, id) VALUES (1, -314049268402098220);
 
 INSERT INTO topiccache_fixture.topiccache_eras (era) VALUES (0);
 
 INSERT INTO topiccache_fixture.topiccache_format (version) VALUES (1);
 INSERT INTO topiccache_fixture.topiccache_format (version) VALUES (2);
 
-INSERT INTO topiccache_fixture.topiccache_instance (one, started_at, log_file, epoch_xmin) VALUES (1, '2026-12-25 21:01:21.29673+00', 'base/5/16412', '730');
+INSERT INTO topiccache_fixture.topiccache_instance (one, started_at, log_file, epoch_xmin) VALUES (1, '2026-12-25 21:38:53.370263+00', 'base/5/16412', '730');
 
-INSERT INTO topiccache_fixture.topiccache_keys (topic, idempotency_key, id, sequence, published_at, lapses_at) VALUES ('orders.1', 'pay-1', '01MAQG4DBD00PZKNZ5FQTV9W6B', 5, 1767225600000000, 1767398400000000);
+INSERT INTO topiccache_fixture.topiccache_keys (topic, idempotency_key, id, sequence, published_at, lapses_at) VALUES ('orders.1', 'pay-1', '01MAQJ93CK00KAB4JMY9FJDZVP', 5, 1767225600000000, 1767398400000000);
 
-INSERT INTO topiccache_fixture.topiccache_letters (letter, dead_at, epoch, sequence, published_at, expires_at, attempts, redriven, consumer, topic, id, last_error, key_id, headers, payload) VALUES (1, 1767232800000000, 5478646497888520305, 10, 1767232800000000, 1769824800000000, 1, 0, 'mailer', 'jobs.mail', '01MAQG4F4F00EJEF11ZG5E6DS9', 'no such address', 'new', NULL, '\x0113994219ad8b6f557c697c71c5ded3d700000009f0cef3000c3d7f121fe2f4e8690024123fecb9f34b37b2ba939ca8a8d12826202bc4');
-INSERT INTO topiccache_fixture.topiccache_letters (letter, dead_at, epoch, sequence, published_at, expires_at, attempts, redriven, consumer, topic, id, last_error, key_id, headers, payload) VALUES (2, 1767232800000000, 5478646497888520305, 11, 1767232800000000, 1769824800000000, 1, 1, 'mailer', 'jobs.mail', '01MAQG4F4N00DDJ89435DCWNVB', 'mailbox full', 'new', NULL, '\x0113994219ad8b6f557c697c71c5ded3d70000000ae4739ed4bc51016cd248aef72f04814859da4c5c63ff13304c215a8eef59965b5122bbb5e126ef2ec9f5');
+INSERT INTO topiccache_fixture.topiccache_letters (letter, dead_at, epoch, sequence, published_at, expires_at, attempts, redriven, consumer, topic, id, last_error, key_id, headers, payload) VALUES (1, 1767232800000000, -314049268402098220, 10, 1767232800000000, 1769824800000000, 1, 0, 'mailer', 'jobs.mail', '01MAQJ94N700CA09CW1VT6GFVV', 'no such address', 'new', NULL, '\x01f8712d61fcb06a09388610ae56a14be400000009dccbc5851643bffb97fd629a06bfa0befcaf2bcd06b2274da4c5b116ae1d2f781d8e');
+INSERT INTO topiccache_fixture.topiccache_letters (letter, dead_at, epoch, sequence, published_at, expires_at, attempts, redriven, consumer, topic, id, last_error, key_id, headers, payload) VALUES (2, 1767232800000000, -314049268402098220, 11, 1767232800000000, 1769824800000000, 1, 1, 'mailer', 'jobs.mail', '01MAQJ94NB00FKDANERS15NGDZ', 'mailbox full', 'new', NULL, '\x01f8712d61fcb06a09388610ae56a14be40000000afa8a51e3aad10c04ef89e1336131c2b4555a0d8e8aa5afe256836969125972963a4465bb3f86b6dddfb7');
 
-INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (1, 1767225600000000, 1769817600000000, 30, 'orders.1', '01MAQG4BSV0062H2JAEKXFJ29H', NULL, '\x040005747970656f7264657204000a6e6f74656e61c3af766520e29c93', '\x63726561746564', NULL);
-INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (2, 1767225600000000, 1767398400000000, 0, 'orders.1', '01MAQG4C1R00D4S3K5W6C4G3ZT', NULL, NULL, '\x', NULL);
-INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (3, 1767225600000000, 1769817600000000, 7, 'files.größe', '01MAQG4C22004RYM21FRMDBRB2', NULL, NULL, '\x00017f80ff5c27', NULL);
-INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (4, 1767225600000000, 1767830400000000, 8, 'news', '01MAQG4C2800551GF63V25TSY3', NULL, NULL, '\x6d6972726f726564', NULL);
-INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (5, 1767225600000000, 1769817600000000, 12, 'orders.1', '01MAQG4DBD00PZKNZ5FQTV9W6B', 'old', NULL, '\x017dcc4b57ea65723ec44819e8a5fd1b1c000000001416fbfd1458312bf30c42b4b5e2347e340a18610141fe6a869a98772d60622bdfd8b6', NULL);
-INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (7, 1767232800000000, 1767492000000000, 4, 'metrics.cpu', '01MAQG4EYX007BH353TEB014WY', 'new', NULL, '\x0113994219ad8b6f557c697c71c5ded3d700000003a02ddf083e181c148f6b3d7a28eb3742bafc8e28230b51cf', NULL);
-INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (8, 1767232800000000, 1769824800000000, 11, 'jobs.mail', '01MAQG4F4700FWH5HRKS1Q0DDF', 'new', NULL, '\x0113994219ad8b6f557c697c71c5ded3d700000004db19ba30d61378875d7911502487d3146d94fc6dfe97629a919edf2b6dc987dce445', NULL);
-INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (9, 1767232800000000, 1769824800000000, 17, 'jobs.mail', '01MAQG4F4A00AMD9A6ZPYK2C9X', 'new', NULL, '\x0113994219ad8b6f557c697c71c5ded3d70000000522f5e29f19e69913212d37da956aff8148464462c687da7700294d2a3f0df2dfe4454d627abc5f4b', NULL);
-INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (10, 1767232800000000, 1769824800000000, 11, 'jobs.mail', '01MAQG4F4F00EJEF11ZG5E6DS9', 'new', NULL, '\x0113994219ad8b6f557c697c71c5ded3d7000000061605d985477c6d0986ef2b5f301a48924759b6a0d06ee5c6370a39365c50ea8292f1', NULL);
-INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (11, 1767232800000000, 1769824800000000, 19, 'jobs.mail', '01MAQG4F4N00DDJ89435DCWNVB', 'new', NULL, '\x0113994219ad8b6f557c697c71c5ded3d700000007477f31a6fb526c7c4822aab0f87c05bbe35dd3a286a562e0ca56f919993b7014f71edd0ad0822eed87da', NULL);
-INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (12, 1767232800000000, 1769824800000000, 15, 'jobs.mail', '01MAQG4F4R00EY96907G020Y6Q', 'new', NULL, '\x0113994219ad8b6f557c697c71c5ded3d7000000084231dd06e4a12705e0d1780bbf63c57fdb001cee7856a210b7af4cf3b37799a890b50f2c18b8', NULL);
+INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (1, 1767225600000000, 1769817600000000, 30, 'orders.1', '01MAQJ92AG008MA9APH3JMANBC', NULL, '\x040005747970656f7264657204000a6e6f74656e61c3af766520e29c93', '\x63726561746564', NULL);
+INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (2, 1767225600000000, 1767398400000000, 0, 'orders.1', '01MAQJ92FS00AV7H28A1GZJDJ9', NULL, NULL, '\x', NULL);
+INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (3, 1767225600000000, 1769817600000000, 7, 'files.größe', '01MAQJ92G3006N8RMWVXNZWPP9', NULL, NULL, '\x00017f80ff5c27', NULL);
+INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (4, 1767225600000000, 1767830400000000, 8, 'news', '01MAQJ92GD002P2S74YK95WZ3A', NULL, NULL, '\x6d6972726f726564', 'm1-5FxrplsJGwUAAAAAAAAAAQAGR0hGIEAAd2N6');
+INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (5, 1767225600000000, 1769817600000000, 12, 'orders.1', '01MAQJ93CK00KAB4JMY9FJDZVP', 'old', NULL, '\x019cd5d02fcd25d6cc7074e85a5d8b29410000000017dde05807398ed530b56b234300b322e7ff21b44c3524e74fa4942f0c501288aa2ea5', NULL);
+INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (7, 1767232800000000, 1767492000000000, 4, 'metrics.cpu', '01MAQJ94HK001SDRBSNWZR7VVW', 'new', NULL, '\x01f8712d61fcb06a09388610ae56a14be4000000033a0b1fc7780b373b40ad9eb915dd48029cca90e9ea348463', NULL);
+INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (8, 1767232800000000, 1769824800000000, 11, 'jobs.mail', '01MAQJ94MV00897DVS2X8YSQYV', 'new', NULL, '\x01f8712d61fcb06a09388610ae56a14be400000004d37f62b92c7746f10965ee2d266e3fd76597d028e8d5c92f49723f0d2bb65d82f7bd', NULL);
+INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (9, 1767232800000000, 1769824800000000, 17, 'jobs.mail', '01MAQJ94MY00C5HSFXN53Y9NCB', 'new', NULL, '\x01f8712d61fcb06a09388610ae56a14be4000000059da249d21addd37dd1a051ab9a79079f1fe2e66ecc9fe243af44847853cf858dfd559e2b04f5ad67', NULL);
+INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (10, 1767232800000000, 1769824800000000, 11, 'jobs.mail', '01MAQJ94N700CA09CW1VT6GFVV', 'new', NULL, '\x01f8712d61fcb06a09388610ae56a14be4000000063b9a41e683990f4ed56018e2777e812e0825ca883126affae793cbc34c5f65b4cfca', NULL);
+INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (11, 1767232800000000, 1769824800000000, 19, 'jobs.mail', '01MAQJ94NB00FKDANERS15NGDZ', 'new', NULL, '\x01f8712d61fcb06a09388610ae56a14be400000007e3ae0e01957e7b6e8e1dbe4eb714ab7d7b2239d7cec6c5b4a297c0cf71d0123ab4c2f4049e03870b4ef4', NULL);
+INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (12, 1767232800000000, 1769824800000000, 15, 'jobs.mail', '01MAQJ94NT00C6FQT6MTN7T61H', 'new', NULL, '\x01f8712d61fcb06a09388610ae56a14be400000008ebfbad964e2c94c5da2e6ba08b2532c9bc9d18f49b9381a4d9d0ed5c23cb3094622367e8143b', NULL);
 
-INSERT INTO topiccache_fixture.topiccache_mirrors (name, "position") VALUES ('news', 'm1-0f6hFtHtYXAAAAAAAAAAAQAGR0hGIEAAxosX 0 -9223372036854775808 - 0 1767225600000000 true 0 COMPLETE');
+INSERT INTO topiccache_fixture.topiccache_mirrors (name, "position") VALUES ('news', 'm1-5FxrplsJGwUAAAAAAAAAAQAGR0hGIEAAd2N6 0 -9223372036854775808 - 0 1767225600000000 false 0 COMPLETE 1');
 
 INSERT INTO topiccache_fixture.topiccache_pending (item, available_at, expires_at, lease, first_item, items, attempts, consumer, last_error, members) VALUES (9, 1767232860000000, 1769824800000000, 0, 9, 1, 1, 'mailer', 'its worker asked for a retry', NULL);
 
@@ -392,7 +404,7 @@ INSERT INTO topiccache_fixture.topiccache_segments (era, topic, segment, message
 INSERT INTO topiccache_fixture.topiccache_segments (era, topic, segment, messages) VALUES (0, 'orders.1', 0, 3);
 INSERT INTO topiccache_fixture.topiccache_segments (era, topic, segment, messages) VALUES (0, 'metrics.cpu', 0, 1);
 
-INSERT INTO topiccache_fixture.topiccache_settings (one, store_id, version, mode, document) VALUES (1, 8962324933765124859, 5, 'OPEN', 'consumers.ceilings=PT1H+1000+50+PT1S+PT5M
+INSERT INTO topiccache_fixture.topiccache_settings (one, store_id, version, mode, document) VALUES (1, 872028017941554625, 5, 'OPEN', 'consumers.ceilings=PT1H+1000+50+PT1S+PT5M
 encryption.changes=2
 encryption.current=new
 encryption.in-use.new=f9c388ada594633b4017994eaa154dba
@@ -414,10 +426,10 @@ INSERT INTO topiccache_fixture.topiccache_topics (topic, messages, bytes, gone_s
 
 INSERT INTO topiccache_fixture.topiccache_totals (one, folded, folded_time, folding_through, folding_after, trimmed, trimmed_version, published, messages, bytes, topics, removals, removed_through, forgotten_through, forgotten_time) VALUES (1, 7, 1767232800000000, 0, '', 7, 4, 7, 6, 61, 4, 1767232800000000, 6, 0, 0);
 
-INSERT INTO topiccache_fixture.topiccache_waiting ("position", due_at, available_at, claim, ttl, dispatch, state, attempts, unsettled, topic, id, idempotency_key, schedule_key, last_error, key_id, headers, payload) VALUES (1, 1767312000000000, 1767312000000000, 0, 0, 0, 0, 0, 0, 'reminders', '01MAQG4DM000K6XW71K5P1N4M9', NULL, 'timer', NULL, 'old', NULL, '\x017dcc4b57ea65723ec44819e8a5fd1b1c00000001713184d76be083775da90c1331c1dce311744938a737f61e41f0a1b3eb6f4e02bef2000950ce07');
-INSERT INTO topiccache_fixture.topiccache_waiting ("position", due_at, available_at, claim, ttl, dispatch, state, attempts, unsettled, topic, id, idempotency_key, schedule_key, last_error, key_id, headers, payload) VALUES (2, 1767312001000000, 1767312001000000, 0, 0, 1, 0, 0, 0, 'reminders', '01MAQG4EA900305647Q6FNSYKM', NULL, NULL, NULL, 'new', NULL, '\x0113994219ad8b6f557c697c71c5ded3d7000000001fb08977832a4e4b401af74a96e8684b2afb224d70c4a431eb7e8990a90a081291f993d4');
-INSERT INTO topiccache_fixture.topiccache_waiting ("position", due_at, available_at, claim, ttl, dispatch, state, attempts, unsettled, topic, id, idempotency_key, schedule_key, last_error, key_id, headers, payload) VALUES (3, 1767225600000000, 9223372036854775807, 0, 0, 1, 2, 10, 0, 'reminders', '01MAQG4EB2005DSX4XFVQ6YV0G', NULL, NULL, 'java.lang.IllegalStateException', 'new', NULL, '\x0113994219ad8b6f557c697c71c5ded3d700000001db012e80c9fc706f63f7050041e6b9d0af4ac6c0a16d4ad07e0323cedb');
-INSERT INTO topiccache_fixture.topiccache_waiting ("position", due_at, available_at, claim, ttl, dispatch, state, attempts, unsettled, topic, id, idempotency_key, schedule_key, last_error, key_id, headers, payload) VALUES (4, 0, 0, 0, 0, 0, 0, 0, 0, 'orders.2', '01MAQG4FNX0023MGWJS9NKGZNG', NULL, NULL, NULL, 'new', NULL, '\x0113994219ad8b6f557c697c71c5ded3d70000000b628cdf028c0443b58966357c31e149fcdd4e93f0886101748f3a6009616c8be2da9e0c');
+INSERT INTO topiccache_fixture.topiccache_waiting ("position", due_at, available_at, claim, ttl, dispatch, state, attempts, unsettled, topic, id, idempotency_key, schedule_key, last_error, key_id, headers, payload) VALUES (1, 1767312000000000, 1767312000000000, 0, 0, 0, 0, 0, 0, 'reminders', '01MAQJ93GR00Q5A8Q9A2YP1NN9', NULL, 'timer', NULL, 'old', NULL, '\x019cd5d02fcd25d6cc7074e85a5d8b2941000000019699abb2a12a5bb7b43e14e24fc1ba00c0c6068d34139d9f7ba018fff414fa80edb45e3d3aa151');
+INSERT INTO topiccache_fixture.topiccache_waiting ("position", due_at, available_at, claim, ttl, dispatch, state, attempts, unsettled, topic, id, idempotency_key, schedule_key, last_error, key_id, headers, payload) VALUES (2, 1767312001000000, 1767312001000000, 0, 0, 1, 0, 0, 0, 'reminders', '01MAQJ93YM0018RGP8RFF8YR58', NULL, NULL, NULL, 'new', NULL, '\x01f8712d61fcb06a09388610ae56a14be400000000a61b1c66d873063e0904526f69b99fd93453567db126d96f119cc061995c1f8ab53b3bd1');
+INSERT INTO topiccache_fixture.topiccache_waiting ("position", due_at, available_at, claim, ttl, dispatch, state, attempts, unsettled, topic, id, idempotency_key, schedule_key, last_error, key_id, headers, payload) VALUES (3, 1767225600000000, 9223372036854775807, 0, 0, 1, 2, 10, 0, 'reminders', '01MAQJ93ZK00676Z7SRJSGDPQ4', NULL, NULL, 'java.lang.IllegalStateException', 'new', NULL, '\x01f8712d61fcb06a09388610ae56a14be400000001df8998b97fa18927ffbb4a083cf4f35223e50d846b9fe97949b2dae58b');
+INSERT INTO topiccache_fixture.topiccache_waiting ("position", due_at, available_at, claim, ttl, dispatch, state, attempts, unsettled, topic, id, idempotency_key, schedule_key, last_error, key_id, headers, payload) VALUES (4, 0, 0, 0, 0, 0, 0, 0, 0, 'orders.2', '01MAQJ9516006QYWFQ93ZM2S4G', NULL, NULL, NULL, 'new', NULL, '\x01f8712d61fcb06a09388610ae56a14be40000000bddf003e3327be2fb1f2c6ba057d6503076034f406a06ee3a6113f98c39662a274a4fda');
 
 SELECT pg_catalog.setval('topiccache_fixture.topiccache_letters_letter_seq', 2, true);
 
@@ -485,11 +497,11 @@ CREATE INDEX topiccache_topics_emptied ON topiccache_fixture.topiccache_topics U
 
 CREATE INDEX topiccache_topics_gone ON topiccache_fixture.topiccache_topics USING btree (gone_sequence) WHERE (gone_sequence > 0);
 
-CREATE INDEX topiccache_waiting_aside ON topiccache_fixture.topiccache_waiting USING btree (due_at, "position") WHERE (state = 2);
+CREATE INDEX topiccache_waiting_aside ON topiccache_fixture.topiccache_waiting USING btree (((due_at + 0)), (("position" + 0))) WHERE (state = 2);
 
-CREATE INDEX topiccache_waiting_available ON topiccache_fixture.topiccache_waiting USING btree (dispatch, available_at, "position");
+CREATE INDEX topiccache_waiting_available ON topiccache_fixture.topiccache_waiting USING btree (dispatch, available_at, (("position" + 0)));
 
-CREATE INDEX topiccache_waiting_due ON topiccache_fixture.topiccache_waiting USING btree (due_at, "position");
+CREATE INDEX topiccache_waiting_due ON topiccache_fixture.topiccache_waiting USING btree (due_at, (("position" + 0)));
 
 CREATE INDEX topiccache_waiting_id ON topiccache_fixture.topiccache_waiting USING btree (id);
 
@@ -497,4 +509,4 @@ CREATE INDEX topiccache_waiting_key ON topiccache_fixture.topiccache_waiting USI
 
 CREATE INDEX topiccache_waiting_topic ON topiccache_fixture.topiccache_waiting USING btree (topic, schedule_key);
 
-CREATE INDEX topiccache_waiting_unsettled ON topiccache_fixture.topiccache_waiting USING btree ("position") WHERE (unsettled = 1);
+CREATE INDEX topiccache_waiting_unsettled ON topiccache_fixture.topiccache_waiting USING btree ((("position" + 0))) WHERE (unsettled = 1);
