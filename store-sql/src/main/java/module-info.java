@@ -1,6 +1,6 @@
 import org.jspecify.annotations.NullMarked;
 
-/** What the SQL stores share. Its only API is {@link dev.topiccache.sql.Outbox}. */
+/** What the SQL stores share. Applications need only {@link dev.topiccache.sql.Outbox}. */
 @NullMarked
 @SuppressWarnings("module") // The stores that get the internal package are built after this module.
 module dev.topiccache.sql {
@@ -10,7 +10,13 @@ module dev.topiccache.sql {
     requires static jakarta.xml.bind;
 
     exports dev.topiccache.sql;
-    exports dev.topiccache.sql.internal to
+    exports dev.topiccache.sql.internal.jdbc to
+            dev.topiccache.sqlite,
+            dev.topiccache.postgres;
+    exports dev.topiccache.sql.internal.log to
+            dev.topiccache.sqlite,
+            dev.topiccache.postgres;
+    exports dev.topiccache.sql.internal.waiting to
             dev.topiccache.sqlite,
             dev.topiccache.postgres;
 }

@@ -4,6 +4,7 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 module dev.topiccache.sqlite {
     requires transitive dev.topiccache.sql;
+    requires org.jooq;
     requires org.xerial.sqlitejdbc;
 
     exports dev.topiccache.sqlite;

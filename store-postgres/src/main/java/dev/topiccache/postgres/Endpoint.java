@@ -4,7 +4,7 @@ import com.zaxxer.hikari.HikariConfig;
 import com.zaxxer.hikari.HikariDataSource;
 import com.zaxxer.hikari.HikariPoolMXBean;
 import com.zaxxer.hikari.pool.HikariPool;
-import dev.topiccache.sql.internal.Arguments;
+import dev.topiccache.sql.internal.jdbc.BuilderChecks;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -32,7 +32,7 @@ final class Endpoint {
 
     static Endpoint of(String url) {
         // The driver logs a URL that it cannot parse, password and all, so the likely mistakes are caught first.
-        if (!Arguments.present(url, "URL").matches("(?s)jdbc:postgresql:(//[^/?@]*/[^/?]*|[^/?]*)(\\?.*)?")
+        if (!BuilderChecks.present(url, "URL").matches("(?s)jdbc:postgresql:(//[^/?@]*/[^/?]*|[^/?]*)(\\?.*)?")
                 || Driver.parseURL(url, null) == null) {
             throw new IllegalArgumentException("the URL is not of the form"
                     + " jdbc:postgresql://host:port/database?user=name&password=secret, with its values URL-encoded");
@@ -41,7 +41,7 @@ final class Endpoint {
     }
 
     static Endpoint of(DataSource dataSource) {
-        return new Endpoint(null, Arguments.present(dataSource, "dataSource"));
+        return new Endpoint(null, BuilderChecks.present(dataSource, "dataSource"));
     }
 
     boolean isOwn() {

@@ -4,8 +4,8 @@ import dev.topiccache.Marker;
 import dev.topiccache.spi.Appender;
 import dev.topiccache.spi.Micros;
 import dev.topiccache.spi.StoreException;
-import dev.topiccache.sql.internal.MessageValues;
-import dev.topiccache.sql.internal.Session;
+import dev.topiccache.sql.internal.jdbc.MessageValues;
+import dev.topiccache.sql.internal.jdbc.Session;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -55,19 +55,19 @@ final class PostgresAppender implements Appender {
 
     PostgresAppender(
             PostgresDatabase database, Leases leases, Supplier<Lease> connector, @Nullable Clock clock, String node) {
-        PostgresDialect dialect = database.dialect();
+        StoreSchema schema = database.schema();
         this.database = database;
         this.connector = connector;
         this.callers = leases.callers;
         this.timeout = database.timeout();
         this.clock = clock;
         this.node = node;
-        this.call = INSERT.formatted(dialect.qualified("append"));
-        this.schemaPath = dialect.quotedSchema() + ", pg_temp";
-        this.lockKey = dialect.lockKey("log");
-        this.channel = dialect.channel();
+        this.call = INSERT.formatted(schema.qualified("append"));
+        this.schemaPath = schema.quoted() + ", pg_temp";
+        this.lockKey = schema.lockKey("log");
+        this.channel = schema.channel();
         this.lockWait = new TimeLimits(timeout).lockTimeout();
-        this.hints = new Hints(leases.daemons, head -> database.announce(dialect.channel(), node + head));
+        this.hints = new Hints(leases.daemons, head -> database.announce(schema.channel(), node + head));
     }
 
     @Override

@@ -2,10 +2,10 @@ package dev.topiccache.postgres;
 
 import dev.topiccache.spi.ClaimStrategy;
 import dev.topiccache.spi.WaitingTable;
-import dev.topiccache.sql.internal.Database;
-import dev.topiccache.sql.internal.Sql;
-import dev.topiccache.sql.internal.SqlWaiting;
-import dev.topiccache.sql.internal.WaitingRows;
+import dev.topiccache.sql.internal.jdbc.Database;
+import dev.topiccache.sql.internal.jdbc.Sql;
+import dev.topiccache.sql.internal.waiting.SqlWaiting;
+import dev.topiccache.sql.internal.waiting.WaitingResults;
 import java.util.List;
 
 /** Claims with one statement. It passes over the rows that another node is claiming, and so never waits for one. */
@@ -29,11 +29,11 @@ final class PostgresClaims implements ClaimStrategy {
     private final Sql claimRows;
 
     PostgresClaims(PostgresDatabase database, SqlWaiting waiting) {
-        PostgresDialect dialect = database.dialect();
+        StoreSchema schema = database.schema();
         this.database = database;
         this.waiting = waiting;
         this.claimRows = Sql.of(
-                CLAIM.formatted(dialect.qualified("waiting"), dialect.now(), WaitingRows.COLUMNS),
+                CLAIM.formatted(schema.qualified("waiting"), database.dialect().now(), WaitingResults.COLUMNS),
                 "claim",
                 "limit",
                 "bytes",
@@ -49,8 +49,8 @@ final class PostgresClaims implements ClaimStrategy {
     public List<WaitingTable.Row> claim(long claim, int maxRows, long maxBytes, long lease) {
         List<WaitingTable.Row> rows = database.write(
                 Database.Intent.WRITE,
-                session -> session.list(claimRows, WaitingRows::read, claim, maxRows, maxBytes, lease));
-        return rows.stream().sorted(WaitingRows.DUE_ORDER).toList();
+                session -> session.list(claimRows, WaitingResults::read, claim, maxRows, maxBytes, lease));
+        return rows.stream().sorted(WaitingResults.DUE_ORDER).toList();
     }
 
     @Override

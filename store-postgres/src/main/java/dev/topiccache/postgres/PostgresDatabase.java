@@ -3,10 +3,11 @@ package dev.topiccache.postgres;
 import com.zaxxer.hikari.HikariDataSource;
 import dev.topiccache.spi.Micros;
 import dev.topiccache.spi.StoreException;
-import dev.topiccache.sql.internal.Database;
-import dev.topiccache.sql.internal.OutboxTable;
-import dev.topiccache.sql.internal.Session;
-import dev.topiccache.sql.internal.Sql;
+import dev.topiccache.sql.internal.jdbc.Database;
+import dev.topiccache.sql.internal.jdbc.Dialect;
+import dev.topiccache.sql.internal.jdbc.Session;
+import dev.topiccache.sql.internal.jdbc.Sql;
+import dev.topiccache.sql.internal.waiting.OutboxTable;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Clock;
@@ -37,7 +38,7 @@ final class PostgresDatabase implements Database {
             WHERE relation = to_regclass(@table) AND mode = 'RowExclusiveLock'
               AND database = (SELECT oid FROM pg_database WHERE datname = current_database())""", "table");
 
-    private final PostgresDialect dialect;
+    private final StoreSchema schema;
     private final Leases leases;
     private final DataSource source;
     private final @Nullable HikariDataSource ownPool;
@@ -54,14 +55,14 @@ final class PostgresDatabase implements Database {
     private volatile long serverClockOffset = Micros.of(Instant.now()) - System.nanoTime() / 1000;
 
     PostgresDatabase(
-            PostgresDialect dialect,
+            StoreSchema schema,
             Leases leases,
             DataSource source,
             @Nullable HikariDataSource ownPool,
             PostgresSession.Style style,
             Duration timeout,
             int connections) {
-        this.dialect = dialect;
+        this.schema = schema;
         this.leases = leases;
         this.source = ownPool != null ? ownPool : source;
         this.ownPool = ownPool;
@@ -69,10 +70,10 @@ final class PostgresDatabase implements Database {
         this.timeout = timeout;
         this.permits = new Semaphore(connections, true);
         this.vacuum = new Vacuum(
-                dialect,
+                schema,
                 query -> borrow(session -> session.value(query), new AtomicBoolean()),
                 command -> borrow(session -> session.execute(command), new AtomicBoolean()));
-        this.rights = new Rights(dialect);
+        this.rights = new Rights(schema);
 
         // A client that stalls inside a transaction is cut off by the server, so its locks hold nobody up for long.
         Map<String, String> settings = new TreeMap<>(PostgresSession.PLANNER);
@@ -85,15 +86,19 @@ final class PostgresDatabase implements Database {
                 + " THEN set_config('synchronous_commit', 'on', true) END; SELECT ";
         // Every transaction shares the gate, and a change of the settings takes it alone, and the log's lock with it.
         String mode = "; SELECT CASE WHEN current_setting('transaction_read_only') = 'on' THEN '' ELSE mode END FROM "
-                + dialect.qualified("settings");
-        this.beginShared = begin + "pg_advisory_xact_lock_shared(" + dialect.lockKey("gate") + ")" + mode;
-        this.beginExclusive = begin + "pg_advisory_xact_lock(" + dialect.lockKey("gate") + "), pg_advisory_xact_lock("
-                + dialect.lockKey("log") + ")" + mode;
+                + schema.qualified("settings");
+        this.beginShared = begin + "pg_advisory_xact_lock_shared(" + schema.lockKey("gate") + ")" + mode;
+        this.beginExclusive = begin + "pg_advisory_xact_lock(" + schema.lockKey("gate") + "), pg_advisory_xact_lock("
+                + schema.lockKey("log") + ")" + mode;
     }
 
     @Override
-    public PostgresDialect dialect() {
-        return dialect;
+    public Dialect dialect() {
+        return new PostgresDialect(style.clock() == null);
+    }
+
+    StoreSchema schema() {
+        return schema;
     }
 
     Duration timeout() {
@@ -141,7 +146,7 @@ final class PostgresDatabase implements Database {
         long doubted = doubts.get();
         if (doubted > settledDoubts.get()) {
             // A retry may have found its work done, though no standby has it. Only a commit that writes waits for one.
-            session.execute("UPDATE " + dialect.qualified("format")
+            session.execute("UPDATE " + schema.qualified("format")
                     + " SET version = version WHERE current_setting('synchronous_standby_names') <> ''");
         }
         committing.set(true);
@@ -180,31 +185,30 @@ final class PostgresDatabase implements Database {
 
     @Override
     public void lockScheduleKeys(Session session) throws SQLException {
-        ((PostgresSession) session).execute("SELECT pg_advisory_xact_lock(" + dialect.lockKey("schedule keys") + ")");
+        ((PostgresSession) session).execute("SELECT pg_advisory_xact_lock(" + schema.lockKey("schedule keys") + ")");
     }
 
     @Override
     public boolean seesReplacedSettings(Session session) throws SQLException {
         // Whoever updates a row writes xmax into its old version, where every snapshot can read it.
         return !((PostgresSession) session)
-                .execute("SELECT xmax FROM " + dialect.qualified("settings"))
+                .execute("SELECT xmax FROM " + schema.qualified("settings"))
                 .equals("0");
     }
 
     @Override
     public long lastGenerated(Session session, String table, String column) throws SQLException {
-        return session.number(LAST_GENERATED, dialect.qualified(table), column);
+        return session.number(LAST_GENERATED, schema.qualified(table), column);
     }
 
     @Override
     public void setLastGenerated(Session session, String table, String column, long value) throws SQLException {
-        session.number(SET_GENERATED, dialect.qualified(table), column, Math.max(1, value));
+        session.number(SET_GENERATED, schema.qualified(table), column, Math.max(1, value));
     }
 
     @Override
     public Set<String> openOutboxTransactions() {
-        return Set.copyOf(
-                read(session -> session.list(WRITERS, row -> row.getString(1), dialect.qualified("waiting"))));
+        return Set.copyOf(read(session -> session.list(WRITERS, row -> row.getString(1), schema.qualified("waiting"))));
     }
 
     private <T> T borrow(Work<T> work, AtomicBoolean committing) {
@@ -269,14 +273,13 @@ final class PostgresDatabase implements Database {
             if (!connection.getMetaData().getDatabaseProductName().equals("PostgreSQL")) {
                 throw OutboxTable.wrongDatabase("it is not to PostgreSQL");
             }
-            PostgresSession session =
-                    new PostgresSession(connection, new PostgresSession.Style(style.clock(), false, style.unnamed()));
+            PostgresSession session = new PostgresSession(
+                    connection, new PostgresSession.Style(schema.quoted(), style.clock(), false, style.unnamed()));
             // Naming a table that is not there would abort the host's transaction.
             Sql look = Sql.of(
                     "SELECT current_setting('transaction_isolation') WHERE to_regclass(@table) IS NOT NULL", "table");
-            String isolation = session.first(look, row -> row.getString(1), dialect.qualified("waiting"))
-                    .orElseThrow(
-                            () -> OutboxTable.wrongDatabase("it has no store in schema " + dialect.quotedSchema()));
+            String isolation = session.first(look, row -> row.getString(1), schema.qualified("waiting"))
+                    .orElseThrow(() -> OutboxTable.wrongDatabase("it has no store in schema " + schema.quoted()));
             return step.run(session, !isolation.startsWith("read "));
         } catch (SQLException e) {
             throw errors().translate(e, true);

@@ -1,20 +1,31 @@
 package dev.topiccache.postgres;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import dev.topiccache.sql.internal.Dialect;
-import java.nio.ByteBuffer;
-import java.security.GeneralSecurityException;
-import java.security.MessageDigest;
+import dev.topiccache.sql.internal.jdbc.Dialect;
 import java.sql.JDBCType;
 import java.util.List;
 import java.util.StringJoiner;
+import org.jooq.SQLDialect;
 
-/** PostgreSQL's fragments, and the names that follow from a store's schema. */
-record PostgresDialect(String schema, boolean serverClock) implements Dialect {
+/** PostgreSQL's fragments. The store's time is the server's, unless the host has given a clock. */
+record PostgresDialect(boolean serverClock) implements Dialect {
     @Override
-    public Family family() {
-        return Family.POSTGRES;
+    public SQLDialect jooqDialect() {
+        return SQLDialect.POSTGRES;
+    }
+
+    @Override
+    public boolean hasSchemas() {
+        return true;
+    }
+
+    @Override
+    public boolean locksRows() {
+        return true;
+    }
+
+    @Override
+    public boolean seeksForListsInLaterColumns() {
+        return false;
     }
 
     @Override
@@ -84,29 +95,5 @@ record PostgresDialect(String schema, boolean serverClock) implements Dialect {
     @Override
     public boolean streamsResults() {
         return false;
-    }
-
-    String quotedSchema() {
-        return '"' + schema.replace("\"", "\"\"") + '"';
-    }
-
-    /** Returns the qualified name of one of the store's objects. */
-    String qualified(String name) {
-        return quotedSchema() + ".topiccache_" + name;
-    }
-
-    /** Returns an advisory lock's key. Those are shared by the whole database, so each names its schema. */
-    long lockKey(String purpose) {
-        try {
-            byte[] name = ("topiccache " + purpose + " " + schema).getBytes(UTF_8);
-            return ByteBuffer.wrap(MessageDigest.getInstance("SHA-256").digest(name))
-                    .getLong();
-        } catch (GeneralSecurityException e) {
-            throw new IllegalStateException("every JVM has SHA-256", e);
-        }
-    }
-
-    String channel() {
-        return "topiccache_" + Long.toHexString(lockKey("channel"));
     }
 }

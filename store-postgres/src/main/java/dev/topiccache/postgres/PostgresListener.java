@@ -41,7 +41,7 @@ final class PostgresListener {
             PostgresDatabase database, Daemons daemons, Supplier<Lease> connector, String node, LongConsumer listener) {
         this.database = database;
         this.connector = connector;
-        this.channel = database.dialect().channel();
+        this.channel = database.schema().channel();
         this.testChannel = "topiccache_test_" + node.replace(":", "");
         this.node = node;
         this.listener = listener;

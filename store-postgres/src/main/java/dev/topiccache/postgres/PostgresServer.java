@@ -1,8 +1,8 @@
 package dev.topiccache.postgres;
 
 import dev.topiccache.spi.StoreException;
-import dev.topiccache.sql.internal.Migrations;
-import dev.topiccache.sql.internal.Sql;
+import dev.topiccache.sql.internal.jdbc.Migrations;
+import dev.topiccache.sql.internal.jdbc.Sql;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
@@ -43,7 +43,7 @@ record PostgresServer(String schema, boolean pooled) {
                     "the database's encoding is " + encoding + ", which cannot hold every topic; it must be UTF8");
         }
         String schema = wanted != null ? wanted : currentSchema(session);
-        migrations.apply(new MigrationTarget(session, new PostgresDialect(schema, true)), validateOnly);
+        migrations.apply(new MigrationTarget(session, new StoreSchema(schema)), validateOnly);
 
         // A pooler makes up the process id that it gives its clients.
         boolean pooled = session.driver != null
@@ -71,7 +71,7 @@ record PostgresServer(String schema, boolean pooled) {
         return new StoreException(StoreException.Kind.PERMANENT, "PostgreSQL: " + cause, null);
     }
 
-    private record MigrationTarget(PostgresSession session, PostgresDialect dialect) implements Migrations.Target {
+    private record MigrationTarget(PostgresSession session, StoreSchema schema) implements Migrations.Target {
         // This reads the catalog as a table, since the name cache can be older than a lock that was just waited for.
         private static final Sql HAS_FORMAT = Sql.of(
                 "SELECT count(*) FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace"
@@ -82,10 +82,10 @@ record PostgresServer(String schema, boolean pooled) {
 
         @Override
         public int format() throws SQLException {
-            return session.number(HAS_FORMAT, dialect.schema()) == 0
+            return session.number(HAS_FORMAT, schema.name()) == 0
                     ? 0
                     : Integer.parseInt(
-                            session.value("SELECT coalesce(max(version), 0) FROM " + dialect.qualified("format")));
+                            session.value("SELECT coalesce(max(version), 0) FROM " + schema.qualified("format")));
         }
 
         @Override
@@ -95,12 +95,12 @@ record PostgresServer(String schema, boolean pooled) {
                     + " SET LOCAL statement_timeout = '" + new TimeLimits(MIGRATION_TIMEOUT).statementTimeout() + "';"
                     + " SET LOCAL client_min_messages = warning;"
                     + " SET LOCAL idle_in_transaction_session_timeout = '30s'; SET LOCAL synchronous_commit = on;"
-                    + " SELECT pg_advisory_xact_lock(" + dialect.lockKey("migration") + ")");
+                    + " SELECT pg_advisory_xact_lock(" + schema.lockKey("migration") + ")");
             // Even IF NOT EXISTS needs the right to create schemas.
-            if (session.number(HAS_SCHEMA, dialect.schema()) == 0) {
-                session.execute("CREATE SCHEMA " + dialect.quotedSchema());
+            if (session.number(HAS_SCHEMA, schema.name()) == 0) {
+                session.execute("CREATE SCHEMA " + schema.quoted());
             }
-            session.execute("SET LOCAL search_path = " + dialect.quotedSchema());
+            session.execute("SET LOCAL search_path = " + schema.quoted());
         }
 
         @Override

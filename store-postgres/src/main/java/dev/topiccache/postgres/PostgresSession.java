@@ -3,8 +3,8 @@ package dev.topiccache.postgres;
 import dev.topiccache.TopicCacheException;
 import dev.topiccache.spi.Micros;
 import dev.topiccache.spi.StoreException;
-import dev.topiccache.sql.internal.Session;
-import dev.topiccache.sql.internal.Sql;
+import dev.topiccache.sql.internal.jdbc.Session;
+import dev.topiccache.sql.internal.jdbc.Sql;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -13,8 +13,10 @@ import java.sql.SQLWarning;
 import java.sql.Statement;
 import java.time.Clock;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.StringJoiner;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Collectors;
@@ -35,6 +37,7 @@ final class PostgresSession extends Session {
             "max_parallel_workers_per_gather", "0",
             "jit", "off"));
 
+    private static final String QUOTED_SCHEMA = '"' + Sql.SCHEMA + '"';
     private static final String LOCAL_PLANNER = "SELECT " + configure(PLANNER, true);
 
     final Connection connection;
@@ -50,12 +53,13 @@ final class PostgresSession extends Session {
     /**
      * How statements are sent.
      *
+     * @param quotedSchema the store's schema, or empty text before that is known
      * @param clock the host's clock, or null for the server's
      * @param bringsSettings whether each query must bring the planner settings and its time limits, as the session may
      *     not keep any
      * @param unnamed whether statements must not be prepared by name, as behind a pooler
      */
-    record Style(@Nullable Clock clock, boolean bringsSettings, boolean unnamed) {}
+    record Style(String quotedSchema, @Nullable Clock clock, boolean bringsSettings, boolean unnamed) {}
 
     PostgresSession(Connection connection, Style style) {
         this.connection = connection;
@@ -206,37 +210,37 @@ final class PostgresSession extends Session {
     }
 
     @Override
-    public void forEach(Sql sql, Visitor visitor, Object... arguments) throws SQLException {
-        query(sql, visitor, null, visitor, arguments);
+    protected String text(Sql sql) {
+        return sql.text().replace(QUOTED_SCHEMA, style.quotedSchema);
     }
 
+    /** Sends the queries in one round trip. */
     @Override
-    public void forEachThen(Sql first, Visitor visitor, Sql second, Visitor secondVisitor, Object... arguments)
-            throws SQLException {
-        query(first, visitor, second, secondVisitor, arguments);
-    }
-
-    private void query(Sql first, Visitor visitor, @Nullable Sql second, Visitor secondVisitor, Object[] arguments)
-            throws SQLException {
+    protected void query(List<BoundQuery> queries) throws SQLException {
         String settings = settings();
-        String text = second == null ? first.text() : first.text() + "; " + second.text();
-        prepared(settings.isEmpty() ? text : settings + text, statement -> {
-            bind(statement, 0, first, arguments);
-            if (second != null) {
-                bind(statement, first.slots().length, second, arguments);
+        StringJoiner text = new StringJoiner("; ", settings, "");
+        queries.forEach(query -> text.add(text(query.sql())));
+        prepared(text.toString(), statement -> {
+            int bound = 0;
+            for (BoundQuery query : queries) {
+                bind(statement, bound, query.sql(), query.values());
+                bound += query.sql().slots().length;
             }
             statement.execute();
             if (!settings.isEmpty()) {
                 statement.getMoreResults();
             }
-            visit(statement.getResultSet(), visitor);
-            return second != null && statement.getMoreResults() && visit(statement.getResultSet(), secondVisitor);
+            boolean more = visit(statement.getResultSet(), queries.get(0));
+            for (int i = 1; i < queries.size() && statement.getMoreResults(); i++) {
+                more = visit(statement.getResultSet(), queries.get(i));
+            }
+            return more;
         });
     }
 
     @Override
-    public int updateRows(Sql sql, Object... arguments) throws SQLException {
-        return update(sql, arguments);
+    protected int updateRows(Sql sql, int rows, @Nullable Object[] values) throws SQLException {
+        return update(sql, values);
     }
 
     @Override

@@ -2,20 +2,12 @@ package dev.topiccache.postgres;
 
 import com.zaxxer.hikari.HikariDataSource;
 import dev.topiccache.spi.Appender;
-import dev.topiccache.spi.Catalog;
 import dev.topiccache.spi.ClaimStrategy;
-import dev.topiccache.spi.ConsumerTable;
-import dev.topiccache.spi.DeadLetterTable;
 import dev.topiccache.spi.LogReader;
-import dev.topiccache.spi.MessageStore;
-import dev.topiccache.spi.MirrorTable;
-import dev.topiccache.spi.Removals;
-import dev.topiccache.spi.SettingsTable;
-import dev.topiccache.spi.Transfer;
-import dev.topiccache.spi.WaitingTable;
-import dev.topiccache.sql.internal.Arguments;
-import dev.topiccache.sql.internal.SharedRoles;
-import dev.topiccache.sql.internal.SqlLog;
+import dev.topiccache.sql.SqlStore;
+import dev.topiccache.sql.internal.jdbc.BuilderChecks;
+import dev.topiccache.sql.internal.log.SqlLog;
+import dev.topiccache.sql.internal.waiting.SqlWaiting;
 import java.sql.SQLException;
 import java.time.Clock;
 import java.time.Duration;
@@ -36,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * short step. So a host's {@link DataSource} needs at least three connections to spare. Each goes back as it came,
  * and the store never closes the {@code DataSource} and never joins or ends a transaction of the host's.
  */
-public final class PostgresStore implements MessageStore {
+public final class PostgresStore extends SqlStore {
     private static final Duration POOL_WAIT = Duration.ofSeconds(2);
     private static final Duration REPLICA_POOL_WAIT = Duration.ofSeconds(1);
     private static final Duration REPLICA_TIMEOUT = Duration.ofSeconds(3);
@@ -45,7 +37,6 @@ public final class PostgresStore implements MessageStore {
     private final PostgresDatabase database;
     private final @Nullable PostgresDatabase replicaDatabase;
     private final @Nullable LogReader replica;
-    private final SharedRoles roles;
     private final PostgresAppender appender;
     private final PostgresClaims claims;
     private final Supplier<Lease> listenConnector;
@@ -53,28 +44,33 @@ public final class PostgresStore implements MessageStore {
     private volatile @Nullable PostgresListener listener;
 
     private PostgresStore(Builder options, Leases leases, PostgresServer server) {
+        this(options, leases, server, database(options, leases, options.primary, server, true));
+    }
+
+    private PostgresStore(Builder options, Leases leases, PostgresServer server, PostgresDatabase database) {
+        super(database);
         Duration timeout = options.networkTimeout;
         Clock clock = options.clock;
         Properties defaults = Endpoint.defaults(timeout, options.credentials, true);
-        PostgresDialect dialect = new PostgresDialect(server.schema(), clock == null);
-        PostgresSession.Style style =
-                new PostgresSession.Style(clock, !options.primary.isOwn() || server.pooled(), server.pooled());
+        StoreSchema schema = database.schema();
+        PostgresSession.Style style = new PostgresSession.Style(
+                schema.quoted(), clock, !options.primary.isOwn() || server.pooled(), server.pooled());
         DataSource direct = options.primary.direct(defaults);
         this.leases = leases;
-        this.database = database(options, options.primary, dialect, server, true);
+        this.database = database;
         this.replicaDatabase =
-                options.replica == null ? null : database(options, options.replica, dialect, server, false);
+                options.replica == null ? null : database(options, leases, options.replica, server, false);
         this.replica = replicaDatabase == null ? null : new SqlLog(replicaDatabase);
-        this.roles = new SharedRoles(database);
         this.appender = new PostgresAppender(database, leases, () -> leases.take(direct, style, timeout), clock, node);
-        this.claims = new PostgresClaims(database, roles.waiting);
+        this.claims = new PostgresClaims(database, (SqlWaiting) waiting());
 
         DataSource listening = options.listen != null ? options.listen.direct(defaults) : direct;
         this.listenConnector = () -> leases.take(listening, style, timeout);
     }
 
-    private PostgresDatabase database(
-            Builder options, Endpoint endpoint, PostgresDialect dialect, PostgresServer server, boolean primary) {
+    private static PostgresDatabase database(
+            Builder options, Leases leases, Endpoint endpoint, PostgresServer server, boolean primary) {
+        StoreSchema schema = new StoreSchema(server.schema());
         Duration timeout = primary ? options.networkTimeout : options.replicaTimeout();
         Properties defaults = Endpoint.defaults(timeout, options.credentials, primary);
         // Only a session that is known to be ours alone may keep settings.
@@ -91,11 +87,11 @@ public final class PostgresStore implements MessageStore {
                                 : null)
                 .orElse(null);
         return new PostgresDatabase(
-                dialect,
+                schema,
                 leases,
                 endpoint.direct(defaults),
                 pool,
-                new PostgresSession.Style(options.clock, !ownSessions, server.pooled()),
+                new PostgresSession.Style(schema.quoted(), options.clock, !ownSessions, server.pooled()),
                 timeout,
                 options.readConnections);
     }
@@ -151,58 +147,13 @@ public final class PostgresStore implements MessageStore {
     }
 
     @Override
-    public LogReader log() {
-        return roles.log;
-    }
-
-    @Override
     public Optional<LogReader> replica() {
         return Optional.ofNullable(replica);
     }
 
     @Override
-    public Catalog catalog() {
-        return roles.catalog;
-    }
-
-    @Override
-    public Removals removals() {
-        return roles.removals;
-    }
-
-    @Override
-    public WaitingTable waiting() {
-        return roles.waiting;
-    }
-
-    @Override
     public ClaimStrategy claims() {
         return claims;
-    }
-
-    @Override
-    public ConsumerTable consumers() {
-        return roles.consumers;
-    }
-
-    @Override
-    public DeadLetterTable deadLetters() {
-        return roles.letters;
-    }
-
-    @Override
-    public MirrorTable mirrors() {
-        return roles.mirrors;
-    }
-
-    @Override
-    public Transfer transfer() {
-        return roles.transfer;
-    }
-
-    @Override
-    public SettingsTable settings() {
-        return roles.settings;
     }
 
     @Override
@@ -247,7 +198,7 @@ public final class PostgresStore implements MessageStore {
 
     @Override
     public String toString() {
-        return "PostgresStore[schema=" + database.dialect().schema() + "]";
+        return "PostgresStore[schema=" + database.schema().name() + "]";
     }
 
     /** A PostgreSQL store's options. A bad one is an {@link IllegalArgumentException} at its call. Not thread-safe. */
@@ -276,7 +227,7 @@ public final class PostgresStore implements MessageStore {
          * @return this builder
          */
         public Builder schema(String name) {
-            if (!Arguments.present(name, "schema").matches("[A-Za-z0-9_-]{1,63}") || name.startsWith("pg_")) {
+            if (!BuilderChecks.present(name, "schema").matches("[A-Za-z0-9_-]{1,63}") || name.startsWith("pg_")) {
                 throw new IllegalArgumentException(
                         "schema must be 1 to 63 ASCII letters, digits, underscores or hyphens, and not start with pg_");
             }
@@ -292,8 +243,8 @@ public final class PostgresStore implements MessageStore {
          * @return this builder
          */
         public Builder credentials(String user, String password) {
-            credentials.setProperty("user", Arguments.present(user, "user"));
-            credentials.setProperty("password", Arguments.present(password, "password"));
+            credentials.setProperty("user", BuilderChecks.present(user, "user"));
+            credentials.setProperty("password", BuilderChecks.present(password, "password"));
             return this;
         }
 
@@ -338,7 +289,7 @@ public final class PostgresStore implements MessageStore {
          * @return this builder
          */
         public Builder clock(Clock clock) {
-            this.clock = Arguments.present(clock, "clock");
+            this.clock = BuilderChecks.present(clock, "clock");
             return this;
         }
 
@@ -360,7 +311,7 @@ public final class PostgresStore implements MessageStore {
          * @return this builder
          */
         public Builder readConnections(int connections) {
-            this.readConnections = Arguments.readConnections(connections);
+            this.readConnections = BuilderChecks.readConnections(connections);
             return this;
         }
 
@@ -373,7 +324,7 @@ public final class PostgresStore implements MessageStore {
          * @return this builder
          */
         public Builder networkTimeout(Duration timeout) {
-            if (Arguments.present(timeout, "networkTimeout").compareTo(Duration.ofMillis(100)) < 0
+            if (BuilderChecks.present(timeout, "networkTimeout").compareTo(Duration.ofMillis(100)) < 0
                     || timeout.compareTo(Duration.ofHours(1)) > 0) {
                 throw new IllegalArgumentException("networkTimeout must be between 100 ms and 1 hour, not " + timeout);
             }
@@ -391,7 +342,7 @@ public final class PostgresStore implements MessageStore {
          * @return this builder
          */
         public Builder retryOn(Predicate<SQLException> test) {
-            this.retryable = retryable.or(Arguments.present(test, "test"));
+            this.retryable = retryable.or(BuilderChecks.present(test, "test"));
             return this;
         }
 
@@ -420,7 +371,7 @@ public final class PostgresStore implements MessageStore {
         private PostgresServer prepare(Leases leases) {
             Lease first = leases.take(
                     primary.direct(Endpoint.defaults(networkTimeout, credentials, true)),
-                    new PostgresSession.Style(null, true, true),
+                    new PostgresSession.Style("", null, true, true),
                     networkTimeout);
             try {
                 return PostgresServer.prepare(first.session, schema, PostgresServer.MIGRATIONS, validateOnly);

@@ -1,8 +1,8 @@
 package dev.topiccache.postgres;
 
 import dev.topiccache.spi.StoreException;
-import dev.topiccache.sql.internal.Session;
-import dev.topiccache.sql.internal.Sql;
+import dev.topiccache.sql.internal.jdbc.Session;
+import dev.topiccache.sql.internal.jdbc.Sql;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -45,10 +45,10 @@ final class Rights {
               AND CASE WHEN c.relkind = 'S' THEN NOT has_sequence_privilege(c.oid, @privilege) END
             ORDER BY 1""", "privilege", "waiting", "letters");
 
-    private final PostgresDialect dialect;
+    private final StoreSchema schema;
 
-    Rights(PostgresDialect dialect) {
-        this.dialect = dialect;
+    Rights(StoreSchema schema) {
+        this.schema = schema;
     }
 
     private static List<String> created(String kind) {
@@ -74,8 +74,8 @@ final class Rights {
                     MISSING_ON_SEQUENCES,
                     row -> row.getString(1),
                     asDestination ? "UPDATE" : "SELECT, USAGE",
-                    dialect.qualified("waiting"),
-                    dialect.qualified("letters")));
+                    schema.qualified("waiting"),
+                    schema.qualified("letters")));
         }
         refuse(missing);
     }
@@ -88,7 +88,7 @@ final class Rights {
         return session.list(
                 MISSING,
                 row -> row.getString(1),
-                dialect.schema(),
+                schema.name(),
                 TABLES.toArray(String[]::new),
                 privileges,
                 ROUTINES.toArray(String[]::new));
@@ -98,7 +98,7 @@ final class Rights {
         if (!missing.isEmpty()) {
             throw new StoreException(
                     StoreException.Kind.PERMANENT,
-                    "PostgreSQL: in schema " + dialect.quotedSchema() + " the role lacks " + String.join("; ", missing),
+                    "PostgreSQL: in schema " + schema.quoted() + " the role lacks " + String.join("; ", missing),
                     null);
         }
     }

@@ -31,13 +31,13 @@ final class Vacuum {
     private boolean shrinking;
 
     /** Takes a function that runs a query and returns its first value, and one that runs a statement all alone. */
-    Vacuum(PostgresDialect dialect, UnaryOperator<String> query, Consumer<String> command) {
+    Vacuum(StoreSchema schema, UnaryOperator<String> query, Consumer<String> command) {
         this.query = query;
         this.command = command;
         this.weigh = "SELECT bytes + 200 * messages || ' ' || pg_table_size('%s') FROM %s"
-                .formatted(dialect.qualified("messages").replace("'", "''"), dialect.qualified("totals"));
+                .formatted(schema.qualified("messages").replace("'", "''"), schema.qualified("totals"));
         this.tables = Stream.of("messages", "topics", "segments", "chunks", "totals")
-                .map(dialect::qualified)
+                .map(schema::qualified)
                 .collect(Collectors.joining(", "));
     }
 

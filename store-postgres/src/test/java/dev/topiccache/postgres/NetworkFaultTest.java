@@ -163,7 +163,7 @@ class NetworkFaultTest extends NodeFixture {
         closing(leases::close);
         leases.start();
         DataSource source = Endpoint.of(server.urlThrough(proxy.port())).direct(new Properties());
-        Lease lease = leases.take(source, new PostgresSession.Style(null, false, false), Duration.ofMillis(200));
+        Lease lease = leases.take(source, new PostgresSession.Style("", null, false, false), Duration.ofMillis(200));
         proxy.freeze();
         // Made beforehand and not copied, so that the watchdog's patience runs out during the write.
         byte[] large = new byte[64 << 20];
@@ -240,7 +240,7 @@ class NetworkFaultTest extends NodeFixture {
         RecordingSubscriber subscriber = follow(manualNode(proxied.open()));
         TopicCache publisher = manualNode(direct.open());
         Connection listening = closing(direct.sql().connect());
-        Sql.execute(listening, "LISTEN " + new PostgresDialect(direct.name(), true).channel());
+        Sql.execute(listening, "LISTEN " + new StoreSchema(direct.name()).channel());
 
         long began = System.nanoTime();
         numbered("m", 300).forEach(text -> publisher.publish("t", text));

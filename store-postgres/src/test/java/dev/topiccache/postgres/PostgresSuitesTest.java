@@ -1,6 +1,6 @@
 package dev.topiccache.postgres;
 
-import dev.topiccache.sql.internal.Migrations;
+import dev.topiccache.sql.internal.jdbc.Migrations;
 import dev.topiccache.testing.TestPostgres;
 import dev.topiccache.testing.suite.DamageSuite;
 import dev.topiccache.testing.suite.FoldingSuite;
@@ -34,7 +34,8 @@ class PostgresSuitesTest {
             List<String> scripts = new ArrayList<>(MigrationFiles.of(PostgresStore.class, "postgres"));
             scripts.addAll(List.of(laterScripts));
             try (Connection connection = place.sql().connect()) {
-                PostgresSession session = new PostgresSession(connection, new PostgresSession.Style(null, false, true));
+                PostgresSession session =
+                        new PostgresSession(connection, new PostgresSession.Style("", null, false, true));
                 PostgresServer.prepare(session, null, new Migrations(scripts), false);
             }
         }

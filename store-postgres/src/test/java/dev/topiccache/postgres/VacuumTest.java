@@ -12,7 +12,7 @@ class VacuumTest {
     private final List<String> vacuums = new ArrayList<>();
     private String storedAndFileBytes = "";
     private final Vacuum vacuum = new Vacuum(
-            new PostgresDialect("s", true),
+            new StoreSchema("s"),
             query -> storedAndFileBytes,
             command -> vacuums.add(command.contains("TRUNCATE true") ? "truncating" : "plain"));
 

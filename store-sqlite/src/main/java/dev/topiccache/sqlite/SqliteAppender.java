@@ -4,11 +4,13 @@ import dev.topiccache.spi.Appender;
 import dev.topiccache.spi.LogReader;
 import dev.topiccache.spi.LogTime;
 import dev.topiccache.spi.StoreException;
-import dev.topiccache.sql.internal.Database;
-import dev.topiccache.sql.internal.MessageValues;
-import dev.topiccache.sql.internal.Session;
-import dev.topiccache.sql.internal.SharedRoles;
-import dev.topiccache.sql.internal.Sql;
+import dev.topiccache.sql.internal.jdbc.Database;
+import dev.topiccache.sql.internal.jdbc.MessageValues;
+import dev.topiccache.sql.internal.jdbc.Session;
+import dev.topiccache.sql.internal.jdbc.Sql;
+import dev.topiccache.sql.internal.jdbc.SqlBuilder;
+import dev.topiccache.sql.internal.log.Originals;
+import dev.topiccache.sql.internal.log.StateQuery;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -67,14 +69,17 @@ final class SqliteAppender implements Appender {
             Sql.of("INSERT OR REPLACE INTO topiccache_mirrors (name, position) VALUES (@name, @next)", "name", "next");
 
     private final SqliteDatabase database;
-    private final SharedRoles roles;
+    private final StateQuery stateQuery;
+    private final Originals originals;
     // The file may have been copied or restored before it was opened, so the first append opens an epoch.
     private volatile boolean epochOpened;
     private volatile long ownHead;
 
-    SqliteAppender(SqliteDatabase database, SharedRoles roles) {
+    SqliteAppender(SqliteDatabase database) {
         this.database = database;
-        this.roles = roles;
+        SqlBuilder q = SqlBuilder.of(database.dialect());
+        this.stateQuery = new StateQuery(q, database);
+        this.originals = new Originals(q);
     }
 
     /** Returns the head that this node's latest append made. */
@@ -114,7 +119,7 @@ final class SqliteAppender implements Appender {
     private Appended commit(Batch batch, List<String> routes, boolean lookUpIds) {
         // A mode has its own version of the settings, so comparing that covers it.
         return database.write(Database.Intent.MAINTAIN, session -> {
-            LogReader.State state = roles.state(session);
+            LogReader.State state = stateQuery.read(session);
             if (state.settingsVersion() != batch.settingsVersion()) {
                 throw StoreException.stale();
             }
@@ -161,9 +166,8 @@ final class SqliteAppender implements Appender {
             throws SQLException {
         List<NewMessage> messages = batch.messages();
         boolean keyed = messages.stream().anyMatch(message -> message.idempotencyKey() != null);
-        Map<String, Duplicate> stored = lookUpIds || keyed
-                ? roles.originals.byId(session, MessageValues.texts(messages, NewMessage::id))
-                : Map.of();
+        Map<String, Duplicate> stored =
+                lookUpIds || keyed ? originals.byId(session, MessageValues.texts(messages, NewMessage::id)) : Map.of();
         Map<Integer, Skipped> skipped = new HashMap<>();
         for (int i = 0; i < messages.size(); i++) {
             NewMessage message = messages.get(i);
@@ -172,7 +176,7 @@ final class SqliteAppender implements Appender {
                     && session.update(TAKE_WAITING, message.waitingPosition(), message.claim()) == 0) {
                 reason = Dropped.TAKEN;
             } else if (reason == null) {
-                reason = roles.originals
+                reason = originals
                         .byKey(session, message.topic(), message.idempotencyKey())
                         .orElse(null);
             }

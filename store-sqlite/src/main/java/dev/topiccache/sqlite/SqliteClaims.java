@@ -2,10 +2,10 @@ package dev.topiccache.sqlite;
 
 import dev.topiccache.spi.ClaimStrategy;
 import dev.topiccache.spi.WaitingTable;
-import dev.topiccache.sql.internal.Database;
-import dev.topiccache.sql.internal.Sql;
-import dev.topiccache.sql.internal.SqlWaiting;
-import dev.topiccache.sql.internal.WaitingRows;
+import dev.topiccache.sql.internal.jdbc.Database;
+import dev.topiccache.sql.internal.jdbc.Sql;
+import dev.topiccache.sql.internal.waiting.SqlWaiting;
+import dev.topiccache.sql.internal.waiting.WaitingResults;
 import java.util.List;
 
 /** Claims in an immediate transaction, which no other process can overlap. */
@@ -21,7 +21,7 @@ final class SqliteClaims implements ClaimStrategy {
                         WHERE dispatch = 1 AND available_at <= @now AND unsettled = 0
                         ORDER BY available_at, position LIMIT @limit))
                 WHERE bytes_before < @bytes)
-            RETURNING\s""" + WaitingRows.COLUMNS, "claim", "limit", "bytes", "lease");
+            RETURNING\s""" + WaitingResults.COLUMNS, "claim", "limit", "bytes", "lease");
 
     private final Database database;
     private final SqlWaiting waiting;
@@ -40,8 +40,8 @@ final class SqliteClaims implements ClaimStrategy {
     public List<WaitingTable.Row> claim(long claim, int maxRows, long maxBytes, long lease) {
         List<WaitingTable.Row> rows = database.write(
                 Database.Intent.WRITE,
-                session -> session.list(CLAIM, WaitingRows::read, claim, maxRows, maxBytes, lease));
-        return rows.stream().sorted(WaitingRows.DUE_ORDER).toList();
+                session -> session.list(CLAIM, WaitingResults::read, claim, maxRows, maxBytes, lease));
+        return rows.stream().sorted(WaitingResults.DUE_ORDER).toList();
     }
 
     @Override

@@ -1,11 +1,11 @@
 package dev.topiccache.sqlite;
 
 import dev.topiccache.spi.StoreException;
-import dev.topiccache.sql.internal.Database;
-import dev.topiccache.sql.internal.Dialect;
-import dev.topiccache.sql.internal.OutboxTable;
-import dev.topiccache.sql.internal.Session;
-import dev.topiccache.sql.internal.Sql;
+import dev.topiccache.sql.internal.jdbc.Database;
+import dev.topiccache.sql.internal.jdbc.Dialect;
+import dev.topiccache.sql.internal.jdbc.Session;
+import dev.topiccache.sql.internal.jdbc.Sql;
+import dev.topiccache.sql.internal.waiting.OutboxTable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

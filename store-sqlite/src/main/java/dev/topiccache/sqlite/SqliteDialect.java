@@ -1,21 +1,31 @@
 package dev.topiccache.sqlite;
 
-import dev.topiccache.sql.internal.Dialect;
+import dev.topiccache.sql.internal.jdbc.Dialect;
 import java.sql.JDBCType;
 import java.util.List;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
+import org.jooq.SQLDialect;
 
 /** SQLite's fragments. A list is one JSON text, and a set of rows is one statement run for each. */
-final class SqliteDialect implements Dialect {
+record SqliteDialect() implements Dialect {
     @Override
-    public Family family() {
-        return Family.SQLITE;
+    public SQLDialect jooqDialect() {
+        return SQLDialect.SQLITE;
     }
 
     @Override
-    public @Nullable String schema() {
-        return null;
+    public boolean hasSchemas() {
+        return false;
+    }
+
+    @Override
+    public boolean locksRows() {
+        return false;
+    }
+
+    @Override
+    public boolean seeksForListsInLaterColumns() {
+        return true;
     }
 
     @Override

@@ -1,7 +1,7 @@
 package dev.topiccache.sqlite;
 
 import dev.topiccache.spi.StoreException;
-import dev.topiccache.sql.internal.Migrations;
+import dev.topiccache.sql.internal.jdbc.Migrations;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,9 +1,8 @@
 package dev.topiccache.sqlite;
 
 import dev.topiccache.spi.Micros;
-import dev.topiccache.sql.internal.MessageValues;
-import dev.topiccache.sql.internal.Session;
-import dev.topiccache.sql.internal.Sql;
+import dev.topiccache.sql.internal.jdbc.Session;
+import dev.topiccache.sql.internal.jdbc.Sql;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
@@ -120,18 +119,20 @@ final class SqliteSession extends Session {
 
     /** Returns the first column of a query's first row. */
     String text(String query) throws SQLException {
-        return one(new Sql(query, new int[0]), row -> Objects.requireNonNullElse(row.getString(1), ""));
+        return one(Sql.of(query), row -> Objects.requireNonNullElse(row.getString(1), ""));
     }
 
     @Override
-    public int updateRows(Sql sql, Object... arguments) throws SQLException {
+    protected int updateRows(Sql sql, int rows, @Nullable Object[] arguments) throws SQLException {
         return prepared(sql.text(), statement -> {
             int changed = 0;
             @Nullable Object[] row = new Object[arguments.length];
-            for (int i = 0; i < java.lang.reflect.Array.getLength(arguments[0]); i++) {
+            for (int i = 0; i < rows; i++) {
                 for (int column = 0; column < row.length; column++) {
                     Object argument = arguments[column];
-                    row[column] = argument.getClass().isArray() ? MessageValues.valueAt(argument, i) : argument;
+                    row[column] = argument instanceof long[] numbers
+                            ? (Object) numbers[i]
+                            : argument instanceof Object[] objects ? objects[i] : argument;
                 }
                 bind(statement, 0, sql, row);
                 changed += statement.executeUpdate();

@@ -1,6 +1,6 @@
 package dev.topiccache.sqlite;
 
-import dev.topiccache.sql.internal.Sql;
+import dev.topiccache.sql.internal.jdbc.Sql;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.concurrent.TimeUnit;

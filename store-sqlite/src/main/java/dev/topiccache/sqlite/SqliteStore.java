@@ -1,20 +1,13 @@
 package dev.topiccache.sqlite;
 
 import dev.topiccache.spi.Appender;
-import dev.topiccache.spi.Catalog;
 import dev.topiccache.spi.ClaimStrategy;
-import dev.topiccache.spi.ConsumerTable;
-import dev.topiccache.spi.DeadLetterTable;
-import dev.topiccache.spi.LogReader;
-import dev.topiccache.spi.MessageStore;
 import dev.topiccache.spi.Micros;
-import dev.topiccache.spi.MirrorTable;
-import dev.topiccache.spi.Removals;
-import dev.topiccache.spi.SettingsTable;
-import dev.topiccache.spi.Transfer;
-import dev.topiccache.spi.WaitingTable;
-import dev.topiccache.sql.internal.Arguments;
-import dev.topiccache.sql.internal.SharedRoles;
+import dev.topiccache.sql.SqlStore;
+import dev.topiccache.sql.internal.jdbc.BuilderChecks;
+import dev.topiccache.sql.internal.jdbc.SqlBuilder;
+import dev.topiccache.sql.internal.log.StateQuery;
+import dev.topiccache.sql.internal.waiting.SqlWaiting;
 import java.nio.file.Path;
 import java.time.Clock;
 import java.util.function.LongConsumer;
@@ -28,20 +21,19 @@ import org.jspecify.annotations.Nullable;
  * that writes to it needs the driver's {@code transaction_mode=IMMEDIATE}. If the file is removed or replaced while the
  * store is open, every write fails.
  */
-public final class SqliteStore implements MessageStore {
+public final class SqliteStore extends SqlStore {
     private final SqliteFile file;
     private final SqliteDatabase database;
-    private final SharedRoles roles;
     private final SqliteAppender appender;
     private final SqliteClaims claims;
     private volatile @Nullable SqliteWatcher watcher;
 
     private SqliteStore(SqliteFile file, SqliteDatabase database) {
+        super(database);
         this.file = file;
         this.database = database;
-        this.roles = new SharedRoles(database);
-        this.appender = new SqliteAppender(database, roles);
-        this.claims = new SqliteClaims(database, roles.waiting);
+        this.appender = new SqliteAppender(database);
+        this.claims = new SqliteClaims(database, (SqlWaiting) waiting());
     }
 
     /**
@@ -63,7 +55,7 @@ public final class SqliteStore implements MessageStore {
      * @return a builder
      */
     public static Builder builder(Path file) {
-        return new Builder(Arguments.present(file, "file"));
+        return new Builder(BuilderChecks.present(file, "file"));
     }
 
     @Override
@@ -72,53 +64,8 @@ public final class SqliteStore implements MessageStore {
     }
 
     @Override
-    public LogReader log() {
-        return roles.log;
-    }
-
-    @Override
-    public Catalog catalog() {
-        return roles.catalog;
-    }
-
-    @Override
-    public Removals removals() {
-        return roles.removals;
-    }
-
-    @Override
-    public WaitingTable waiting() {
-        return roles.waiting;
-    }
-
-    @Override
     public ClaimStrategy claims() {
         return claims;
-    }
-
-    @Override
-    public ConsumerTable consumers() {
-        return roles.consumers;
-    }
-
-    @Override
-    public DeadLetterTable deadLetters() {
-        return roles.letters;
-    }
-
-    @Override
-    public MirrorTable mirrors() {
-        return roles.mirrors;
-    }
-
-    @Override
-    public Transfer transfer() {
-        return roles.transfer;
-    }
-
-    @Override
-    public SettingsTable settings() {
-        return roles.settings;
     }
 
     @Override
@@ -128,7 +75,8 @@ public final class SqliteStore implements MessageStore {
 
     @Override
     public void watch(LongConsumer listener) {
-        SqliteWatcher started = new SqliteWatcher(database, roles, appender, listener);
+        SqliteWatcher started = new SqliteWatcher(
+                database, new StateQuery(SqlBuilder.of(database.dialect()), database), appender, listener);
         watcher = started;
         started.start();
     }
@@ -170,7 +118,7 @@ public final class SqliteStore implements MessageStore {
          * @return this builder
          */
         public Builder clock(Clock clock) {
-            this.clock = Arguments.present(clock, "clock");
+            this.clock = BuilderChecks.present(clock, "clock");
             return this;
         }
 
@@ -192,7 +140,7 @@ public final class SqliteStore implements MessageStore {
          * @return this builder
          */
         public Builder readConnections(int connections) {
-            this.readConnections = Arguments.readConnections(connections);
+            this.readConnections = BuilderChecks.readConnections(connections);
             return this;
         }
 

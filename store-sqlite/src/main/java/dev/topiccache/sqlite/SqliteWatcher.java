@@ -1,6 +1,6 @@
 package dev.topiccache.sqlite;
 
-import dev.topiccache.sql.internal.SharedRoles;
+import dev.topiccache.sql.internal.log.StateQuery;
 import java.sql.SQLException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
@@ -17,15 +17,15 @@ final class SqliteWatcher {
     private static final int QUIET_PER_PAUSE = 100;
 
     private final SqliteDatabase database;
-    private final SharedRoles roles;
+    private final StateQuery state;
     private final SqliteAppender appender;
     private final LongConsumer listener;
     private final Thread thread;
     private volatile boolean stopped;
 
-    SqliteWatcher(SqliteDatabase database, SharedRoles roles, SqliteAppender appender, LongConsumer listener) {
+    SqliteWatcher(SqliteDatabase database, StateQuery state, SqliteAppender appender, LongConsumer listener) {
         this.database = database;
-        this.roles = roles;
+        this.state = state;
         this.appender = appender;
         this.listener = listener;
         this.thread = new Thread(null, this::run, "topiccache-sqlite-watcher", 0, false);
@@ -62,7 +62,7 @@ final class SqliteWatcher {
             String version = session.text("PRAGMA data_version");
             if (!version.equals(seen)) {
                 seen = version;
-                long head = roles.state(session).head();
+                long head = state.read(session).head();
                 // This node learns of its own commits from their answers.
                 if (head != told && head != appender.ownHead()) {
                     changedAt = System.nanoTime();

@@ -10,7 +10,7 @@ import dev.topiccache.PublishException;
 import dev.topiccache.TopicCache;
 import dev.topiccache.spi.StoreException;
 import dev.topiccache.sql.Outbox;
-import dev.topiccache.sql.internal.Database;
+import dev.topiccache.sql.internal.jdbc.Database;
 import dev.topiccache.testing.suite.NodeFixture;
 import java.io.IOException;
 import java.nio.file.Files;

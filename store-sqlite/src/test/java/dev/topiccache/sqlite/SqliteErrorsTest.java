@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import dev.topiccache.spi.StoreException;
-import dev.topiccache.sql.internal.Database;
+import dev.topiccache.sql.internal.jdbc.Database;
 import dev.topiccache.testing.suite.NodeFixture;
 import java.nio.file.Path;
 import java.sql.SQLException;

@@ -1,6 +1,6 @@
 package dev.topiccache.sqlite;
 
-import dev.topiccache.sql.internal.Migrations;
+import dev.topiccache.sql.internal.jdbc.Migrations;
 import dev.topiccache.testing.suite.DamageSuite;
 import dev.topiccache.testing.suite.FoldingSuite;
 import dev.topiccache.testing.suite.MigrationFiles;

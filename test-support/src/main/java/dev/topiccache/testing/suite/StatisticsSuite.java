@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.topiccache.spi.MessageStore;
 import dev.topiccache.spi.StoreException;
-import dev.topiccache.sql.internal.Sql;
+import dev.topiccache.sql.internal.jdbc.Sql;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -254,7 +254,8 @@ public abstract class StatisticsSuite {
         return "%n'%s' read %d rows; %s%n%s%n%s".formatted(reading.step, rows, bound, reading.statement, reading.plan);
     }
 
+    /** It leaves out the schema, which a store fills in as it runs a statement. */
     private static String oneLine(String text) {
-        return text.strip().replaceAll("\\s+", " ");
+        return text.strip().replaceAll("\\s+", " ").replaceAll("\"[^\"]+\"\\.(?=\"?topiccache_)", "");
     }
 }

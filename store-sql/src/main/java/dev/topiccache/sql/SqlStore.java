@@ -1,0 +1,106 @@
+package dev.topiccache.sql;
+
+import dev.topiccache.spi.Catalog;
+import dev.topiccache.spi.ConsumerTable;
+import dev.topiccache.spi.DeadLetterTable;
+import dev.topiccache.spi.LogReader;
+import dev.topiccache.spi.MessageStore;
+import dev.topiccache.spi.MirrorTable;
+import dev.topiccache.spi.Removals;
+import dev.topiccache.spi.SettingsTable;
+import dev.topiccache.spi.Transfer;
+import dev.topiccache.spi.WaitingTable;
+import dev.topiccache.sql.internal.catalog.SqlCatalog;
+import dev.topiccache.sql.internal.catalog.SqlRemovals;
+import dev.topiccache.sql.internal.consumers.ConsumerSteps;
+import dev.topiccache.sql.internal.consumers.SqlConsumers;
+import dev.topiccache.sql.internal.consumers.SqlLetters;
+import dev.topiccache.sql.internal.jdbc.Database;
+import dev.topiccache.sql.internal.jdbc.SqlBuilder;
+import dev.topiccache.sql.internal.log.Originals;
+import dev.topiccache.sql.internal.log.SqlLog;
+import dev.topiccache.sql.internal.log.SqlMirrors;
+import dev.topiccache.sql.internal.log.SqlSettings;
+import dev.topiccache.sql.internal.transfer.SqlTransfer;
+import dev.topiccache.sql.internal.waiting.SqlWaiting;
+
+/**
+ * What the stores on SQL databases share: every role but the appender and the claim strategy. Thread-safe. Only this
+ * library's stores can extend it.
+ */
+public abstract class SqlStore implements MessageStore {
+    private final LogReader log;
+    private final Catalog catalog;
+    private final Removals removals;
+    private final WaitingTable waiting;
+    private final SqlSettings settings;
+    private final ConsumerTable consumers;
+    private final DeadLetterTable letters;
+    private final MirrorTable mirrors;
+    private final Transfer transfer;
+
+    /**
+     * Makes the roles.
+     *
+     * @param database the store's connections and dialect
+     */
+    @SuppressWarnings("exports") // Its package is exported to each store that needs it.
+    protected SqlStore(Database database) {
+        SqlBuilder q = SqlBuilder.of(database.dialect());
+        ConsumerSteps steps = new ConsumerSteps(q);
+        settings = new SqlSettings(q, database);
+        log = new SqlLog(database);
+        catalog = new SqlCatalog(q, database);
+        removals = new SqlRemovals(q, database);
+        waiting = new SqlWaiting(q, database, settings, new Originals(q));
+        consumers = new SqlConsumers(q, database, steps);
+        letters = new SqlLetters(q, database, steps);
+        mirrors = new SqlMirrors(q, database);
+        transfer = new SqlTransfer(q, database, settings, catalog);
+    }
+
+    @Override
+    public LogReader log() {
+        return log;
+    }
+
+    @Override
+    public Catalog catalog() {
+        return catalog;
+    }
+
+    @Override
+    public Removals removals() {
+        return removals;
+    }
+
+    @Override
+    public WaitingTable waiting() {
+        return waiting;
+    }
+
+    @Override
+    public ConsumerTable consumers() {
+        return consumers;
+    }
+
+    @Override
+    public DeadLetterTable deadLetters() {
+        return letters;
+    }
+
+    @Override
+    public MirrorTable mirrors() {
+        return mirrors;
+    }
+
+    @Override
+    public Transfer transfer() {
+        return transfer;
+    }
+
+    @Override
+    public SettingsTable settings() {
+        return settings;
+    }
+}

@@ -1,0 +1,66 @@
+package dev.topiccache.sql.internal.jdbc;
+
+import java.sql.JDBCType;
+import java.util.List;
+import org.jooq.SQLDialect;
+
+/**
+ * What the shared queries need to know about a kind of database. No method has a default, so that a new dialect must
+ * answer each. Equal dialects share their rendered statements, so a dialect holds nothing of one store's.
+ */
+public interface Dialect {
+    /** Returns the dialect in which jOOQ renders. */
+    SQLDialect jooqDialect();
+
+    /** Tells whether tables are named with their schema, which the session then puts in place of {@link Sql#SCHEMA}. */
+    boolean hasSchemas();
+
+    /** Tells whether a query must lock the rows that it holds, or a writing transaction excludes all others anyway. */
+    boolean locksRows();
+
+    /** Tells whether a list of values for a later column of an index costs one seek for each. */
+    boolean seeksForListsInLaterColumns();
+
+    /** Returns an expression for the store's time. {@code @now} stands for {@link Session#now()}. */
+    String now();
+
+    /** Returns a condition that {@code {0}} is in the list that a parameter holds. */
+    String inList(String parameter, JDBCType type);
+
+    /**
+     * Returns a table {@code r} with a column for each parameter, whose arguments are arrays of one length. See
+     * {@link Session#updateRows}.
+     */
+    String rows(List<String> parameters, List<JDBCType> types);
+
+    /**
+     * Returns a join that reads the rows of the table {@code {1}}, whose name in the query is {@code {2}}, that match
+     * {@code {3}}, once for each row of {@code {0}}. The planner can neither turn it round nor move conditions into it.
+     */
+    String seekJoin();
+
+    /** Returns {@code {0} = {1}} in a form that only a seek for {@code {0}} can use, and not a walk along its index. */
+    String seekEquals();
+
+    /** Returns a condition that seeks for {@code {0}} once for each result of the query {@code {1}}. */
+    String inQuery();
+
+    /** Returns the shortest way back to a row whose primary key has the columns {@code {0}}, for {@link #inQuery}. */
+    String rowAddress();
+
+    /**
+     * Returns a statement that deletes from the table {@code {0}} by one seek for each of the {@link #rows} {@code {1}}.
+     * It matches them by the condition {@code {2}}, or by the key's columns {@code {3}} and their values {@code {4}},
+     * and ends in its {@code where} clause.
+     */
+    String deleteForRows();
+
+    /** Returns what must follow the log's table so that a query uses the topic index. */
+    String topicIndexHint();
+
+    /** Returns how an index that ends in the primary key {@code {0}} spells it. */
+    String keyInSecondaryIndex();
+
+    /** Tells whether a result is read row by row, so that a page can simply stop at its byte limit. */
+    boolean streamsResults();
+}

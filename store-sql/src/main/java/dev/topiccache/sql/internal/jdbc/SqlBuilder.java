@@ -1,0 +1,271 @@
+package dev.topiccache.sql.internal.jdbc;
+
+import java.sql.JDBCType;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jooq.Condition;
+import org.jooq.DSLContext;
+import org.jooq.Field;
+import org.jooq.Query;
+import org.jooq.QueryPart;
+import org.jooq.SQLDialect;
+import org.jooq.Select;
+import org.jooq.SelectForUpdateStep;
+import org.jooq.Table;
+import org.jooq.conf.Settings;
+import org.jooq.impl.DSL;
+
+/**
+ * Writes the shared queries with jOOQ. They are only rendered here, and run through JDBC: so jOOQ never sees a payload,
+ * costs nothing per call, and cannot turn an array into text.
+ */
+public final class SqlBuilder {
+    public static final Field<Long> ZERO = DSL.inline(0L);
+    public static final Field<Long> ONE = DSL.inline(1L);
+    public static final Field<Long> NEVER = DSL.inline(Long.MAX_VALUE);
+
+    private static final Map<Dialect, SqlBuilder> builders = new ConcurrentHashMap<>();
+
+    public final DSLContext dsl;
+    public final Dialect dialect;
+    public final Field<Long> now;
+
+    private final Map<Class<?>, Object> shared = new HashMap<>();
+
+    private SqlBuilder(Dialect dialect) {
+        this.dialect = dialect;
+        this.dsl = quietContext(dialect.jooqDialect());
+        this.now = DSL.field(dialect.now(), Long.class);
+    }
+
+    public static SqlBuilder of(Dialect dialect) {
+        return builders.computeIfAbsent(dialect, SqlBuilder::new);
+    }
+
+    /** Returns the one instance of a class of statements that all stores of this dialect share. It must be immutable. */
+    public synchronized <T> T once(Class<T> type, Function<SqlBuilder, T> render) {
+        if (!shared.containsKey(type)) {
+            shared.put(type, render.apply(this));
+        }
+        return type.cast(Objects.requireNonNull(shared.get(type)));
+    }
+
+    /**
+     * jOOQ logs a banner at its first rendering unless system properties say otherwise, so they are set for that
+     * moment. The lock also keeps two threads from racing through jOOQ's class initializers, which has deadlocked.
+     */
+    private static synchronized DSLContext quietContext(SQLDialect family) {
+        List<String> unset = Stream.of("org.jooq.no-logo", "org.jooq.no-tips")
+                .filter(property -> System.getProperty(property) == null)
+                .toList();
+        unset.forEach(property -> System.setProperty(property, "true"));
+        try {
+            DSLContext context = DSL.using(family, new Settings());
+            String unused = context.render(context.selectOne());
+            return context;
+        } finally {
+            unset.forEach(System::clearProperty);
+        }
+    }
+
+    /** Renders a query whose arguments will come in the order of {@code parameters}. */
+    public Sql render(Query query, String... parameters) {
+        return Sql.of(dsl.renderInlined(query), parameters);
+    }
+
+    public Table<?> table(String name) {
+
+        String table = "topiccache_" + name;
+        return DSL.table(dialect.hasSchemas() ? DSL.name(Sql.SCHEMA, table) : DSL.name(table));
+    }
+
+    /**
+     * Runs a query, which has no limit of its own, for each row that is tested. The offset keeps a planner from making
+     * it a join, or from reading its whole table into a hash.
+     */
+    public static Condition exists(Select<?> select) {
+        return DSL.condition("exists ({0} limit 1 offset 0)", select);
+    }
+
+    public static Condition notExists(Select<?> select) {
+        return DSL.condition("not {0}", exists(select));
+    }
+
+    /** Returns a column's value in a form that no index can filter or order by. */
+    public static <T> Field<T> unindexed(Field<T> column) {
+        return DSL.field(column.getType() == String.class ? "({0} || '')" : "({0} + 0)", column.getType(), column);
+    }
+
+    /**
+     * Joins a table by one seek for each row of {@code outer}, in that order. Only one of the table's indexes may fit
+     * {@code key}. Other conditions on the table belong in the query's own {@code where}.
+     */
+    public Table<?> seek(Table<?> outer, StoreTable inner, Condition key) {
+        return DSL.table(dialect.seekJoin(), declared(outer), declared(inner.table), DSL.name(inner.qualifier), key);
+    }
+
+    /** Within a template, jOOQ would write only the alias of a table that has one. */
+    private QueryPart declared(Table<?> table) {
+        String query = dsl.renderInlined(DSL.selectOne().from(table));
+        return DSL.sql(query.substring(query.indexOf(" from ") + " from ".length()));
+    }
+
+    /**
+     * Makes an update from {@link #rows} seek once for each of them. Each of the values must come from those rows, and
+     * no other condition may fit an index.
+     */
+    public Condition keyIs(List<Field<?>> key, List<Field<?>> values) {
+        Condition first = DSL.condition(dialect.seekEquals(), key.get(0), values.get(0));
+        return IntStream.range(1, key.size())
+                .mapToObj(i -> DSL.condition("{0} = {1}", key.get(i), values.get(i)))
+                .reduce(first, Condition::and);
+    }
+
+    public static Field<Long> number(String parameter) {
+        return DSL.field("@" + parameter, Long.class);
+    }
+
+    public static Field<String> text(String parameter) {
+        return DSL.field("@" + parameter, String.class);
+    }
+
+    /** Is sure to seek only in an index's first column. For a later one, see {@link #forNames} and {@link #keyIs}. */
+    public Condition in(Field<?> field, String parameter) {
+        return DSL.condition(dialect.inList(parameter, typeOf(field)), field);
+    }
+
+    /** Makes a condition that seeks once for each of a query's values. */
+    public Condition in(Field<?> field, Select<?> values) {
+        return DSL.condition(dialect.inQuery(), field, values);
+    }
+
+    /** Holds for the first rows of a table that meet a condition, in the order of an index. */
+    public Condition amongFirst(StoreTable table, List<Field<?>> key, Condition which, List<Field<?>> order, int rows) {
+        Field<?> address = DSL.field(dialect.rowAddress(), DSL.list(key));
+        return in(
+                address,
+                DSL.select(address)
+                        .from(table.table)
+                        .where(which)
+                        .orderBy(order)
+                        .limit(DSL.inline(rows)));
+    }
+
+    /**
+     * Returns the first rows that a query has for any of the names in {@code @topics}, by its first column. Up to version
+     * 16, PostgreSQL may check a list against every entry under an index's earlier columns rather than seek, so there
+     * the query runs once for each name. It must have that order and limit itself.
+     */
+    public Select<?> forNames(
+            Field<String> topic, Function<Condition, Select<?>> query, TwoWaySql.Order order, Field<Long> limit) {
+        if (dialect.seeksForListsInLaterColumns()) {
+            return query.apply(in(topic, "topics"));
+        }
+        Field<String> name = DSL.field(DSL.name("topics"), String.class);
+        Table<?> found = query.apply(topic.eq(given(name))).asTable("found");
+        return dsl.selectDistinct(found.fields())
+                .from(rows(List.of(name)), DSL.lateral(found))
+                .orderBy(order.by(found.fields()[0]))
+                .limit(limit);
+    }
+
+    /** Deletes by a whole key for each of {@link #rows}, from which {@code values} are worked out. */
+    public Query deleteForRows(
+            StoreTable table, List<Field<?>> key, List<Field<?>> values, List<Field<?>> like, Condition onlyIf) {
+        return DSL.query(
+                dialect.deleteForRows() + " and {5}",
+                table.table,
+                rows(like),
+                keyIs(key, values),
+                DSL.list(key),
+                DSL.list(values),
+                onlyIf);
+    }
+
+    /** Returns the table {@code r}, with a column like each of these. Their names are its parameters. */
+    public Table<?> rows(List<Field<?>> like) {
+        return DSL.table(dialect.rows(
+                List.of(names(like)), like.stream().map(SqlBuilder::typeOf).toList()));
+    }
+
+    public static List<Field<?>> concat(List<Field<?>> first, List<Field<?>> second) {
+        return Stream.concat(first.stream(), second.stream()).toList();
+    }
+
+    public static String[] names(List<Field<?>> fields) {
+        return fields.stream().map(Field::getName).toArray(String[]::new);
+    }
+
+    /** Returns the column of {@link #rows} that is like a field. */
+    public static <T> Field<T> given(Field<T> like) {
+        return DSL.field(DSL.name("r", like.getName()), like.getType());
+    }
+
+    public static List<Field<?>> given(List<Field<?>> like) {
+        return like.stream().<Field<?>>map(SqlBuilder::given).toList();
+    }
+
+    public static <T> Field<T> excluded(Field<T> field) {
+        return DSL.field(DSL.name("excluded", field.getName()), field.getType());
+    }
+
+    /** Returns a subquery's one number, or another if it has none. */
+    public static Field<Long> scalar(Select<? extends org.jooq.Record1<Long>> select, Field<Long> otherwise) {
+        return DSL.coalesce(DSL.field(select), otherwise);
+    }
+
+    /** Returns the first value of an index. For {@code min}, a planner may prefer to read what it takes to be one row. */
+    public static Field<Long> lowest(StoreTable table, Field<Long> column, Condition which, Field<Long> otherwise) {
+        return scalar(
+                DSL.select(column)
+                        .from(table.table)
+                        .where(which)
+                        .orderBy(column)
+                        .limit(ONE),
+                otherwise);
+    }
+
+    public static Field<Long> sum(Field<Long> field) {
+        return DSL.field("cast(coalesce(sum({0}), 0) as bigint)", Long.class, field);
+    }
+
+    /** Makes a query wait for whoever else holds its rows. On SQLite the transaction has excluded them already. */
+    public Query locking(SelectForUpdateStep<?> select) {
+        return dialect.locksRows() ? select.forUpdate() : select;
+    }
+
+    /**
+     * Ends a page with the row that reaches {@code @bytes}, where the driver would otherwise fetch all of it. The query
+     * has the columns {@code headers} and {@code payload}, and those in {@code order}.
+     */
+    public Query withinBytes(Select<?> page, String order) {
+        if (dialect.streamsResults()) {
+            return page;
+        }
+        List<Field<?>> columns = page.getSelect().stream()
+                .<Field<?>>map(column -> DSL.field(DSL.name(column.getName())))
+                .toList();
+        Field<Long> before = DSL.field(
+                "sum(octet_length(payload) + coalesce(octet_length(headers), 0)) over (order by " + order
+                        + " rows between unbounded preceding and 1 preceding)",
+                Long.class);
+        return dsl.select(columns)
+                .from(dsl.select(columns)
+                        .select(before.as("bytes_before"))
+                        .from(page.asTable("page"))
+                        .asTable("sized"))
+                .where("coalesce(bytes_before, 0) < @bytes")
+                .orderBy(DSL.field(order));
+    }
+
+    private static JDBCType typeOf(Field<?> field) {
+        Class<?> type = field.getType();
+        return type == String.class ? JDBCType.VARCHAR : type == byte[].class ? JDBCType.VARBINARY : JDBCType.BIGINT;
+    }
+}

@@ -1,0 +1,219 @@
+package dev.topiccache.sql.internal.log;
+
+import dev.topiccache.spi.LogReader;
+import dev.topiccache.sql.internal.jdbc.BodyTable;
+import dev.topiccache.sql.internal.jdbc.MessageValues;
+import dev.topiccache.sql.internal.jdbc.SqlBuilder;
+import dev.topiccache.sql.internal.jdbc.StoreTable;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.List;
+import org.jooq.Condition;
+import org.jooq.Field;
+import org.jooq.Table;
+import org.jooq.impl.DSL;
+
+/** The tables that the shared queries use. The stores' migrations define them, and say what each column means. */
+public final class LogTables {
+    /** A segment is 16,384 sequences. The topic index leads with it, so that appends touch only the index's end. */
+    public static final int SEGMENT_BITS = 14;
+
+    /** An era is 128 segments. Their directory leads with it, so that folding touches only the directory's end. */
+    private static final int ERA_SEGMENT_BITS = 7;
+
+    /** A chunk is 1,024 sequences. Each has one row that says when it next needs sweeping. */
+    public static final int CHUNK_BITS = 10;
+
+    private LogTables() {}
+
+    public static long eraOf(long segment) {
+        return segment >> ERA_SEGMENT_BITS;
+    }
+
+    public static Field<Long> eraOf(Field<Long> segment) {
+        return DSL.field("({0} >> " + ERA_SEGMENT_BITS + ")", Long.class, segment);
+    }
+
+    public static final class Messages extends BodyTable {
+        public static final int SMALL_COLUMN = 9;
+
+        public final Field<Long> sequence = number("sequence");
+        public final Field<Long> publishedAt = number("published_at");
+        public final Field<Long> expiresAt = number("expires_at");
+        public final Field<Long> size = number("size");
+        public final Field<String> route = text("route");
+        public final Field<Long> segment = DSL.field("({0} >> " + SEGMENT_BITS + ")", Long.class, sequence);
+        public final Field<Long> chunk = DSL.field("({0} >> " + CHUNK_BITS + ")", Long.class, sequence);
+        public final List<Field<?>> rowColumns =
+                List.of(sequence, id, topic, publishedAt, expiresAt, keyId, headers, payload);
+        private final Condition small =
+                DSL.condition("octet_length({0}) + coalesce(octet_length({1}), 0) <= @bytes", payload, headers);
+        /** {@link #rowColumns}, with no body for a row of more than {@code @bytes}, and then whether it has one. */
+        public final List<Field<?>> smallRowColumns = List.of(
+                sequence,
+                id,
+                topic,
+                publishedAt,
+                expiresAt,
+                keyId,
+                DSL.when(small, headers),
+                DSL.when(small, payload),
+                DSL.field(small));
+
+        public final List<Field<?>> keyColumns = List.of(sequence, topic, publishedAt, expiresAt, size);
+
+        /** The table and its sequence, for queries that must go through the topic index. */
+        public final Table<?> byTopic;
+
+        public final Field<Long> indexedSequence;
+
+        public Messages(SqlBuilder queries) {
+            super(queries, "messages", null);
+            this.byTopic = DSL.table("{0}" + queries.dialect.topicIndexHint(), table);
+            this.indexedSequence = DSL.field(queries.dialect.keyInSecondaryIndex(), Long.class, sequence);
+        }
+
+        public static LogReader.Row row(ResultSet row) throws SQLException {
+            return new LogReader.Row(
+                    row.getLong(1), textAt(row, 2), textAt(row, 3), row.getLong(4), row.getLong(5), body(row, 6));
+        }
+
+        /** Returns an array for each of {@link #rowColumns}, and then more values. */
+        public static Object[] values(List<LogReader.Row> rows, Object... more) {
+            Object[] own = {
+                MessageValues.numbers(rows, LogReader.Row::sequence),
+                MessageValues.texts(rows, LogReader.Row::id),
+                MessageValues.texts(rows, LogReader.Row::topic),
+                MessageValues.numbers(rows, LogReader.Row::publishedAt),
+                MessageValues.numbers(rows, LogReader.Row::expiresAt),
+                MessageValues.texts(rows, row -> row.body().keyId()),
+                MessageValues.blobs(rows, row -> row.body().headers()),
+                MessageValues.blobs(rows, row -> row.body().payload())
+            };
+            return MessageValues.join(own, more);
+        }
+
+        public static LogReader.Key key(ResultSet row) throws SQLException {
+            return new LogReader.Key(row.getLong(1), textAt(row, 2), row.getLong(3), row.getLong(4), row.getInt(5));
+        }
+    }
+
+    public static final class Epochs extends StoreTable {
+        public final Field<Long> firstSequence = number("first_sequence");
+        public final Field<Long> id = number("id");
+
+        public Epochs(SqlBuilder queries) {
+            super(queries, "epochs", null);
+        }
+    }
+
+    public static final class SettingsRow extends StoreTable {
+        public final Field<Long> storeId = number("store_id");
+        public final Field<Long> version = number("version");
+        public final Field<String> mode = text("mode");
+        public final Field<String> document = text("document");
+
+        public SettingsRow(SqlBuilder queries) {
+            super(queries, "settings", null);
+        }
+    }
+
+    public static final class TotalsRow extends StoreTable {
+        public final Field<Long> folded = number("folded");
+        public final Field<Long> foldedTime = number("folded_time");
+        public final Field<Long> foldingThrough = number("folding_through");
+        public final Field<String> foldingAfter = text("folding_after");
+        public final Field<Long> trimmed = number("trimmed");
+        public final Field<Long> trimmedVersion = number("trimmed_version");
+        public final Field<Long> published = number("published");
+        public final Field<Long> messages = number("messages");
+        public final Field<Long> bytes = number("bytes");
+        public final Field<Long> topics = number("topics");
+        public final Field<Long> removals = number("removals");
+        public final Field<Long> removedThrough = number("removed_through");
+        public final Field<Long> forgottenThrough = number("forgotten_through");
+        public final Field<Long> forgottenTime = number("forgotten_time");
+
+        public TotalsRow(SqlBuilder queries) {
+            super(queries, "totals", null);
+        }
+    }
+
+    public static final class TopicRows extends StoreTable {
+        public final Field<String> topic = text("topic");
+        public final Field<Long> messages = number("messages");
+        public final Field<Long> bytes = number("bytes");
+        public final Field<Long> goneSequence = number("gone_sequence");
+        public final Field<Long> goneTime = number("gone_time");
+        public final Field<Long> goneVersion = number("gone_version");
+        public final Field<Long> goneAliveAt = number("gone_alive_at");
+        public final Field<Long> emptiedAt = number("emptied_at");
+
+        public TopicRows(SqlBuilder queries) {
+            super(queries, "topics", null);
+        }
+    }
+
+    public static final class Eras extends StoreTable {
+        public final Field<Long> era = number("era");
+
+        public Eras(SqlBuilder queries) {
+            super(queries, "eras", null);
+        }
+    }
+
+    public static final class Segments extends StoreTable {
+        public final Field<Long> era = number("era");
+        public final Field<String> topic = text("topic");
+        public final Field<Long> segment = number("segment");
+        public final Field<Long> messages = number("messages");
+
+        /** A query by topic needs the era or one of these two, which let it seek in the key once for each era. */
+        public final Condition inAnyEra;
+
+        /** Takes the segments from {@code @low} to {@code @high}. */
+        public final Condition inBounds;
+
+        public Segments(SqlBuilder queries) {
+            super(queries, "segments", null);
+            Eras eras = new Eras(queries);
+            Field<Long> low = SqlBuilder.number("low");
+            Field<Long> high = SqlBuilder.number("high");
+            inAnyEra = queries.in(era, DSL.select(eras.era).from(eras.table));
+            inBounds = queries.in(
+                            era, DSL.select(eras.era).from(eras.table).where(eras.era.between(eraOf(low), eraOf(high))))
+                    .and(segment.between(low, high));
+        }
+    }
+
+    public static final class Chunks extends StoreTable {
+        public final Field<Long> chunk = number("chunk");
+        public final Field<Long> nextExpiry = number("next_expiry");
+
+        public Chunks(SqlBuilder queries) {
+            super(queries, "chunks", null);
+        }
+    }
+
+    public static final class UsedKeys extends StoreTable {
+        public final Field<String> topic = text("topic");
+        public final Field<String> key = text("idempotency_key");
+        public final Field<String> id = text("id");
+        public final Field<Long> sequence = number("sequence");
+        public final Field<Long> publishedAt = number("published_at");
+        public final Field<Long> lapsesAt = number("lapses_at");
+
+        public UsedKeys(SqlBuilder queries) {
+            super(queries, "keys", null);
+        }
+    }
+
+    public static final class MirrorRows extends StoreTable {
+        public final Field<String> name = text("name");
+        public final Field<String> position = text("position");
+
+        public MirrorRows(SqlBuilder queries) {
+            super(queries, "mirrors", null);
+        }
+    }
+}

@@ -1,0 +1,156 @@
+package dev.topiccache.sql.internal.log;
+
+import static dev.topiccache.sql.internal.jdbc.SqlBuilder.number;
+import static dev.topiccache.sql.internal.jdbc.SqlBuilder.text;
+import static dev.topiccache.sql.internal.log.LogTables.CHUNK_BITS;
+import static dev.topiccache.sql.internal.log.LogTables.SEGMENT_BITS;
+
+import dev.topiccache.spi.LogReader;
+import dev.topiccache.sql.internal.jdbc.Session;
+import dev.topiccache.sql.internal.jdbc.Sql;
+import dev.topiccache.sql.internal.jdbc.SqlBuilder;
+import dev.topiccache.sql.internal.jdbc.TwoWaySql;
+import java.sql.SQLException;
+import java.util.Arrays;
+import java.util.List;
+import java.util.NavigableSet;
+import java.util.TreeSet;
+import java.util.function.BiFunction;
+import java.util.stream.LongStream;
+import org.jooq.Condition;
+import org.jooq.Field;
+import org.jooq.Select;
+import org.jooq.impl.DSL;
+
+/**
+ * Finds the segments in which a scan's topics may have messages. Folding records which those are, so a quiet topic
+ * costs no probe for each segment of a long log; only the unfolded end is probed blindly.
+ */
+final class SegmentFinder {
+    private static final int FEW_SEGMENTS = 4;
+    private static final int MAX_SEGMENTS = 256;
+    private static final int MAX_ROWS_OF_PREFIX = 2000;
+
+    /** Segments in the scan's direction, and how far the scan will have come once they are read. */
+    record Found(long[] segments, long reached) {}
+
+    /** The names from {@code from} up to, but not including, {@code to}. */
+    record NameRange(String from, String to) {}
+
+    private final Sql folded;
+    private final TwoWaySql ofName;
+    private final TwoWaySql ofNames;
+    private final Sql ofRange;
+    private final TwoWaySql occupied;
+
+    SegmentFinder(SqlBuilder q) {
+        LogTables.TotalsRow t = new LogTables.TotalsRow(q);
+        LogTables.Segments s = new LogTables.Segments(q);
+        LogTables.Chunks c = new LogTables.Chunks(q);
+        Field<Long> limit = DSL.inline((long) MAX_SEGMENTS);
+        BiFunction<Condition, TwoWaySql.Order, Select<?>> segmentsOf =
+                (topics, order) -> q.dsl.selectDistinct(s.segment, s.era)
+                        .from(s.table)
+                        .where(topics, s.inBounds)
+                        .orderBy(order.by(s.era), order.by(s.segment))
+                        .limit(limit);
+        folded = q.render(q.dsl.select(t.folded).from(t.table));
+        ofName = TwoWaySql.of(
+                order -> q.render(segmentsOf.apply(s.topic.eq(text("topics")), order), "topics", "low", "high"));
+        ofNames = TwoWaySql.of(order -> q.render(
+                q.forNames(s.topic, topics -> segmentsOf.apply(topics, order), order, limit), "topics", "low", "high"));
+        ofRange = q.render(
+                q.dsl.select(s.segment)
+                        .from(s.table)
+                        .where(s.topic.ge(text("from")), s.topic.lt(text("to")), s.inAnyEra)
+                        .limit(DSL.inline(MAX_ROWS_OF_PREFIX)),
+                "from",
+                "to");
+        occupied = TwoWaySql.of(order -> q.render(
+                q.dsl.select(c.chunk)
+                        .from(c.table)
+                        .where(c.chunk.between(number("low"), number("high")))
+                        .orderBy(order.by(c.chunk))
+                        .limit(DSL.inline(MAX_SEGMENTS)),
+                "low",
+                "high"));
+    }
+
+    Found find(Session session, LogReader.Scan scan, List<String> names, List<NameRange> ranges) throws SQLException {
+        Bounds bounds = new Bounds(scan);
+        long unfolded = bounds.low;
+        if (bounds.high - bounds.low >= FEW_SEGMENTS) {
+            // This is read first: whatever is folded meanwhile is then probed anyway.
+            unfolded = Math.max(bounds.low, (session.number(folded) + 1) >> SEGMENT_BITS);
+            if (names.size() == 1) {
+                bounds.add(session.numbers(ofName.of(scan), names.get(0), bounds.low, bounds.high), MAX_SEGMENTS);
+            } else if (!names.isEmpty()) {
+                Object list = names.toArray(String[]::new);
+                bounds.add(session.numbers(ofNames.of(scan), list, bounds.low, bounds.high), MAX_SEGMENTS);
+            }
+            addRanges(session, scan, ranges, bounds);
+        }
+        long high = bounds.high;
+        long first = unfolded;
+        bounds.add(
+                LongStream.rangeClosed(0, Math.min(high - first, MAX_SEGMENTS - 1))
+                        .map(step -> scan.backward() ? high - step : first + step)
+                        .toArray(),
+                MAX_SEGMENTS);
+        return bounds.found();
+    }
+
+    private void addRanges(Session session, LogReader.Scan scan, List<NameRange> ranges, Bounds bounds)
+            throws SQLException {
+        for (NameRange range : ranges) {
+            long[] segments = session.numbers(ofRange, range.from, range.to);
+            if (segments.length == MAX_ROWS_OF_PREFIX) {
+                // So broad a pattern is cheaper to probe for in every segment that has messages.
+                int shift = SEGMENT_BITS - CHUNK_BITS;
+                long[] chunks =
+                        session.numbers(occupied.of(scan), bounds.low << shift, ((bounds.high + 1) << shift) - 1);
+                bounds.add(Arrays.stream(chunks).map(chunk -> chunk >> shift).toArray(), MAX_SEGMENTS);
+                return;
+            }
+            bounds.add(segments, MAX_ROWS_OF_PREFIX);
+        }
+    }
+
+    /** Collects segments. A list that was cut off at its limit pulls the scan's far end in to where it stopped. */
+    private static final class Bounds {
+        private final LogReader.Scan scan;
+        private final NavigableSet<Long> segments = new TreeSet<>();
+        private long low;
+        private long high;
+
+        Bounds(LogReader.Scan scan) {
+            this.scan = scan;
+            this.low = (scan.after() + 1) >> SEGMENT_BITS;
+            this.high = scan.through() >> SEGMENT_BITS;
+        }
+
+        void add(long[] found, int limit) {
+            Arrays.stream(found).forEach(segments::add);
+            if (found.length == limit && scan.backward()) {
+                low = Math.max(low, found[limit - 1]);
+            } else if (found.length == limit) {
+                high = Math.min(high, found[limit - 1]);
+            }
+        }
+
+        Found found() {
+            NavigableSet<Long> within = segments.subSet(low, true, high, true);
+            return new Found(
+                    (scan.backward() ? within.descendingSet() : within)
+                            .stream().mapToLong(Long::longValue).toArray(),
+                    reachedAfter(scan, scan.backward() ? low : high));
+        }
+    }
+
+    /** Returns how far a scan has come when it has read a segment to its far end. */
+    static long reachedAfter(LogReader.Scan scan, long segment) {
+        return scan.backward()
+                ? Math.max(scan.after(), (segment << SEGMENT_BITS) - 1)
+                : Math.min(scan.through(), ((segment + 1) << SEGMENT_BITS) - 1);
+    }
+}
