@@ -35,4 +35,15 @@ public abstract class BodyTable extends StoreTable {
     public static String textAt(ResultSet row, int column) throws SQLException {
         return Objects.requireNonNullElse(textOrNull(row, column), "");
     }
+
+    public final Body body(ResultRow row) throws SQLException {
+        return new Body(
+                row.bytesOrNull(headers),
+                Objects.requireNonNullElse(row.bytesOrNull(payload), new byte[0]),
+                row.textOrNull(keyId));
+    }
+
+    public final Call.Rows<Body> bind(Call.Rows<Body> bodies) {
+        return bodies.text(keyId, Body::keyId).bytes(headers, Body::headers).bytes(payload, Body::payload);
+    }
 }
