@@ -66,8 +66,8 @@ public interface Admin {
     void setRetention(Retention retention);
 
     /**
-     * Seals every stored row with the key ring's current key, in small steps beside publishing. It also turns a plain
-     * store into an encrypted one. When it returns, no row needs another key. After a crash, call it again.
+     * Encrypts every stored row with the key ring's current key, in small steps beside publishing. It also turns a
+     * plain store into an encrypted one. When it returns, no row needs another key. After a crash, call it again.
      *
      * @param progress told after each step, on this thread; if it throws, the rotation is interrupted
      * @return how many rows this call rewrote

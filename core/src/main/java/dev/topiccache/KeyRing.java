@@ -5,8 +5,8 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * The keys that seal payloads and headers: one current key, and any others that stored rows or other nodes may use. A
- * host can back it with its own key service. It is called from many threads; a key is asked for once and then kept.
+ * The keys that encrypt payloads and headers: one current key, and any others that stored rows or other nodes may use.
+ * A host can back it with its own key service. It is called from many threads; a key is asked for once and then kept.
  */
 public interface KeyRing {
     /** {@return the id of the key that new rows should be sealed with: 1 to 255 UTF-8 bytes, and no secret} */

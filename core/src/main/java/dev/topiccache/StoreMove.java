@@ -8,12 +8,12 @@ import java.util.function.Consumer;
 
 /**
  * Moves a live store into an empty one, of the same kind or another. Everything carries over, so markers from before
- * the move resume exactly on the destination. Sealed rows are copied as they are, and no key is needed.
+ * the move resume exactly on the destination. Encrypted rows are copied as they are, and no key is needed.
  *
  * <p>The source serves while its log is copied; only removals, rotation and changes of its settings pause. Then it is
  * sealed, the rest is copied and checked, and the destination is opened for writes. A sealed store can still be read,
- * and refuses writes with {@link TopicCacheException#storeMoved()} set; hosts then reopen on the destination. At no moment do both
- * take writes. Not thread-safe.
+ * and refuses writes with {@link TopicCacheException#storeMoved()} set; hosts then reopen on the destination. At no
+ * moment do both take writes. Not thread-safe.
  *
  * <pre>{@code
  * try (var from = SqliteStore.open(file); var to = PostgresStore.open(url)) {
@@ -58,7 +58,8 @@ public final class StoreMove {
      *
      * @return for how long this call kept both stores from taking writes
      * @throws TopicCacheException if the destination is not empty, which leaves both untouched; or if a store stays
-     *     unreachable or an outbox transaction stays open for a minute, after which the move can be run again or abandoned
+     *     unreachable or an outbox transaction stays open for a minute, after which the move can be run again or
+     * abandoned
      */
     public Duration run() {
         return new Mover(source, destination, listener).run();

@@ -124,7 +124,7 @@ public final class TopicCache implements AutoCloseable {
      * @return the messages, which are read as they are needed
      */
     public Replay replay(Topics topics, Since since) {
-        return node.queries.replay(topics, since);
+        return node.reads.replay(topics, since);
     }
 
     /**
@@ -148,7 +148,7 @@ public final class TopicCache implements AutoCloseable {
      * @return the page
      */
     public HistoryPage history(Topics topics, @Nullable Marker before, int limit) {
-        return node.queries.history(topics, before, limit);
+        return node.reads.history(topics, before, limit);
     }
 
     /**
@@ -160,7 +160,7 @@ public final class TopicCache implements AutoCloseable {
      * @return the count
      */
     public long count(Topics topics, Since since, long atMost) {
-        return node.queries.count(topics, since, atMost);
+        return node.reads.count(topics, since, atMost);
     }
 
     /**
@@ -170,7 +170,7 @@ public final class TopicCache implements AutoCloseable {
      * @return the message, or nothing if it is not in the log or has expired
      */
     public Optional<Message> get(String id) {
-        return node.queries.get(id);
+        return node.reads.get(id);
     }
 
     /**
@@ -188,7 +188,7 @@ public final class TopicCache implements AutoCloseable {
 
     /** {@return the messages for later} */
     public Schedules schedules() {
-        return node.scheduling;
+        return node.schedules;
     }
 
     /** {@return the durable consumers and their dead letters} */
@@ -230,7 +230,7 @@ public final class TopicCache implements AutoCloseable {
      */
     public <T> T unwrap(Class<T> type) {
         Checks.present(type, "type");
-        return Stream.of(node, node.scheduling)
+        return Stream.of(node, node.outbox, node.schedules)
                 .filter(type::isInstance)
                 .map(type::cast)
                 .findFirst()
@@ -453,8 +453,8 @@ public final class TopicCache implements AutoCloseable {
         }
 
         /**
-         * Encrypts payloads and headers. If the store has not seen the ring's current key, all nodes seal new rows with
-         * it from now on, and a node that lacks it can no longer write.
+         * Encrypts payloads and headers. If the store has not seen the ring's current key, all nodes encrypt new rows
+         * with it from now on, and a node that lacks it can no longer write.
          *
          * @param ring every key that stored rows need; by default none
          * @return this builder

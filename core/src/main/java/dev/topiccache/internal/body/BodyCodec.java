@@ -21,25 +21,25 @@ public final class BodyCodec {
 
     private final Encryptor encryptor;
     private final KeyCheck keyCheck;
-    private final @Nullable String writeKeyId;
+    private final @Nullable String encryptionKeyId;
     private final boolean plainRows;
 
     /**
      * Makes a codec.
      *
-     * @param writeKeyId the key that seals new rows, or null in a plain store
+     * @param encryptionKeyId the key that encrypts new rows, or null in a plain store
      * @param plainRows whether plain rows may exist. If not, one is a forgery
      */
-    public BodyCodec(Encryptor encryptor, @Nullable String writeKeyId, boolean plainRows, KeyCheck keyCheck) {
+    public BodyCodec(Encryptor encryptor, @Nullable String encryptionKeyId, boolean plainRows, KeyCheck keyCheck) {
         this.keyCheck = keyCheck;
         this.encryptor = encryptor;
-        this.writeKeyId = writeKeyId;
+        this.encryptionKeyId = encryptionKeyId;
         this.plainRows = plainRows;
     }
 
     public Body encode(String id, String topic, Contents contents) {
         byte[] headers = contents.headers().isEmpty() ? null : HeaderFormat.encode(contents.headers());
-        if (writeKeyId == null) {
+        if (encryptionKeyId == null) {
             return new Body(headers, contents.payload(), null);
         }
         int headerBytes = headers == null ? 0 : headers.length;
@@ -50,9 +50,12 @@ public final class BodyCodec {
         }
         return new Body(
                 null,
-                encryptor.seal(
-                        writeKeyId, id, topic, plain.put(contents.payload()).array()),
-                writeKeyId);
+                encryptor.encrypt(
+                        encryptionKeyId,
+                        id,
+                        topic,
+                        plain.put(contents.payload()).array()),
+                encryptionKeyId);
     }
 
     /**
@@ -72,7 +75,7 @@ public final class BodyCodec {
                 return new Contents(
                         headers == null ? Map.of() : HeaderFormat.decode(ByteBuffer.wrap(headers)), body.payload());
             }
-            byte[] plain = open(keyId, id, topic, body.payload());
+            byte[] plain = decrypt(keyId, id, topic, body.payload());
             int headerBytes = ByteBuffer.wrap(plain).getInt();
             return new Contents(
                     HeaderFormat.decode(ByteBuffer.wrap(plain, Integer.BYTES, headerBytes)),
@@ -83,9 +86,9 @@ public final class BodyCodec {
     }
 
     /** A damaged row gets set aside or becomes a dead letter, which a good one must not because of one node's ring. */
-    private byte[] open(String keyId, String id, String topic, byte[] sealed) {
+    private byte[] decrypt(String keyId, String id, String topic, byte[] encrypted) {
         try {
-            return encryptor.open(keyId, id, topic, sealed);
+            return encryptor.decrypt(keyId, id, topic, encrypted);
         } catch (TopicCacheException failure) {
             boolean known;
             try {

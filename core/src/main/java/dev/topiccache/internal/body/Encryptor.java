@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A ring's key never encrypts. Each node draws a random 128-bit salt, derives HMAC-SHA256(key, label and salt) from
  * it, and counts nonces up under that derived key, drawing a new salt after 2^24 messages. So no nonce repeats unless a
- * salt does, however many nodes write however many messages. A sealed value is a version byte, the salt, a 32-bit
+ * salt does, however many nodes write however many messages. An encrypted value is a version byte, the salt, a 32-bit
  * count, the ciphertext and a 128-bit tag; the message's id and topic are authenticated with it.
  */
 public final class Encryptor {
@@ -63,7 +63,7 @@ public final class Encryptor {
         return HexFormat.of().formatHex(hmac(ringKey(keyId), "topiccache check 1", new byte[0]), 0, 16);
     }
 
-    byte[] seal(String keyId, String id, String topic, byte[] plain) {
+    byte[] encrypt(String keyId, String id, String topic, byte[] plain) {
         WriteSalt current = writing;
         long count = current == null ? MESSAGES_PER_SALT : current.used.getAndIncrement();
         if (current == null || count >= MESSAGES_PER_SALT || !current.salted.keyId.equals(keyId)) {
@@ -71,27 +71,27 @@ public final class Encryptor {
             count = 0;
             writing = current;
         }
-        byte[] sealed = new byte[PREFIX_BYTES + plain.length + TAG_BYTES];
-        ByteBuffer.wrap(sealed).put(VERSION).put(current.salted.salt()).putInt((int) count);
+        byte[] encrypted = new byte[PREFIX_BYTES + plain.length + TAG_BYTES];
+        ByteBuffer.wrap(encrypted).put(VERSION).put(current.salted.salt()).putInt((int) count);
         try {
             Cipher cipher = cipher(Cipher.ENCRYPT_MODE, current.salted, (int) count, id, topic);
-            cipher.doFinal(plain, 0, plain.length, sealed, PREFIX_BYTES);
+            cipher.doFinal(plain, 0, plain.length, encrypted, PREFIX_BYTES);
             ciphers.set(slot(), cipher);
-            return sealed;
+            return encrypted;
         } catch (GeneralSecurityException e) {
             throw unavailable(e);
         }
     }
 
-    byte[] open(String keyId, String id, String topic, byte[] sealed) {
-        ByteBuffer prefix = ByteBuffer.wrap(sealed);
-        if (sealed.length < PREFIX_BYTES + TAG_BYTES || prefix.get() != VERSION) {
+    byte[] decrypt(String keyId, String id, String topic, byte[] encrypted) {
+        ByteBuffer prefix = ByteBuffer.wrap(encrypted);
+        if (encrypted.length < PREFIX_BYTES + TAG_BYTES || prefix.get() != VERSION) {
             throw new DamagedRowException(id, "it is not a sealed value");
         }
         Salted salted = new Salted(keyId, prefix.getLong(), prefix.getLong());
         try {
             Cipher cipher = cipher(Cipher.DECRYPT_MODE, salted, prefix.getInt(), id, topic);
-            byte[] plain = cipher.doFinal(sealed, PREFIX_BYTES, sealed.length - PREFIX_BYTES);
+            byte[] plain = cipher.doFinal(encrypted, PREFIX_BYTES, encrypted.length - PREFIX_BYTES);
             ciphers.set(slot(), cipher);
             return plain;
         } catch (AEADBadTagException e) {

@@ -20,11 +20,11 @@ final class Ceilings {
 
     static ConsumerOptions read(Policy policy) {
         String stored = policy.settings().values().get(SETTING);
-        return stored == null ? DEFAULTS : parse(stored);
+        return stored == null ? DEFAULTS : OptionsFormat.parse(stored);
     }
 
     static void write(ConsumerOptions ceilings, Map<String, String> values) {
-        values.put(SETTING, format(ceilings));
+        values.put(SETTING, OptionsFormat.format(ceilings));
     }
 
     /** Returns the options as they hold under the present ceilings. */
@@ -47,19 +47,5 @@ final class Ceilings {
             Object shown = Objects.equals(value, Integer.MAX_VALUE) ? "unlimited" : value;
             throw new IllegalArgumentException(option + " of " + shown + " is above the store's ceiling of " + ceiling);
         }
-    }
-
-    static String format(ConsumerOptions options) {
-        return options.ackWait() + " " + options.maxUnacknowledged() + " " + options.maxDeliveries() + " "
-                + options.firstBackoff() + " " + options.maxBackoff();
-    }
-
-    static ConsumerOptions parse(String text) {
-        String[] parts = text.split(" ");
-        return ConsumerOptions.defaults()
-                .withAckWait(Duration.parse(parts[0]))
-                .withMaxUnacknowledged(Integer.parseInt(parts[1]))
-                .withMaxDeliveries(Integer.parseInt(parts[2]))
-                .withBackoff(Duration.parse(parts[3]), Duration.parse(parts[4]));
     }
 }

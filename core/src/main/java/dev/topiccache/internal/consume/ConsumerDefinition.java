@@ -11,20 +11,19 @@ import java.util.stream.Collectors;
  * pattern. The topic change follows the options on their line, where a node that does not know of it passes over it.
  */
 record ConsumerDefinition(Topics topics, ConsumerOptions options, boolean paused, TopicChange change) {
-    private static final int OPTION_WORDS = 5;
 
     static ConsumerDefinition parse(String text) {
         List<String> lines = List.of(text.split("\n"));
         List<String> words = List.of(lines.get(0).split(" "));
         return new ConsumerDefinition(
                 Topics.matching(lines.subList(2, lines.size())),
-                Ceilings.parse(lines.get(0)),
+                OptionsFormat.parse(lines.get(0)),
                 lines.get(1).equals("paused"),
-                TopicChange.parse(words.subList(OPTION_WORDS, words.size())));
+                TopicChange.parse(words.subList(OptionsFormat.WORDS, words.size())));
     }
 
     String format() {
-        String head = Ceilings.format(options) + change.format() + (paused ? "\npaused\n" : "\nactive\n");
+        String head = OptionsFormat.format(options) + change.format() + (paused ? "\npaused\n" : "\nactive\n");
         return TopicChange.entries(topics).stream().sorted().collect(Collectors.joining("\n", head, ""));
     }
 

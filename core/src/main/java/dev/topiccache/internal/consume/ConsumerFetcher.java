@@ -5,8 +5,6 @@ import dev.topiccache.Continuity;
 import dev.topiccache.Gap;
 import dev.topiccache.Marker;
 import dev.topiccache.TopicCacheException;
-import dev.topiccache.Topics;
-import dev.topiccache.internal.read.Bookmark;
 import dev.topiccache.internal.read.Cursor;
 import dev.topiccache.internal.read.LogEntry;
 import dev.topiccache.internal.read.LogView;
@@ -51,7 +49,7 @@ final class ConsumerFetcher {
     // Rounds on one node take turns, as they would only spoil each other's commits.
     private final ReentrantLock lock = new ReentrantLock(true);
     private volatile boolean mayLackSlot = true;
-    private @Nullable CachedConsumer known;
+    private @Nullable CachedConsumer cached;
     // A plan that may be committed though its round failed, so that nobody holds its leases or has heard of its gap.
     private @Nullable FetchPlan inDoubt;
     private @Nullable Gap untold;
@@ -75,7 +73,8 @@ final class ConsumerFetcher {
      * Makes one attempt.
      *
      * @param last whether to store the place even if there is nothing to deliver
-     * @param gapFirst whether a gap should come in a round that leases nothing, as the host's listener may take any time
+     * @param gapFirst whether a gap should come in a round that leases nothing, as the host's listener may take any
+     * time
      */
     Round round(int max, boolean last, boolean gapFirst) {
         lock.lock();
@@ -105,11 +104,11 @@ final class ConsumerFetcher {
         ConsumerTable.Row row = status.row();
         LogView view = log.view();
         // The cursor is about to move, and is right again only if this round ends well.
-        CachedConsumer current = known != null && known.row.equals(row) ? known : read(row, view);
-        known = null;
+        CachedConsumer current = cached != null && cached.row.equals(row) ? cached : read(row, view);
+        cached = null;
         Duration idle = context.options().pollingInterval;
         if (current.definition.paused()) {
-            known = current;
+            cached = current;
             return new Round(List.of(), null, idle);
         }
         Cursor cursor = current.cursor;
@@ -130,17 +129,17 @@ final class ConsumerFetcher {
             plan.withholdOffers();
         }
 
-        ConsumerPosition place = stored.movedTo(cursor.bookmark(), gap != null);
-        boolean moved = !place.bookmark().position().equals(stored.bookmark().position());
+        ConsumerPosition position = stored.movedTo(cursor.bookmark(), gap != null);
+        boolean moved = !position.bookmark().position().equals(stored.bookmark().position());
         long now = view.state().now();
         List<LeasedDelivery> deliveries = List.of();
         if (!plan.isEmpty()
                 || gap != null
                 || (moved && (last || System.nanoTime() - placeSavedAt > SAVE_PLACE_NANOS))) {
-            row = new ConsumerTable.Row(name, row.version() + 1, row.definition(), place.format());
+            row = new ConsumerTable.Row(name, row.version() + 1, row.definition(), position.format());
             deliveries = commit(row, plan, told, now);
         }
-        known = new CachedConsumer(row, current.definition, cursor);
+        cached = new CachedConsumer(row, current.definition, cursor);
         mayLackSlot = status.pending() + plan.added() >= options.maxUnacknowledged();
         boolean again =
                 more || withheld || plan.room() == 0 || plan.freesSlots() || deliveries.size() < plan.offers.size();
@@ -202,47 +201,14 @@ final class ConsumerFetcher {
     }
 
     private CachedConsumer read(ConsumerTable.Row row, LogView view) {
-        ConsumerDefinition definition = known != null && known.row.definition().equals(row.definition())
-                ? known.definition
-                : ConsumerDefinition.parse(row.definition());
-        ConsumerPosition place = ConsumerPosition.parse(row.progress());
-        Bookmark bookmark = place.bookmark();
-        Continuity ofAdded = place.topicChange() == definition.change().number()
-                ? Continuity.COMPLETE
-                : continuityOf(definition.change().added(), bookmark, view);
-        if (ofAdded == Continuity.COMPLETE || bookmark.untold() != Continuity.COMPLETE) {
-            return new CachedConsumer(row, definition, context.cursors().resume(definition.topics(), bookmark, view));
-        }
-        Cursor cursor = context.cursors()
-                .resume(definition.topics(), with(bookmark, bookmark.checkedRemovals(), ofAdded), view);
-        // The newest of those removals would otherwise be found again, as a second gap.
-        cursor.checkRemovals(log, view);
-        return new CachedConsumer(row, definition, cursor);
-    }
-
-    /** Tells whether added topics lost messages past a place, in removals that were checked only for the other topics. */
-    private Continuity continuityOf(Set<String> added, Bookmark bookmark, LogView view) {
-        if (added.isEmpty()) {
-            return Continuity.COMPLETE;
-        }
-        Cursor unchecked =
-                context.cursors().resume(Topics.matching(added), with(bookmark, 0, Continuity.COMPLETE), view);
-        unchecked.checkRemovals(log, view);
-        return unchecked.takeContinuity();
-    }
-
-    private static Bookmark with(Bookmark bookmark, long checkedRemovals, Continuity untold) {
-        return new Bookmark(
-                bookmark.position(),
-                bookmark.owedAfter(),
-                bookmark.notBefore(),
-                bookmark.skipId(),
-                checkedRemovals,
-                bookmark.owedFrom(),
-                bookmark.toldForgotten(),
-                bookmark.picksThrough(),
-                untold,
-                bookmark.startHead());
+        ConsumerDefinition definition =
+                cached != null && cached.row.definition().equals(row.definition())
+                        ? cached.definition
+                        : ConsumerDefinition.parse(row.definition());
+        return new CachedConsumer(
+                row,
+                definition,
+                ConsumerPosition.parse(row.progress()).openCursor(definition, context.cursors(), view));
     }
 
     /** Plans messages that were never delivered, and returns whether it stopped short while there was room. */

@@ -1,7 +1,13 @@
 package dev.topiccache.internal.consume;
 
+import dev.topiccache.Continuity;
+import dev.topiccache.Topics;
 import dev.topiccache.internal.read.Bookmark;
+import dev.topiccache.internal.read.Cursor;
+import dev.topiccache.internal.read.CursorFactory;
+import dev.topiccache.internal.read.LogView;
 import dev.topiccache.spi.ConsumerTable;
+import java.util.Set;
 
 /**
  * How far a consumer has read, and how many gaps it has reported. Stored as the count, a space and the bookmark. Once
@@ -38,6 +44,30 @@ record ConsumerPosition(long gaps, Bookmark bookmark, long topicChange, long for
 
     ConsumerPosition movedTo(Bookmark next, boolean overGap) {
         return new ConsumerPosition(gaps + (overGap ? 1 : 0), next, topicChange, formerThrough);
+    }
+
+    /** Opens a cursor here. If topics were added since the last round, it reports what those have lost past here. */
+    Cursor openCursor(ConsumerDefinition definition, CursorFactory cursors, LogView view) {
+        Continuity ofAdded = topicChange == definition.change().number()
+                ? Continuity.COMPLETE
+                : continuityOf(definition.change().added(), cursors, view);
+        if (ofAdded == Continuity.COMPLETE || bookmark.untold() != Continuity.COMPLETE) {
+            return cursors.resume(definition.topics(), bookmark, view);
+        }
+        Cursor cursor = cursors.resume(definition.topics(), bookmark.with(bookmark.checkedRemovals(), ofAdded), view);
+        // The newest of those removals would otherwise be found again, as a second gap.
+        cursor.checkRemovals(cursors.log(), view);
+        return cursor;
+    }
+
+    /** Checks all removals again for the added topics, as the bookmark has checked them only for the others. */
+    private Continuity continuityOf(Set<String> added, CursorFactory cursors, LogView view) {
+        if (added.isEmpty()) {
+            return Continuity.COMPLETE;
+        }
+        Cursor unchecked = cursors.resume(Topics.matching(added), bookmark.with(0, Continuity.COMPLETE), view);
+        unchecked.checkRemovals(cursors.log(), view);
+        return unchecked.takeContinuity();
     }
 
     String format() {

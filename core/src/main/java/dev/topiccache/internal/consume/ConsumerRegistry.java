@@ -130,17 +130,17 @@ public final class ConsumerRegistry implements Consumers {
             ConsumerTable.Status status = status(name);
             ConsumerTable.Row row = status.row();
             ConsumerDefinition definition = change.apply(ConsumerDefinition.parse(row.definition()), status);
-            ConsumerPosition place = ConsumerPosition.parse(row.progress());
+            ConsumerPosition position = ConsumerPosition.parse(row.progress());
             if (seekTo != null) {
-                place = new ConsumerPosition(
-                        place.gaps(),
+                position = new ConsumerPosition(
+                        position.gaps(),
                         context.cursors().open(definition.topics(), seekTo).bookmark(),
                         definition.change().number(),
                         0);
             }
             // Busy workers raise the version all the time, so this does not race them for it.
             if (!context.table()
-                    .redefine(name, definition.format(), row.definition(), seekTo == null ? null : place.format())) {
+                    .redefine(name, definition.format(), row.definition(), seekTo == null ? null : position.format())) {
                 throw new StoreException(StoreException.Kind.TRANSIENT, "the consumer was changed meanwhile", null);
             }
         });
@@ -179,10 +179,10 @@ public final class ConsumerRegistry implements Consumers {
 
     private ConsumerInfo info(ConsumerTable.Status status) {
         ConsumerDefinition definition = ConsumerDefinition.parse(status.row().definition());
-        ConsumerPosition place = ConsumerPosition.parse(status.row().progress());
+        ConsumerPosition position = ConsumerPosition.parse(status.row().progress());
         CursorFactory cursors = context.cursors();
         Cursor cursor = cursors.resume(
-                definition.topics(), place.bookmark(), cursors.log().view());
+                definition.topics(), position.bookmark(), cursors.log().view());
         return new Info(
                 status.row().name(),
                 definition.topics(),
@@ -192,7 +192,7 @@ public final class ConsumerRegistry implements Consumers {
                 status.pending(),
                 status.redelivered(),
                 Math.min(WAITING_CAP, status.redriven() + ReadOperations.count(cursor, WAITING_CAP)),
-                place.gaps());
+                position.gaps());
     }
 
     private ConsumerTable.Status status(String name) {

@@ -4,7 +4,7 @@ import dev.topiccache.ConsumerOptions;
 import dev.topiccache.Message;
 import dev.topiccache.internal.body.DamagedRowException;
 import dev.topiccache.internal.read.LogEntry;
-import dev.topiccache.internal.run.WarningLog;
+import dev.topiccache.internal.run.FailureText;
 import dev.topiccache.internal.settings.Policy;
 import dev.topiccache.spi.ConsumerTable;
 import dev.topiccache.spi.Micros;
@@ -95,7 +95,7 @@ final class FetchPlan {
                 return;
             }
         } catch (DamagedRowException e) {
-            error = WarningLog.describe(e);
+            error = FailureText.describe(e);
         }
         String reason = error;
         removed++;

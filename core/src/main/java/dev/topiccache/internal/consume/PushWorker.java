@@ -7,6 +7,7 @@ import dev.topiccache.internal.run.BackgroundLoop;
 import dev.topiccache.internal.run.Backoff;
 import dev.topiccache.internal.run.Deadline;
 import dev.topiccache.internal.run.ElasticPool;
+import dev.topiccache.internal.run.FailureText;
 import dev.topiccache.internal.run.WarningLog;
 import dev.topiccache.internal.text.Checks;
 import java.time.Duration;
@@ -23,8 +24,8 @@ import org.jspecify.annotations.Nullable;
  * A managed handler. One loop fetches as many messages as it has free slots, and settles and extends them in batches;
  * the handlers run on a pool. Nothing is fetched ahead, so a crash costs an attempt only to messages that were begun.
  *
- * <p>The loop runs none of the host's code. A pass can fail anywhere, as when the heap runs out, so whatever it has taken
- * on stays in a field until it is done, and the next pass goes on with it.
+ * <p>The loop runs none of the host's code. A pass can fail anywhere, as when the heap runs out, so whatever it has
+ * taken on stays in a field until it is done, and the next pass goes on with it.
  */
 final class PushWorker implements DurableConsumer.Worker {
     private static final Duration LAST_SETTLING = Duration.ofSeconds(1);
@@ -223,7 +224,7 @@ final class PushWorker implements DurableConsumer.Worker {
             } catch (Throwable e) {
                 // This text stands if there is no memory for a better one.
                 error = "its handler failed";
-                error = WarningLog.forOperator(e);
+                error = FailureText.forOperator(e);
                 warning.log(
                         "The handler of consumer \"" + lease.consumer + "\" failed on message "
                                 + lease.message().id(),

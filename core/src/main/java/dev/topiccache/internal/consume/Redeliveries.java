@@ -22,7 +22,7 @@ final class Redeliveries {
     private final StoredLog log;
     private final FetchPlan plan;
     private final ConsumerDefinition definition;
-    private final ConsumerPosition place;
+    private final ConsumerPosition position;
     private final LogView view;
     private final long now;
 
@@ -30,13 +30,13 @@ final class Redeliveries {
             ConsumerContext context,
             FetchPlan plan,
             ConsumerDefinition definition,
-            ConsumerPosition place,
+            ConsumerPosition position,
             LogView view) {
         this.context = context;
         this.log = context.cursors().log();
         this.plan = plan;
         this.definition = definition;
-        this.place = place;
+        this.position = position;
         this.view = view;
         this.now = view.state().now();
     }
@@ -87,7 +87,7 @@ final class Redeliveries {
         List<ConsumerTable.Pending> all = context.table().pending(plan.consumer, Long.MAX_VALUE, Integer.MAX_VALUE);
         List<LogReader.Key> stored = log.primary().keysAt(sequences(all));
         Set<Long> readable = stored.stream()
-                .filter(key -> key.expiresAt() > now)
+                .filter(summary -> summary.expiresAt() > now)
                 .map(LogReader.Key::sequence)
                 .collect(Collectors.toSet());
         List<ConsumerTable.Pending> lost = all.stream()
@@ -99,13 +99,18 @@ final class Redeliveries {
         return !lost.isEmpty();
     }
 
-    /** A lost message is gone if it is stored, and so has expired, or lies under a watermark. Otherwise it was retracted. */
+    /**
+     * A lost message is gone if it is stored, and so has expired, or lies under a watermark. Otherwise it was
+     * retracted.
+     */
     private void drop(List<ConsumerTable.Pending> lost, Set<Long> stored, LogView after) {
         long lowest = lost.get(0).item();
         Set<String> former = definition.change().former();
         boolean removed = after.state().forgottenThrough() >= lowest
                 || anyGone(definition.topics(), lowest)
-                || (lowest <= place.formerThrough() && !former.isEmpty() && anyGone(Topics.matching(former), lowest));
+                || (lowest <= position.formerThrough()
+                        && !former.isEmpty()
+                        && anyGone(Topics.matching(former), lowest));
         lost.forEach(pending -> plan.drop(pending, removed || stored.contains(pending.item())));
     }
 

@@ -9,8 +9,8 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * How updates have changed a consumer's topics, as far as that matters for its gaps. An item does not name its topic, so
- * the former topics are needed to tell whether a lost one was removed or retracted. And the consumer's place has not
+ * How updates have changed a consumer's topics, as far as that matters for its gaps. An item does not name its topic,
+ * so the former topics are needed to tell whether a lost one was removed or retracted. And the consumer's place has not
  * been checked for removals from the added ones.
  *
  * <p>An update does not race the workers for the place. It leaves this in the definition, and the next round takes it
@@ -38,14 +38,14 @@ record TopicChange(long number, Set<String> added, Set<String> former) {
     }
 
     /** Returns this change followed by another, given the consumer's place and its lowest unacknowledged sequence. */
-    TopicChange then(long nextNumber, Topics from, Topics to, ConsumerPosition place, long lowestSequence) {
-        boolean takenOver = place.topicChange() == number;
+    TopicChange then(long nextNumber, Topics from, Topics to, ConsumerPosition position, long lowestSequence) {
+        boolean takenOver = position.topicChange() == number;
         Set<String> before = entries(from);
         Set<String> after = entries(to);
         Set<String> nowAdded = new HashSet<>(after);
         nowAdded.removeIf(entry -> before.contains(entry) && (takenOver || !added.contains(entry)));
         Set<String> nowFormer = new HashSet<>(before);
-        if (!takenOver || lowestSequence <= place.formerThrough()) {
+        if (!takenOver || lowestSequence <= position.formerThrough()) {
             nowFormer.addAll(former);
         }
         nowFormer.removeAll(after);

@@ -3,6 +3,7 @@ package dev.topiccache.internal.live;
 import dev.topiccache.Health;
 import dev.topiccache.Subscription;
 import dev.topiccache.internal.run.Deadline;
+import dev.topiccache.internal.run.FailureText;
 import dev.topiccache.internal.run.JobStatus;
 import dev.topiccache.internal.run.WarningLog;
 import java.time.Duration;
@@ -14,7 +15,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Notices the subscriptions that make no progress. One that the node cannot serve makes the node unhealthy. One that is
- * stuck in its own callback is only counted and logged: a client that stops reading must not take a node out of service.
+ * stuck in its own callback is only counted and logged: a client that stops reading must not take a node out of
+ * service.
  */
 public final class StallDetector {
     private final Collection<LiveSubscription> open;
@@ -54,7 +56,7 @@ public final class StallDetector {
     }
 
     void readFailed(Throwable failure) {
-        remember(WarningLog.describe(failure));
+        remember(FailureText.describe(failure));
         warning.log("A subscription's read failed, and will be tried again", failure);
     }
 

@@ -123,13 +123,13 @@ final class TailReader {
         long[] stored = null;
         if (after.state().removals() != reconciledRemovals && after.state().removedThrough() > buffer.floor()) {
             // Keys, then the state, then watermarks: whatever the keys lack has a watermark under that state.
-            LongStream.Builder keys = LongStream.builder();
+            LongStream.Builder summaries = LongStream.builder();
             long from = Math.max(buffer.floor(), reached - options.liveBuffer.messages());
-            log.forEachKey(Topics.all(), from, checkThrough, false, Long.MAX_VALUE, key -> {
-                keys.add(key.sequence());
+            log.forEachSummary(Topics.all(), from, checkThrough, false, Long.MAX_VALUE, summary -> {
+                summaries.add(summary.sequence());
                 return true;
             });
-            stored = keys.build().toArray();
+            stored = summaries.build().toArray();
             latest = continuing(after, log.view());
             if (!loadWatermarks(buffer, Math.min(before.state().removals(), reconciledRemovals))) {
                 refill(latest);

@@ -116,7 +116,7 @@ final class Administration implements Admin {
 
     @Override
     public void runDueWork() {
-        node.runDueWork();
+        node.dueWork.run();
     }
 
     private record Counts(long messages, long bytes, long topics, long waiting, long published) implements Stats {}

@@ -3,11 +3,13 @@ package dev.topiccache.internal.node;
 import dev.topiccache.Health;
 import dev.topiccache.internal.read.LogView;
 import dev.topiccache.internal.run.Deadline;
+import dev.topiccache.internal.run.FailureText;
 import dev.topiccache.internal.run.Interrupts;
+import dev.topiccache.internal.run.JobStatus;
 import dev.topiccache.internal.run.Threads;
-import dev.topiccache.internal.run.WarningLog;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -38,7 +40,7 @@ final class HealthCheck {
         if (problem == null && !asked.writable) {
             problem = answered ? "the store was not asked" : "the store did not answer within 2 s";
         }
-        List<Health.Job> jobs = node.jobs();
+        List<Health.Job> jobs = jobs();
         return new Report(
                 asked.writable && jobs.stream().noneMatch(Health.Job::failing),
                 reachable,
@@ -54,13 +56,24 @@ final class HealthCheck {
                 asked.headAhead);
     }
 
+    private List<Health.Job> jobs() {
+        List<Health.Job> jobs = new ArrayList<>();
+        node.loops.forEach(loop -> jobs.add(loop.status()));
+        jobs.addAll(node.consumers.jobs());
+        node.mirrors.all().forEach(mirror -> jobs.add(mirror.status()));
+        node.subscriptions.stalls().job().ifPresent(jobs::add);
+        Duration limit = node.options.stallLimit();
+        jobs.replaceAll(job -> job instanceof JobStatus status ? status.failingIfStuck(limit) : job);
+        return List.copyOf(jobs);
+    }
+
     private synchronized Probe probe() {
         if (probe == null || probe.done.getCount() == 0) {
             Probe next = new Probe();
             try {
                 threads.create("health", next).start();
             } catch (OutOfMemoryError e) {
-                next.problem = WarningLog.describe(e);
+                next.problem = FailureText.describe(e);
                 next.done.countDown();
             }
             probe = next;
@@ -94,7 +107,7 @@ final class HealthCheck {
                     replicaLag = node.log.replicaLag(view);
                 }
             } catch (RuntimeException | Error e) {
-                problem = WarningLog.describe(e);
+                problem = FailureText.describe(e);
             } finally {
                 done.countDown();
             }

@@ -23,7 +23,7 @@ import java.util.concurrent.locks.LockSupport;
 
 /** Checks a node's options against the store's settings, and stores those that belong there. */
 final class StartupSettings {
-    private static final SizeLimit LOOK = new SizeLimit(1000, 1 << 20);
+    private static final SizeLimit FIRST_PAGE = new SizeLimit(1000, 1 << 20);
     private static final Duration MOVE_ENDING = Duration.ofSeconds(5);
     private static final long POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
 
@@ -35,27 +35,28 @@ final class StartupSettings {
         awaitEndOfMove(settings, options.operationTimeout);
         Map<String, String> stored = settings.policy().settings().values();
         // A node with a missing or wrong key is refused before it has changed anything.
-        EncryptionSettings.inUse(stored).forEach(keyId -> EncryptionSettings.verify(stored, keyId, encryptor));
+        EncryptionSettings.inUse(stored)
+                .forEach(encryptionKeyId -> EncryptionSettings.verify(stored, encryptionKeyId, encryptor));
 
         Retention retention = options.retention;
         KeyRing ring = options.keyRing;
         if ((retention == null && ring == null) || settings.policy().removalsPaused()) {
             return settings;
         }
-        String keyId = ring == null ? null : Checks.name(ring.currentKeyId(), "key id");
+        String encryptionKeyId = ring == null ? null : Checks.name(ring.currentKeyId(), "key id");
         settings.update(values -> {
             if (retention != null && !retention.equals(settings.policy().retention())) {
                 RetentionSettings.write(retention, values);
             }
             // A key that the store has seen does not become current again, or a node with an old ring would undo a
             // change of keys by restarting.
-            if (keyId != null && !EncryptionSettings.isKnown(values, keyId)) {
-                EncryptionSettings.makeCurrent(values, keyId, encryptor);
+            if (encryptionKeyId != null && !EncryptionSettings.isKnown(values, encryptionKeyId)) {
+                EncryptionSettings.makeCurrent(values, encryptionKeyId, encryptor);
             }
         });
-        if (keyId != null
+        if (encryptionKeyId != null
                 && EncryptionSettings.plainRows(settings.policy().settings().values())
-                && isAllSealed(store.transfer())) {
+                && isAllEncrypted(store.transfer())) {
             settings.update(EncryptionSettings::forbidPlainRows);
         }
         return settings;
@@ -74,12 +75,12 @@ final class StartupSettings {
     }
 
     /** Looks through a store that is new or nearly so. For any other, it takes a rotation to know. */
-    private static boolean isAllSealed(Transfer transfer) {
+    private static boolean isAllEncrypted(Transfer transfer) {
         if (!transfer.openOutboxTransactions().isEmpty()) {
             return false;
         }
         for (Section section : List.of(Section.WAITING, Section.MESSAGES, Section.LETTERS)) {
-            List<Transfer.Item> rows = transfer.read(section, null, LOOK.messages(), LOOK.bytes());
+            List<Transfer.Item> rows = transfer.read(section, null, FIRST_PAGE.messages(), FIRST_PAGE.bytes());
             if (rows.stream().anyMatch(row -> ((Transfer.Sealed) row).body().keyId() == null)
                     || (!rows.isEmpty()
                             && !transfer.read(section, rows.get(rows.size() - 1), 1, 1)

@@ -39,6 +39,21 @@ public record Bookmark(
                 parts.length > 9 ? Long.parseLong(parts[9]) : Long.MAX_VALUE);
     }
 
+    /** Returns this bookmark with another {@code checkedRemovals} and {@code untold}. */
+    public Bookmark with(long removals, Continuity continuity) {
+        return new Bookmark(
+                position,
+                owedAfter,
+                notBefore,
+                skipId,
+                removals,
+                owedFrom,
+                toldForgotten,
+                picksThrough,
+                continuity,
+                startHead);
+    }
+
     /** Returns the stored form: the fields in order, with a space between them. */
     public String format() {
         return Stream.of(

@@ -21,7 +21,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A reader's place in the log, with the {@link GapWatch} that says what it has missed. Replays,
- * subscriptions, consumers and mirrors all read through it. Not thread-safe. A failed call changes nothing, and can be repeated.
+ * subscriptions, consumers and mirrors all read through it. Not thread-safe. A failed call changes nothing, and can be
+ * repeated.
  *
  * <p>A gap is never missed because of the order of reading: first a page, then the state. Whatever was removed before
  * the page was read has by then raised the state's removal version and its topic's watermark. The same state shows
@@ -243,7 +244,7 @@ public final class Cursor {
     }
 
     /** Offers the keys of what is left to read up to a sequence, whether the reader wants them or not. */
-    public void forEachKey(long through, boolean backward, long expected, Predicate<LogReader.Key> more) {
+    public void forEachSummary(long through, boolean backward, long expected, Predicate<LogReader.Key> more) {
         long[] all = picksAfter(readThrough, through, Integer.MAX_VALUE);
         if (all == null) {
             String skipId = start.skipId();
@@ -251,31 +252,31 @@ public final class Cursor {
                     ? 0
                     : cursors.log().find(view, skipId).map(LogEntry::sequence).orElse(0L);
             cursors.log()
-                    .forEachKey(
+                    .forEachSummary(
                             topics,
                             readThrough,
                             through,
                             backward,
                             expected,
-                            key -> key.sequence() == skipped || more.test(key));
+                            summary -> summary.sequence() == skipped || more.test(summary));
             return;
         }
         int step = cursors.page().messages();
         for (int done = 0; done < all.length; done += step) {
             int from = backward ? Math.max(0, all.length - done - step) : done;
             int to = backward ? all.length - done : Math.min(all.length, done + step);
-            List<LogReader.Key> keys =
+            List<LogReader.Key> summaries =
                     new ArrayList<>(cursors.log().primary().keysAt(Arrays.copyOfRange(all, from, to)));
             if (backward) {
-                Collections.reverse(keys);
+                Collections.reverse(summaries);
             }
-            if (!keys.stream().allMatch(more)) {
+            if (!summaries.stream().allMatch(more)) {
                 return;
             }
         }
         // A cursor that was restored from a bookmark also has all that came after its picks.
         if (!backward) {
-            cursors.log().forEachKey(topics, picksThrough, through, false, expected, more);
+            cursors.log().forEachSummary(topics, picksThrough, through, false, expected, more);
         }
     }
 

@@ -42,8 +42,9 @@ final class LastPerTopic {
     }
 
     /**
-     * Tells whether a topic whose watermark passes a filter has lost its newest message up to a head. Losing older ones,
-     * as a topic with a limit does all the time, takes nothing from the reader. With too many to check, it says yes.
+     * Tells whether a topic whose watermark passes a filter has lost its newest message up to a head. Losing older
+     * ones, as a topic with a limit does all the time, takes nothing from the reader. With too many to check, it says
+     * yes.
      */
     static boolean anyLost(StoredLog log, Catalog catalog, long head, LogReader.WatermarkFilter filter) {
         List<LogReader.Watermark> marks = log.primary().watermarks(filter, MAX_WATERMARKS);
@@ -53,8 +54,9 @@ final class LastPerTopic {
         Map<String, Long> gone =
                 marks.stream().collect(Collectors.toMap(LogReader.Watermark::topic, LogReader.Watermark::sequence));
         long[] newest = find(log, catalog, head, filter.minAliveAt(), Topics.of(gone.keySet()));
-        for (LogReader.Key key : log.primary().keysAt(newest)) {
-            gone.computeIfPresent(key.topic(), (topic, sequence) -> sequence < key.sequence() ? null : sequence);
+        for (LogReader.Key summary : log.primary().keysAt(newest)) {
+            gone.computeIfPresent(
+                    summary.topic(), (topic, sequence) -> sequence < summary.sequence() ? null : sequence);
         }
         return !gone.isEmpty();
     }
@@ -80,21 +82,21 @@ final class LastPerTopic {
                 .filter(sequence -> sequence <= head)
                 .sorted()
                 .toArray();
-        Set<String> unsettled = rows.stream().map(Catalog.TopicRow::name).collect(Collectors.toSet());
-        for (LogReader.Key key : log.primary().keysAt(newest)) {
-            if (key.expiresAt() > now) {
-                found.add(key.sequence());
-                unsettled.remove(key.topic());
+        Set<String> remaining = rows.stream().map(Catalog.TopicRow::name).collect(Collectors.toSet());
+        for (LogReader.Key summary : log.primary().keysAt(newest)) {
+            if (summary.expiresAt() > now) {
+                found.add(summary.sequence());
+                remaining.remove(summary.topic());
             }
         }
-        unsettled.forEach(this::stepBack);
+        remaining.forEach(this::stepBack);
     }
 
     private void stepBack(String topic) {
-        log.forEachKey(Topics.of(topic), 0, head, true, 1, key -> {
-            boolean expired = key.expiresAt() <= now;
+        log.forEachSummary(Topics.of(topic), 0, head, true, 1, summary -> {
+            boolean expired = summary.expiresAt() <= now;
             if (!expired) {
-                found.add(key.sequence());
+                found.add(summary.sequence());
             }
             return expired;
         });

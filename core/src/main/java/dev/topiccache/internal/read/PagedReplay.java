@@ -191,14 +191,14 @@ final class PagedReplay implements Replay {
     private void skipToNewest() {
         long[] taken = {0, 0};
         long[] skipThrough = {0};
-        cursor.forEachKey(through, true, Math.max(newestMessages, newestMessages + 1), key -> {
-            if (!cursor.wants(key.sequence(), key.publishedAt(), key.expiresAt())) {
+        cursor.forEachSummary(through, true, Math.max(newestMessages, newestMessages + 1), summary -> {
+            if (!cursor.wants(summary.sequence(), summary.publishedAt(), summary.expiresAt())) {
                 return true;
             }
-            boolean fits = taken[0] == 0 || (taken[0] < newestMessages && taken[1] + key.size() <= newestBytes);
+            boolean fits = taken[0] == 0 || (taken[0] < newestMessages && taken[1] + summary.size() <= newestBytes);
             taken[0]++;
-            taken[1] += key.size();
-            skipThrough[0] = fits ? 0 : key.sequence();
+            taken[1] += summary.size();
+            skipThrough[0] = fits ? 0 : summary.sequence();
             return fits;
         });
         if (skipThrough[0] > 0) {
@@ -216,8 +216,8 @@ final class PagedReplay implements Replay {
         while (cursor.owesPast() && continuity == Continuity.COMPLETE && after < end) {
             long from = Math.min(end, log.primary().unexpiredThrough(after, log.now()));
             after = Math.min(end, from + EXPIRY_STRETCH);
-            log.forEachKey(topics, from, after, false, EXPIRY_STRETCH, key -> {
-                boolean unused = cursor.wants(key.sequence(), key.publishedAt(), key.expiresAt());
+            log.forEachSummary(topics, from, after, false, EXPIRY_STRETCH, summary -> {
+                boolean unused = cursor.wants(summary.sequence(), summary.publishedAt(), summary.expiresAt());
                 return true;
             });
             takeContinuity();

@@ -52,8 +52,8 @@ public final class ReadOperations {
 
     public static long count(Cursor cursor, long atMost) {
         long[] count = {0};
-        cursor.forEachKey(cursor.view().head(), false, atMost, key -> {
-            count[0] += cursor.wants(key.sequence(), key.publishedAt(), key.expiresAt()) ? 1 : 0;
+        cursor.forEachSummary(cursor.view().head(), false, atMost, summary -> {
+            count[0] += cursor.wants(summary.sequence(), summary.publishedAt(), summary.expiresAt()) ? 1 : 0;
             return count[0] < atMost;
         });
         return count[0];

@@ -14,7 +14,7 @@ import java.util.function.Predicate;
 
 /** The store's log as readers see it: states with their history, and rows as entries. Each call is one attempt. */
 public final class StoredLog implements PageSource {
-    private static final int KEYS_PER_READ = 4096;
+    private static final int SUMMARIES_PER_READ = 4096;
 
     private final MessageStore store;
     private final LogReader primary;
@@ -126,22 +126,22 @@ public final class StoredLog implements PageSource {
      *
      * @param expected about how many it will take, which sizes the first read
      */
-    public void forEachKey(
+    public void forEachSummary(
             Topics topics, long after, long through, boolean backward, long expected, Predicate<LogReader.Key> more) {
-        int rows = (int) Math.max(1, Math.min(expected, KEYS_PER_READ));
+        int rows = (int) Math.max(1, Math.min(expected, SUMMARIES_PER_READ));
         long low = after;
         long high = through;
         while (low < high) {
-            LogReader.Slice<LogReader.Key> keys =
+            LogReader.Slice<LogReader.Key> summaries =
                     primary.keys(new LogReader.Scan(topics, low, high, backward, rows, Long.MAX_VALUE));
-            for (LogReader.Key key : keys.items()) {
-                if (!more.test(key)) {
+            for (LogReader.Key summary : summaries.items()) {
+                if (!more.test(summary)) {
                     return;
                 }
             }
-            low = backward ? low : keys.reached();
-            high = backward ? keys.reached() : high;
-            rows = Math.min(rows * 4, KEYS_PER_READ);
+            low = backward ? low : summaries.reached();
+            high = backward ? summaries.reached() : high;
+            rows = Math.min(rows * 4, SUMMARIES_PER_READ);
         }
     }
 }

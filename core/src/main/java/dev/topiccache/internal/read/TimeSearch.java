@@ -65,7 +65,7 @@ final class TimeSearch {
 
     private static Optional<LogReader.Key> newest(StoredLog log, long through) {
         List<LogReader.Key> found = new ArrayList<>();
-        log.forEachKey(Topics.all(), 0, through, true, 1, key -> !found.add(key));
+        log.forEachSummary(Topics.all(), 0, through, true, 1, summary -> !found.add(summary));
         return found.stream().findFirst();
     }
 }

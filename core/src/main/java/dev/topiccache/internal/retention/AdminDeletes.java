@@ -72,20 +72,20 @@ public final class AdminDeletes {
         long after = 0;
         while (after < through) {
             LogReader.Scan scan = new LogReader.Scan(topics, after, through, false, STEP_MESSAGES, Long.MAX_VALUE);
-            LogReader.Slice<LogReader.Key> keys =
+            LogReader.Slice<LogReader.Key> summaries =
                     retrier.call(() -> log.primary().keys(scan));
             LongStream.Builder step = LongStream.builder();
             long bytes = 0;
-            after = keys.reached();
-            for (LogReader.Key key : keys.items()) {
-                step.add(key.sequence());
-                bytes += key.size();
+            after = summaries.reached();
+            for (LogReader.Key summary : summaries.items()) {
+                step.add(summary.sequence());
+                bytes += summary.size();
                 if (bytes >= RemovalSteps.MAX_BYTES) {
-                    after = key.sequence();
+                    after = summary.sequence();
                     break;
                 }
             }
-            removed += keys.items().isEmpty() ? 0 : remove(step.build().toArray(), false);
+            removed += summaries.items().isEmpty() ? 0 : remove(step.build().toArray(), false);
         }
         return removed;
     }

@@ -99,12 +99,12 @@ public final class Capacity {
         int rows = (int) Math.min(STEP_MESSAGES, totals.messages() - 1);
         LongStream.Builder oldest = LongStream.builder();
         long bytes = 0;
-        for (LogReader.Key key : store.log()
+        for (LogReader.Key summary : store.log()
                 .keys(new LogReader.Scan(Topics.all(), 0, totals.folded(), false, rows, Long.MAX_VALUE))
                 .items()) {
             if (bytes < excess && bytes < RemovalSteps.MAX_BYTES) {
-                oldest.add(key.sequence());
-                bytes += key.size();
+                oldest.add(summary.sequence());
+                bytes += summary.size();
             }
         }
         if (RemovalSteps.removeIfUnchanged(store, meters, oldest.build().toArray(), totals) && bytes >= excess) {

@@ -13,7 +13,7 @@ import dev.topiccache.spi.Removals;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 
-/** The retention job. It works in small steps: expiry, then the limits per topic, then the store's limit. */
+/** Applies retention in small steps: expiry, then the limits per topic, then the store's limit. */
 public final class Sweeper {
 
     private static final int LONG_RUN_STEPS = 8;

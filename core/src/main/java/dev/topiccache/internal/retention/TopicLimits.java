@@ -40,10 +40,10 @@ final class TopicLimits {
                 || policy.retention().rules().stream().noneMatch(TopicLimits::limitsSize)) {
             return false;
         }
-        LogReader.Slice<LogReader.Key> keys = store.log()
+        LogReader.Slice<LogReader.Key> summaries = store.log()
                 .keys(new LogReader.Scan(
                         Topics.all(), totals.trimmed(), totals.folded(), false, STEP_MESSAGES, Long.MAX_VALUE));
-        List<String> limited = keys.items().stream()
+        List<String> limited = summaries.items().stream()
                 .map(LogReader.Key::topic)
                 .distinct()
                 .filter(topic ->
@@ -54,7 +54,7 @@ final class TopicLimits {
             choose(topic, policy.ruleFor(topic.name()).orElseThrow(), choice);
         }
         if (removeWhatStillHolds(choice) && !choice.isFull()) {
-            store.catalog().markTrimmed(keys.reached(), policy.version());
+            store.catalog().markTrimmed(summaries.reached(), policy.version());
         }
         return true;
     }
@@ -90,21 +90,21 @@ final class TopicLimits {
         BooleanSupplier more = () -> (excess[0] > 0 || excess[1] > 0) && !choice.isFull();
         if (more.getAsBoolean()) {
             // The range ends before the newest message, which always stays.
-            log.forEachKey(
+            log.forEachSummary(
                     Topics.of(topic.name()),
                     topic.firstSequence() - 1,
                     topic.lastSequence() - 1,
                     false,
                     Math.max(excess[0], excess[1] > 0 ? 16 : 1),
-                    key -> {
+                    summary -> {
                         choice.cuts
                                 .computeIfAbsent(topic.name(), name -> new Excess(topic, LongStream.builder()))
                                 .sequences
-                                .add(key.sequence());
+                                .add(summary.sequence());
                         choice.count++;
-                        choice.bytes += key.size();
+                        choice.bytes += summary.size();
                         excess[0]--;
-                        excess[1] -= key.size();
+                        excess[1] -= summary.size();
                         return more.getAsBoolean();
                     });
         }

@@ -143,7 +143,7 @@ public final class BackgroundLoop {
         failures = failures < Short.MAX_VALUE ? failures + 1 : failures;
         try {
             lastErrorMillis = System.currentTimeMillis();
-            lastError = WarningLog.describe(failure);
+            lastError = FailureText.describe(failure);
             if (!stopped) {
                 warning.log(failedMessage, failure);
             }

@@ -1,6 +1,5 @@
 package dev.topiccache.internal.run;
 
-import dev.topiccache.TopicCacheException;
 import dev.topiccache.internal.text.Failures;
 import java.time.Duration;
 import java.util.LinkedHashMap;
@@ -22,12 +21,14 @@ public final class WarningLog {
     private static final Duration FRAMES_INTERVAL = Duration.ofMinutes(1);
     private static final int MAX_KINDS = 256;
     private static final StackWalker STACK = StackWalker.getInstance();
-    // A literal is allocated at its first use, which for this one would be when the heap is full.
-    private static final String UNDESCRIBED = String.valueOf("a failure that could not be described");
+
+    static {
+        FailureText.load();
+    }
 
     private final Logger log;
     // The least recently seen comes first. Guarded by itself.
-    private final Map<List<Object>, Throttle> kinds = new LinkedHashMap<>(4, 0.75f, true);
+    private final Map<List<Object>, Throttle> throttles = new LinkedHashMap<>(4, 0.75f, true);
 
     public WarningLog(Class<?> source) {
         this.log = LoggerFactory.getLogger(source);
@@ -42,38 +43,17 @@ public final class WarningLog {
         write(message, cause);
     }
 
-    /** Describes a failure. Only our own messages are known to hold no payload, so others give their class and place. */
-    public static String describe(Throwable failure) {
-        try {
-            return failure instanceof TopicCacheException ? Failures.message(failure) : Failures.withoutText(failure);
-        } catch (Throwable e) {
-            return UNDESCRIBED;
-        }
-    }
-
-    /**
-     * Returns a host's failure and its root cause as text that every store can keep. It is for an operator, never for a
-     * log line.
-     */
-    public static String forOperator(Throwable failure) {
-        try {
-            return Failures.withText(failure);
-        } catch (Throwable e) {
-            return UNDESCRIBED;
-        }
-    }
-
     private void write(String message, @Nullable Throwable cause) {
         try {
-            Throttle kind = kind(List.of(caller(), cause == null ? List.of() : Failures.kind(cause)));
-            long held = kind.admit();
+            Throttle throttle = throttleOf(List.of(caller(), cause == null ? List.of() : Failures.kind(cause)));
+            long held = throttle.admit();
             if (held < 0) {
                 return;
             }
             String line = message
-                    + (cause == null ? "" : ": " + describe(cause))
+                    + (cause == null ? "" : ": " + FailureText.describe(cause))
                     + (held == 0 ? "" : " (" + held + " similar warnings held back)");
-            if (cause != null && kind.admitFrames()) {
+            if (cause != null && throttle.admitFrames()) {
                 log.warn(line, Failures.framesOnly(cause));
             } else {
                 log.warn(line);
@@ -90,13 +70,13 @@ public final class WarningLog {
                 .orElse(""));
     }
 
-    private Throttle kind(List<Object> key) {
-        synchronized (kinds) {
-            Throttle kind = kinds.computeIfAbsent(key, unused -> new Throttle());
-            if (kinds.size() > MAX_KINDS) {
-                kinds.remove(kinds.keySet().iterator().next());
+    private Throttle throttleOf(List<Object> kind) {
+        synchronized (throttles) {
+            Throttle throttle = throttles.computeIfAbsent(kind, unused -> new Throttle());
+            if (throttles.size() > MAX_KINDS) {
+                throttles.remove(throttles.keySet().iterator().next());
             }
-            return kind;
+            return throttle;
         }
     }
 

@@ -3,6 +3,7 @@ package dev.topiccache.internal.schedule;
 import dev.topiccache.Dispatcher;
 import dev.topiccache.ScheduledMessage;
 import dev.topiccache.internal.run.Deadline;
+import dev.topiccache.internal.run.FailureText;
 import dev.topiccache.internal.run.WarningLog;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.FutureTask;
@@ -53,7 +54,7 @@ final class Dispatch {
             failure = null;
         } catch (Throwable e) {
             // An exception's methods are the host's code too, so they run here and not on the job's thread.
-            failure = new ErrorText(WarningLog.forOperator(e), WarningLog.describe(e));
+            failure = new ErrorText(FailureText.forOperator(e), FailureText.describe(e));
             warning.log("The dispatcher failed on message " + message.id() + " at attempt " + message.attempts(), e);
         } finally {
             done.countDown();

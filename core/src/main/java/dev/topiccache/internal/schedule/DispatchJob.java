@@ -128,7 +128,7 @@ public final class DispatchJob {
             return new Claimed(0, List.of());
         }
         // A node that could not finish the rows would hide them from those that can, and use up their attempts.
-        settings.checkKeys();
+        settings.checkEncryptionKeys();
         store.waiting().settle();
         long claim = random.nextLong() | 1;
         long lease = Micros.of(options.claimLease);

@@ -5,6 +5,7 @@ import dev.topiccache.internal.body.BodyCodec;
 import dev.topiccache.internal.body.Contents;
 import dev.topiccache.internal.body.DamagedRowException;
 import dev.topiccache.internal.retention.Capacity;
+import dev.topiccache.internal.run.FailureText;
 import dev.topiccache.internal.run.Meters;
 import dev.topiccache.internal.run.SizeLimit;
 import dev.topiccache.internal.run.WarningLog;
@@ -50,13 +51,13 @@ public final class DueAppender {
         try {
             return Optional.of(new Ready(row, new WaitingMessage(row, codec).contents(), claim));
         } catch (TopicCacheException e) {
-            String keyId = row.content().body().keyId();
+            String encryptionKeyId = row.content().body().keyId();
             if (!(e instanceof DamagedRowException)
                     && EncryptionSettings.inUse(settings.refresh().settings().values())
-                            .contains(keyId)) {
+                            .contains(encryptionKeyId)) {
                 throw e;
             }
-            setAside(row, claim, row.attempts(), WarningLog.describe(e), WarningLog.describe(e));
+            setAside(row, claim, row.attempts(), FailureText.describe(e), FailureText.describe(e));
             return Optional.empty();
         }
     }
@@ -110,7 +111,7 @@ public final class DueAppender {
     /** Such a message would wait for ever, and all others behind it. */
     private Optional<String> whyItNeverFits(Ready ready, StoreException refusal) {
         if (!Capacity.isFull(refusal)) {
-            return Optional.of(Checks.printable("the store refused it: " + WarningLog.describe(refusal), 1000));
+            return Optional.of(Checks.printable("the store refused it: " + FailureText.describe(refusal), 1000));
         }
         long limit = settings.policy().retention().maxBytes().orElse(Long.MAX_VALUE);
         int size = ready.contents.size();

@@ -9,10 +9,9 @@ import dev.topiccache.Schedules;
 import dev.topiccache.TopicCacheException;
 import dev.topiccache.Topics;
 import dev.topiccache.internal.body.BodyCodec;
-import dev.topiccache.internal.body.Contents;
+import dev.topiccache.internal.run.FailureText;
 import dev.topiccache.internal.run.NodeOptions;
 import dev.topiccache.internal.run.Retrier;
-import dev.topiccache.internal.run.WarningLog;
 import dev.topiccache.internal.settings.Policy;
 import dev.topiccache.internal.settings.SharedSettings;
 import dev.topiccache.internal.text.Checks;
@@ -21,8 +20,6 @@ import dev.topiccache.internal.text.PageTokens;
 import dev.topiccache.internal.write.Publisher;
 import dev.topiccache.internal.write.RepeatFinder;
 import dev.topiccache.spi.MessageStore;
-import dev.topiccache.spi.Micros;
-import dev.topiccache.spi.OutboxPort;
 import dev.topiccache.spi.StoreException;
 import dev.topiccache.spi.WaitingTable;
 import java.time.Duration;
@@ -35,10 +32,9 @@ import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
-/** Writes and reads the waiting table on the host's behalf, directly or through an outbox. */
-public final class StandardSchedules implements Schedules, OutboxPort {
+/** A host's calls on scheduled messages, which write and read the waiting table. */
+public final class StandardSchedules implements Schedules {
     private static final int MAX_GROUP_MESSAGES = 10_000;
-    private static final long EARLIEST_DUE = WaitingTable.AT_ONCE + 1;
 
     private final MessageStore store;
     private final WaitingTable waiting;
@@ -46,7 +42,7 @@ public final class StandardSchedules implements Schedules, OutboxPort {
     private final NodeOptions options;
     private final Retrier retrier;
     private final Publisher publisher;
-    private final ScheduleResults answers;
+    private final ScheduleResults results;
     private final DueJob dueJob;
     private final @Nullable DispatchJob dispatchJob;
 
@@ -64,29 +60,31 @@ public final class StandardSchedules implements Schedules, OutboxPort {
         this.options = options;
         this.retrier = retrier;
         this.publisher = publisher;
-        this.answers = new ScheduleResults(store, settings, retrier, options.page.bytes());
+        this.results = new ScheduleResults(store, settings, retrier, options.page.bytes());
         this.dueJob = dueJob;
         this.dispatchJob = dispatchJob;
     }
 
     @Override
     public ScheduledMessage add(Draft draft, Instant due) {
-        return add(List.of(options.checked(draft)), checked(due), false).get(0);
+        return add(List.of(options.checked(draft)), ScheduleInput.dueAt(due, store), false)
+                .get(0);
     }
 
     @Override
     public ScheduledMessage add(Draft draft, Duration delay) {
-        return add(List.of(options.checked(draft)), checked(delay), true).get(0);
+        return add(List.of(options.checked(draft)), ScheduleInput.delay(delay), true)
+                .get(0);
     }
 
     @Override
     public List<ScheduledMessage> addAll(List<Draft> drafts, Instant due) {
-        return add(Publisher.checkedGroup(options, drafts, MAX_GROUP_MESSAGES), checked(due), false);
+        return add(Publisher.checkedGroup(options, drafts, MAX_GROUP_MESSAGES), ScheduleInput.dueAt(due, store), false);
     }
 
     private List<ScheduledMessage> add(List<Draft> drafts, long due, boolean relative) {
         if (drafts.stream().anyMatch(draft -> draft.scheduleKey().isPresent())) {
-            // An earlier publishAsync with the same key must not land later and replace this.
+            // An earlier publishAsync with the same schedule key must not land later and replace this.
             publisher.flush();
         }
         List<Draft> distinct = new ArrayList<>();
@@ -98,17 +96,18 @@ public final class StandardSchedules implements Schedules, OutboxPort {
         } catch (TopicCacheException e) {
             throw new PublishException(
                     inDoubt.get() ? PublishException.Outcome.UNKNOWN : PublishException.Outcome.NOT_STORED,
-                    WarningLog.describe(e),
+                    FailureText.describe(e),
                     e);
         }
         wake();
-        return answers.of(distinct, places, written, inDoubt.get());
+        return results.of(distinct, places, written, inDoubt.get());
     }
 
     private ScheduleResults.Written write(
             List<Draft> drafts, long due, boolean relative, Policy policy, AtomicBoolean inDoubt) {
         List<WaitingTable.NewRow> rows = drafts.stream()
-                .map(draft -> new WaitingTable.NewRow(content(draft, policy), due, relative, dispatchJob != null))
+                .map(draft -> new WaitingTable.NewRow(
+                        ScheduleInput.content(draft, policy), due, relative, dispatchJob != null))
                 .toList();
         Map<Integer, Optional<WaitingTable.Row>> repeats = new HashMap<>();
         try {
@@ -122,33 +121,10 @@ public final class StandardSchedules implements Schedules, OutboxPort {
         }
     }
 
-    private static WaitingTable.Content content(Draft draft, Policy policy) {
-        String id = draft.id();
-        return new WaitingTable.Content(
-                id,
-                draft.topic(),
-                policy.encode(id, draft.topic(), Contents.of(draft)),
-                draft.ttl().map(Micros::of).orElse(0L),
-                draft.idempotencyKey().orElse(null),
-                draft.scheduleKey().orElse(null));
-    }
-
-    private long checked(Instant due) {
-        if (Checks.present(due, "due time")
-                .isAfter(Micros.toInstant(store.now()).plus(Checks.MAX_DURATION))) {
-            throw new IllegalArgumentException("due time " + due + " is beyond the limit of 100 years from now");
-        }
-        return due.isAfter(Instant.EPOCH) ? Math.max(EARLIEST_DUE, Micros.of(due)) : EARLIEST_DUE;
-    }
-
-    private static long checked(Duration delay) {
-        return Micros.of(Checks.notNegative(delay, "delay"));
-    }
-
     @Override
     public Page<ScheduledMessage> list(Topics topics, int pageSize, @Nullable String pageToken) {
         Checks.present(topics, "topics");
-        return list(new WaitingTable.Selection(topics, EARLIEST_DUE, false), pageSize, pageToken);
+        return list(new WaitingTable.Selection(topics, ScheduleInput.EARLIEST_DUE, false), pageSize, pageToken);
     }
 
     @Override
@@ -181,11 +157,11 @@ public final class StandardSchedules implements Schedules, OutboxPort {
     }
 
     @Override
-    public CancelResult cancel(String topic, String key) {
+    public CancelResult cancel(String topic, String scheduleKey) {
         Checks.topic(topic);
-        Checks.name(key, "schedule key");
+        Checks.name(scheduleKey, "schedule key");
         retrier.run(waiting::settle);
-        return retrier.callAtMostOnce(() -> waiting.cancel(topic, key));
+        return retrier.callAtMostOnce(() -> waiting.cancel(topic, scheduleKey));
     }
 
     @Override
@@ -209,36 +185,5 @@ public final class StandardSchedules implements Schedules, OutboxPort {
         if (dispatchJob != null) {
             dispatchJob.loop().wake();
         }
-    }
-
-    @Override
-    public MessageStore store() {
-        return store;
-    }
-
-    @Override
-    public void publish(Draft draft, Insert insert) {
-        throughOutbox(draft, WaitingTable.AT_ONCE, false, false, insert);
-    }
-
-    @Override
-    public void schedule(Draft draft, Instant due, Insert insert) {
-        throughOutbox(draft, checked(due), false, dispatchJob != null, insert);
-    }
-
-    @Override
-    public void schedule(Draft draft, Duration delay, Insert insert) {
-        throughOutbox(draft, checked(delay), true, dispatchJob != null, insert);
-    }
-
-    private void throughOutbox(Draft draft, long due, boolean relative, boolean dispatch, Insert insert) {
-        options.checked(draft);
-        retrier.checkOpen();
-        settings.apply(policy -> {
-            settings.checkTakesWrites(policy);
-            insert.write(policy.settings(), new WaitingTable.NewRow(content(draft, policy), due, relative, dispatch));
-            return true;
-        });
-        dueJob.expectOutboxRow();
     }
 }

@@ -9,7 +9,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the store's settings say about encryption. All nodes seal with the store's current key, so once that has
+ * What the store's settings say about encryption. All nodes encrypt with the store's current key, so once that has
  * changed no row can be written under another, and a rotation's single pass is enough.
  */
 public final class EncryptionSettings {
@@ -21,7 +21,7 @@ public final class EncryptionSettings {
 
     private EncryptionSettings() {}
 
-    /** Returns the id of the key that seals new rows, or null in a plain store. */
+    /** Returns the id of the key that encrypts new rows, or null in a plain store. */
     public static @Nullable String current(Map<String, String> values) {
         return values.get(CURRENT);
     }
@@ -38,8 +38,8 @@ public final class EncryptionSettings {
     /** Returns the ids of the keys that some row may need. */
     public static Set<String> inUse(Map<String, String> values) {
         return values.keySet().stream()
-                .filter(key -> key.startsWith(IN_USE))
-                .map(key -> key.substring(IN_USE.length()))
+                .filter(name -> name.startsWith(IN_USE))
+                .map(name -> name.substring(IN_USE.length()))
                 .collect(Collectors.toCollection(TreeSet::new));
     }
 
@@ -69,12 +69,12 @@ public final class EncryptionSettings {
         values.remove(RETIRED + keyId);
     }
 
-    /** Records that every row is sealed. From then on a plain one is a forgery. */
+    /** Records that every row is encrypted. From then on a plain one is a forgery. */
     public static void forbidPlainRows(Map<String, String> values) {
         values.remove(PLAIN_ROWS);
     }
 
-    /** Records that every row is sealed with the current key. */
+    /** Records that every row is encrypted with the current key. */
     public static void retireOthers(Map<String, String> values) {
         forbidPlainRows(values);
         for (String keyId : inUse(values)) {

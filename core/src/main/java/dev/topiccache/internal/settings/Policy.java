@@ -21,7 +21,7 @@ public final class Policy {
     private final TopicPatterns<Integer> ruleIndexes = new TopicPatterns<>();
     private final long defaultLifetime;
     private final BodyCodec codec;
-    private volatile boolean writeKeyVerified;
+    private volatile boolean encryptionKeyVerified;
 
     Policy(SettingsTable.Settings settings, Encryptor encryptor, BodyCodec.KeyCheck keyCheck) {
         this.settings = settings;
@@ -67,22 +67,22 @@ public final class Policy {
 
     /** Encodes contents for a step that names this version. */
     public Body encode(String id, String topic, Contents contents) {
-        checkWriteKey();
+        checkEncryptionKey();
         return codec.encode(id, topic, contents);
     }
 
     /** Fails unless this node can write rows as the store wants them, and the store as this node's host wants them. */
-    private void checkWriteKey() {
-        if (!writeKeyVerified) {
-            String keyId = EncryptionSettings.current(settings.values());
-            if (keyId != null) {
-                EncryptionSettings.verify(settings.values(), keyId, encryptor);
+    private void checkEncryptionKey() {
+        if (!encryptionKeyVerified) {
+            String encryptionKeyId = EncryptionSettings.current(settings.values());
+            if (encryptionKeyId != null) {
+                EncryptionSettings.verify(settings.values(), encryptionKeyId, encryptor);
             } else if (encryptor.hasRing()) {
                 throw new TopicCacheException(
                         "this node has a key ring and writes no plain rows, but the store is"
                                 + " plain, as it was being moved or has been replaced. Open the cache again, or rotate its keys");
             }
-            writeKeyVerified = true;
+            encryptionKeyVerified = true;
         }
     }
 

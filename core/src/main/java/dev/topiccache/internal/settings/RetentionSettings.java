@@ -36,7 +36,7 @@ public final class RetentionSettings {
     }
 
     public static void write(Retention retention, Map<String, String> values) {
-        values.keySet().removeIf(key -> key.startsWith(PREFIX));
+        values.keySet().removeIf(name -> name.startsWith(PREFIX));
         values.put(PREFIX + "age", retention.defaultAge().toString());
         values.put(PREFIX + "keys", retention.idempotencyWindow().toString());
         retention.maxBytes().ifPresent(bytes -> {
@@ -45,11 +45,11 @@ public final class RetentionSettings {
         });
         for (int i = 0; i < retention.rules().size(); i++) {
             RetentionRule rule = retention.rules().get(i);
-            String key = RULE + i;
-            values.put(key, rule.pattern());
-            rule.maxAge().ifPresent(age -> values.put(key + ".age", age.toString()));
-            rule.maxMessages().ifPresent(messages -> values.put(key + ".messages", Long.toString(messages)));
-            rule.maxBytes().ifPresent(bytes -> values.put(key + ".bytes", Long.toString(bytes)));
+            String name = RULE + i;
+            values.put(name, rule.pattern());
+            rule.maxAge().ifPresent(age -> values.put(name + ".age", age.toString()));
+            rule.maxMessages().ifPresent(messages -> values.put(name + ".messages", Long.toString(messages)));
+            rule.maxBytes().ifPresent(bytes -> values.put(name + ".bytes", Long.toString(bytes)));
         }
     }
 

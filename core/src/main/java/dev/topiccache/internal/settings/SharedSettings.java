@@ -20,7 +20,7 @@ public final class SharedSettings {
     public SharedSettings(SettingsTable table, Encryptor encryptor) {
         this.table = table;
         this.encryptor = encryptor;
-        this.policy = new Policy(table.read(), encryptor, this::isKnownKey);
+        this.policy = new Policy(table.read(), encryptor, this::isKnownEncryptionKey);
     }
 
     public Policy policy() {
@@ -40,20 +40,21 @@ public final class SharedSettings {
     public Policy refresh() {
         SettingsTable.Settings stored = table.read();
         Policy known = policy;
-        Policy fresh = stored.equals(known.settings()) ? known : new Policy(stored, encryptor, this::isKnownKey);
+        Policy fresh =
+                stored.equals(known.settings()) ? known : new Policy(stored, encryptor, this::isKnownEncryptionKey);
         policy = fresh;
         return fresh;
     }
 
-    private boolean isKnownKey(String keyId) {
+    private boolean isKnownEncryptionKey(String encryptionKeyId) {
         Map<String, String> values = policy.settings().values();
-        if (!EncryptionSettings.isKnown(values, keyId)) {
+        if (!EncryptionSettings.isKnown(values, encryptionKeyId)) {
             values = refresh().settings().values();
         }
-        if (!EncryptionSettings.isKnown(values, keyId)) {
+        if (!EncryptionSettings.isKnown(values, encryptionKeyId)) {
             return false;
         }
-        EncryptionSettings.verify(values, keyId, encryptor);
+        EncryptionSettings.verify(values, encryptionKeyId, encryptor);
         return true;
     }
 
@@ -66,18 +67,19 @@ public final class SharedSettings {
     }
 
     /** Fails unless this node has every key that a stored row may need. */
-    public void checkKeys() {
+    public void checkEncryptionKeys() {
         try {
-            verifyKeys(policy);
+            verifyEncryptionKeys(policy);
         } catch (TopicCacheException e) {
             // The key may have been retired since.
-            verifyKeys(refresh());
+            verifyEncryptionKeys(refresh());
         }
     }
 
-    private void verifyKeys(Policy known) {
+    private void verifyEncryptionKeys(Policy known) {
         Map<String, String> values = known.settings().values();
-        EncryptionSettings.inUse(values).forEach(keyId -> EncryptionSettings.verify(values, keyId, encryptor));
+        EncryptionSettings.inUse(values)
+                .forEach(encryptionKeyId -> EncryptionSettings.verify(values, encryptionKeyId, encryptor));
     }
 
     /** Runs a step that names the settings' version, and again with the new ones for as long as they move on. */

@@ -11,12 +11,17 @@ import java.util.concurrent.TimeUnit;
  * @param takenAt this process's monotonic time from before the source's was read
  */
 record Checkpoint(long sequence, long lapse, long takenAt) {
-    /** Reads an earlier run's checkpoint. Nobody has watched the clock since, so every key is copied again. */
+    /**
+     * Reads an earlier run's checkpoint. Nobody has watched the clock since, so every idempotency key is copied again.
+     */
     static Checkpoint parse(String text) {
         return new Checkpoint(Long.parseLong(text.split(" ", 2)[0]), Long.MIN_VALUE, System.nanoTime());
     }
 
-    /** Returns a time after which every key lapses that was used between this checkpoint and a state of the source. */
+    /**
+     * Returns a time after which every idempotency key lapses that was used between this checkpoint and a state of the
+     * source.
+     */
     long lapsesAfter(LogReader.State state, long window) {
         return Math.min(lapse, state.now() - elapsed() + window - 1);
     }

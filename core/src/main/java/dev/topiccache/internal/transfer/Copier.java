@@ -53,11 +53,12 @@ final class Copier {
         long head = retrier.call(destination.log()::state).head();
         return head >= through
                 ? head
-                : keyOf(copy(Section.MESSAGES, afterSequence(head), page -> keyOf(last(page)) >= through, start));
+                : positionOf(
+                        copy(Section.MESSAGES, afterSequence(head), page -> positionOf(last(page)) >= through, start));
     }
 
     /** Copies the idempotency keys that lapse after one time, at least through another. */
-    void copyKeys(long after, long through, String phase) {
+    void copyIdempotencyKeys(long after, long through, String phase) {
         copy(
                 Section.KEYS,
                 new Transfer.KeyItem("", "", "", Long.MAX_VALUE, 0, after),
@@ -138,10 +139,10 @@ final class Copier {
         }
     }
 
-    private void verify(Section section, @Nullable Item after, long throughKey, ProgressReport start) {
+    private void verify(Section section, @Nullable Item after, long throughPosition, ProgressReport start) {
         Item reached = after;
         long done = start.done();
-        while (keyOf(reached) < throughKey) {
+        while (positionOf(reached) < throughPosition) {
             List<Item> copies = read(destination, section, reached);
             List<Item> originals = read(source, section, reached);
             if (copies.isEmpty() && originals.isEmpty()) {
@@ -162,7 +163,7 @@ final class Copier {
 
     /** This is part of verifying, which a run after a crash repeats for every message that may lack its route. */
     private void copyRoutes(List<Item> messages) {
-        long[] sequences = messages.stream().mapToLong(Copier::keyOf).toArray();
+        long[] sequences = messages.stream().mapToLong(Copier::positionOf).toArray();
         Map<Long, String> routes = new HashMap<>(retrier.call(() -> source.log().routesAt(sequences)));
         routes.values().removeIf(String::isEmpty);
         if (!routes.isEmpty()) {
@@ -180,8 +181,8 @@ final class Copier {
                 new LogReader.Row(sequence, "", "", 0, 0, new Body(null, new byte[0], null)), 0);
     }
 
-    private static long keyOf(@Nullable Item item) {
-        return item instanceof Transfer.Sealed sealed ? sealed.key() : 0;
+    private static long positionOf(@Nullable Item item) {
+        return item instanceof Transfer.Sealed row ? row.key() : 0;
     }
 
     private static Item last(List<Item> page) {

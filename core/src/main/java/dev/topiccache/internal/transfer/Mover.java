@@ -88,8 +88,8 @@ public final class Mover {
         Catalog.Totals start = totals(source);
         long through = copier.copyMessages(
                 start.state().head(), new ProgressReport("copying", copied.messages(), start.messages()));
-        // All of them, as keys from the time of a longer window may lapse after the newest.
-        copier.copyKeys(Long.MIN_VALUE, Long.MAX_VALUE, "copying keys");
+        // All of them, as idempotency keys from the time of a longer window may lapse after the newest.
+        copier.copyIdempotencyKeys(Long.MIN_VALUE, Long.MAX_VALUE, "copying keys");
         copier.verifyMessages(
                 0,
                 through,
@@ -113,7 +113,8 @@ public final class Mover {
             behindAtFirst = round == 0 ? behind : behindAtFirst;
             ProgressReport step = new ProgressReport("catching up", 0, behind);
             long through = copier.copyMessages(state.head(), step);
-            copier.copyKeys(reached.lapsesAfter(state, window), reached.lapsesBy(state, window), step.phase());
+            copier.copyIdempotencyKeys(
+                    reached.lapsesAfter(state, window), reached.lapsesBy(state, window), step.phase());
             copier.verifyMessages(reached.sequence(), through, step);
             reached = checkpoint(through, state, startedAt, window);
             if (behind <= CLOSE_ENOUGH || behind > 2 * behindAtFirst) {
@@ -135,7 +136,7 @@ public final class Mover {
         Catalog.Totals original = totals(source);
         copier.copyMessages(original.state().head(), step);
         copier.verifyMessages(from.sequence(), Long.MAX_VALUE, step);
-        copier.copyKeys(
+        copier.copyIdempotencyKeys(
                 from.lapsesAfter(original.state(), window), from.lapsesBy(original.state(), window), step.phase());
         CHANGING.forEach(section -> copier.replace(section, step));
 
@@ -143,13 +144,13 @@ public final class Mover {
         retrier.run(() -> Folding.totals(destination.catalog()));
         retrier.run(() -> destination.transfer().setCounters(to.version(), counters));
         Catalog.Totals copy = totals(destination);
-        if (!summary(copy).equals(summary(original))) {
-            throw new TopicCacheException("the destination's totals " + summary(copy) + " differ from the source's "
-                    + summary(original) + ". Abandon the move, and run it again");
+        if (!figures(copy).equals(figures(original))) {
+            throw new TopicCacheException("the destination's totals " + figures(copy) + " differ from the source's "
+                    + figures(original) + ". Abandon the move, and run it again");
         }
     }
 
-    private static List<Long> summary(Catalog.Totals totals) {
+    private static List<Long> figures(Catalog.Totals totals) {
         return List.of(totals.state().head(), totals.published(), totals.messages(), totals.bytes(), totals.topics());
     }
 

@@ -27,7 +27,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Seals every row with the ring's current key. Once that is the store's current key, nothing can be written under
+ * Encrypts every row with the ring's current key. Once that is the store's current key, nothing can be written under
  * another, so one pass is enough. It keeps no state: a run after a crash passes over the rows that are done.
  */
 public final class Rotation {
@@ -38,7 +38,7 @@ public final class Rotation {
     private final Retrier retrier;
     private final Consumer<Progress> listener;
     private final OutboxWait outbox;
-    private final String keyId;
+    private final String encryptionKeyId;
     private long examined;
     private long rewritten;
     private @Nullable TopicCacheException unreadable;
@@ -58,24 +58,24 @@ public final class Rotation {
         this.settings = settings;
         this.retrier = retrier;
         this.listener = listener;
-        this.keyId = Checks.name(ring.currentKeyId(), "key id");
+        this.encryptionKeyId = Checks.name(ring.currentKeyId(), "key id");
     }
 
     /** Returns how many rows this run has rewritten. */
     public long run() {
-        Policy policy = retrier.call(
-                () -> settings.update(values -> EncryptionSettings.makeCurrent(values, keyId, settings.encryptor())));
+        Policy policy = retrier.call(() -> settings.update(
+                values -> EncryptionSettings.makeCurrent(values, encryptionKeyId, settings.encryptor())));
         Map<String, String> values = policy.settings().values();
         checkStillCurrent(values);
         if (EncryptionSettings.plainRows(values)
                 || EncryptionSettings.inUse(values).size() > 1) {
-            sealAll(EncryptionSettings.changes(values));
+            encryptAll(EncryptionSettings.changes(values));
         }
         listener.accept(new ProgressReport("done", examined, examined));
         return rewritten;
     }
 
-    private void sealAll(long keyChanges) {
+    private void encryptAll(long keyChanges) {
         outbox.await(store.transfer());
         Catalog.Totals totals = retrier.call(() -> Folding.totals(store.catalog()));
         for (Section section : List.of(Section.WAITING, Section.MESSAGES, Section.LETTERS)) {
@@ -98,9 +98,9 @@ public final class Rotation {
         }));
     }
 
-    private void pass(Section section, long throughKey, long expected) {
+    private void pass(Section section, long throughPosition, long expected) {
         Transfer.Sealed last = null;
-        while (last == null || last.key() < throughKey) {
+        while (last == null || last.key() < throughPosition) {
             OutboxWait.checkNotInterrupted();
             Transfer.Item after = last;
             BodyCodec codec = settings.policy().codec();
@@ -131,7 +131,7 @@ public final class Rotation {
         checkStillCurrent(policy.settings().values());
         Map<Long, Body> bodies = new LinkedHashMap<>();
         for (Transfer.Sealed item : items) {
-            if (!keyId.equals(item.body().keyId())) {
+            if (!encryptionKeyId.equals(item.body().keyId())) {
                 Contents contents;
                 try {
                     contents = codec.decode(item.messageId(), item.topic(), item.body());
@@ -149,9 +149,9 @@ public final class Rotation {
     }
 
     private void checkStillCurrent(Map<String, String> values) {
-        if (!keyId.equals(EncryptionSettings.current(values))) {
+        if (!encryptionKeyId.equals(EncryptionSettings.current(values))) {
             throw new TopicCacheException("another node made key \"" + EncryptionSettings.current(values)
-                    + "\" current during the rotation to \"" + keyId + "\"");
+                    + "\" current during the rotation to \"" + encryptionKeyId + "\"");
         }
     }
 }

@@ -93,7 +93,9 @@ final class CallbackPool {
         }
     }
 
-    /** Waits until a writer has settled what it holds, and the callbacks for that have returned, except the caller. */
+    /**
+     * Waits until a writer has completed what it holds, and the callbacks for that have returned, except the caller.
+     */
     void awaitReturned(BatchingWriter writer, Deadline deadline) {
         if (!deadline.passed() && writer.queued() + writer.inProgress() > 0) {
             // A flush has no time limit, so another thread makes it. It ends when the writer is closed, at the latest.

@@ -70,7 +70,9 @@ public final class DraftSink implements BatchingWriter.Sink {
         return all;
     }
 
-    /** A host that retries, by draft or by key, must learn of its first copy, even if that filled the store. */
+    /**
+     * A host that retries, by draft or by idempotency key, must learn of its first copy, even if that filled the store.
+     */
     private Optional<Appender.Appended> asRepeats(List<Draft> drafts) {
         for (Draft draft : drafts) {
             if (draft.idempotencyKey().isEmpty()

@@ -22,8 +22,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The host's side of publishing. Futures are completed on a pool, so no callback ever runs on the writer. What a
- * callback publishes is completed on a second pool: a batch's callbacks can take every thread of the first, and each may
- * wait for a publish of its own.
+ * callback publishes is completed on a second pool: a batch's callbacks can take every thread of the first, and each
+ * may wait for a publish of its own.
  */
 public final class Publisher {
     private static final int MAX_GROUP_MESSAGES = 1_000_000;
@@ -52,7 +52,7 @@ public final class Publisher {
         CompletableFuture<List<Receipt>> result = new CompletableFuture<>();
         writer.submit(drafts, true, new Metered(drafts.size()) {
             @Override
-            void settled(@Nullable List<Receipt> receipts, @Nullable PublishException failure) {
+            void completed(@Nullable List<Receipt> receipts, @Nullable PublishException failure) {
                 boolean unused = failure == null ? result.complete(receipts) : result.completeExceptionally(failure);
             }
         });
@@ -89,7 +89,7 @@ public final class Publisher {
         AtomicBoolean submitting = new AtomicBoolean(true);
         Metered completion = new Metered(1) {
             @Override
-            void settled(@Nullable List<Receipt> receipts, @Nullable PublishException failure) {
+            void completed(@Nullable List<Receipt> receipts, @Nullable PublishException failure) {
                 if (failure != null && Thread.currentThread().equals(caller) && submitting.get()) {
                     // Refused within the call, so nobody can have attached a callback yet.
                     future.completeExceptionally(failure);
@@ -131,7 +131,9 @@ public final class Publisher {
         }
     }
 
-    /** Waits for the callbacks of what has been published, and for those of their publishes, while the writer is open. */
+    /**
+     * Waits for the callbacks of what has been published, and for those of their publishes, while the writer is open.
+     */
     public void awaitCallbacks(Deadline deadline) {
         callbacks.awaitReturned(writer, deadline);
         nested.awaitReturned(writer, deadline);
@@ -166,7 +168,7 @@ public final class Publisher {
             this.messages = messages;
         }
 
-        abstract void settled(@Nullable List<Receipt> receipts, @Nullable PublishException failure);
+        abstract void completed(@Nullable List<Receipt> receipts, @Nullable PublishException failure);
 
         @Override
         public final void succeeded(List<Receipt> receipts) {
@@ -176,7 +178,7 @@ public final class Publisher {
                 meters.publishCalls.increment();
                 meters.publishNanos.add(System.nanoTime() - startedAt);
             }
-            settled(receipts, null);
+            completed(receipts, null);
         }
 
         @Override
@@ -186,7 +188,7 @@ public final class Publisher {
                 (failure.outcome() == PublishException.Outcome.NOT_STORED ? meters.notStored : meters.unknown)
                         .add(messages);
             }
-            settled(null, failure);
+            completed(null, failure);
         }
     }
 }

@@ -6,6 +6,7 @@ import dev.topiccache.TopicCacheException;
 import dev.topiccache.internal.run.BackgroundLoop;
 import dev.topiccache.internal.run.Backoff;
 import dev.topiccache.internal.run.Deadline;
+import dev.topiccache.internal.run.FailureText;
 import dev.topiccache.internal.run.Meters;
 import dev.topiccache.internal.run.NodeOptions;
 import dev.topiccache.internal.run.SizeLimit;
@@ -85,7 +86,7 @@ public final class StandardWriter implements BatchingWriter {
     @Override
     public void flush() {
         // Every request ends by its own deadline, so only an interrupt ends this early.
-        if (!queue.awaitSettled(Deadline.after(Checks.MAX_DURATION))) {
+        if (!queue.awaitComplete(Deadline.after(Checks.MAX_DURATION))) {
             throw new TopicCacheException("interrupted while flushing");
         }
     }
@@ -103,8 +104,8 @@ public final class StandardWriter implements BatchingWriter {
     @Override
     public void close(Duration timeout) {
         queue.close();
-        boolean settled = queue.awaitSettled(Deadline.after(timeout));
-        if (!settled) {
+        boolean completed = queue.awaitComplete(Deadline.after(timeout));
+        if (!completed) {
             int failed = queue.fail(
                     request -> true,
                     request -> true,
@@ -114,7 +115,7 @@ public final class StandardWriter implements BatchingWriter {
                     failed,
                     timeout.toMillis());
         }
-        if (!settled || queue.isOutInVain()) {
+        if (!completed || queue.isOutInVain()) {
             sink.appender().abort();
         }
         stopped.countDown();
@@ -165,7 +166,7 @@ public final class StandardWriter implements BatchingWriter {
                 willRetry(failure);
             } else {
                 warning.log("The writer cannot connect", e);
-                queue.fail(request -> true, request -> false, new WriteRequest.Failure(WarningLog.describe(e), e));
+                queue.fail(request -> true, request -> false, new WriteRequest.Failure(FailureText.describe(e), e));
             }
             return false;
         }
@@ -183,7 +184,7 @@ public final class StandardWriter implements BatchingWriter {
                 List<Optional<Receipt>> receipts = sink.append(drafts, batch.get(0).doubtAfter);
                 answered();
                 maxRequests = (int) Math.min(Integer.MAX_VALUE, 2L * maxRequests);
-                settle(batch, receipts.iterator());
+                complete(batch, receipts.iterator());
             } catch (RuntimeException | Error e) {
                 // A failure that is not ours says nothing about what was stored.
                 boolean inDoubt = e instanceof StoreException failure
@@ -197,7 +198,7 @@ public final class StandardWriter implements BatchingWriter {
         }
     }
 
-    private static void settle(List<WriteRequest> batch, Iterator<Optional<Receipt>> answers) {
+    private static void complete(List<WriteRequest> batch, Iterator<Optional<Receipt>> answers) {
         WriteRequest.Failure removed = new WriteRequest.Failure(
                 "the answer to a commit was lost, and messages have since been removed from where it would be", null);
         for (WriteRequest request : batch) {
@@ -228,7 +229,7 @@ public final class StandardWriter implements BatchingWriter {
             }
         }
         warning.log("A publish failed", cause);
-        WriteRequest.Failure failure = new WriteRequest.Failure(WarningLog.describe(cause), cause);
+        WriteRequest.Failure failure = new WriteRequest.Failure(FailureText.describe(cause), cause);
         batch.forEach(request -> request.fail(failure, inDoubt));
     }
 
@@ -273,6 +274,6 @@ public final class StandardWriter implements BatchingWriter {
 
     private WriteRequest.Failure failure(String reason) {
         Throwable cause = lastFailure;
-        return new WriteRequest.Failure(cause == null ? reason : reason + ": " + WarningLog.describe(cause), cause);
+        return new WriteRequest.Failure(cause == null ? reason : reason + ": " + FailureText.describe(cause), cause);
     }
 }

@@ -25,7 +25,7 @@ final class WriteQueue {
     private final RequestList waiting = new RequestList();
     /** The batch that is being written. */
     private final RequestList out = new RequestList();
-    /** Settled, but telling the caller failed. */
+    /** Complete, but telling the caller failed. */
     private final RequestList untold = new RequestList();
 
     private final List<Thread> flushing = new ArrayList<>();
@@ -178,14 +178,14 @@ final class WriteQueue {
     }
 
     /**
-     * Ends the batch that is out. Its requests that are not settled go back to the front.
+     * Ends the batch that is out. Its requests that are not complete go back to the front.
      *
      * @param doubtAfter the head from before the attempt if that may have stored them, or else {@code NO_DOUBT}
      */
     synchronized void giveBack(long doubtAfter) {
         for (WriteRequest request = out.last(); request != null; request = out.last()) {
             out.remove(request);
-            if (!request.isSettled()) {
+            if (!request.isComplete()) {
                 request.doubtAfter = Math.min(request.doubtAfter, doubtAfter);
                 waiting.addFirst(request);
             } else if (!request.isTold()) {
@@ -208,11 +208,11 @@ final class WriteQueue {
         int failed = 0;
         boolean allOutFailed = !out.isEmpty();
         for (WriteRequest request = out.first(); request != null; request = request.next) {
-            if (!request.isSettled() && stuck.test(request)) {
+            if (!request.isComplete() && stuck.test(request)) {
                 request.fail(failure, true);
                 failed += request.messages;
             }
-            allOutFailed &= request.isSettled();
+            allOutFailed &= request.isComplete();
         }
         outGivenUp |= failed > 0 && allOutFailed;
         try {
@@ -240,15 +240,15 @@ final class WriteQueue {
         return outGivenUp;
     }
 
-    /** Tells the callers that could not be told their outcome when it was settled. */
+    /** Tells the callers that could not be told their outcome when it was completed. */
     synchronized void tellAgain() {
         for (WriteRequest request = untold.first(); request != null && request.tell(); request = untold.first()) {
             untold.remove(request);
         }
     }
 
-    /** Waits until all requests admitted so far are settled. An interrupt ends the wait and stays set. */
-    boolean awaitSettled(Deadline deadline) {
+    /** Waits until all requests admitted so far are complete. An interrupt ends the wait and stays set. */
+    boolean awaitComplete(Deadline deadline) {
         Thread caller = Thread.currentThread();
         long last;
         synchronized (this) {
@@ -256,7 +256,7 @@ final class WriteQueue {
             flushing.add(caller);
         }
         try {
-            while (hasUnsettled(last)) {
+            while (hasIncomplete(last)) {
                 if (deadline.passed() || caller.isInterrupted()) {
                     return false;
                 }
@@ -270,7 +270,7 @@ final class WriteQueue {
         }
     }
 
-    private synchronized boolean hasUnsettled(long throughTicket) {
+    private synchronized boolean hasIncomplete(long throughTicket) {
         WriteRequest oldest = out.isEmpty() || outGivenUp ? waiting.first() : out.first();
         return oldest != null && oldest.ticket <= throughTicket;
     }

@@ -9,7 +9,7 @@ import dev.topiccache.spi.BatchingWriter;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Drafts that are stored together, from their submission until they are settled, which happens exactly once. */
+/** Drafts that are stored together, from their submission until they are completed, which happens exactly once. */
 final class WriteRequest {
     final List<Draft> drafts;
     final int messages;
@@ -51,7 +51,7 @@ final class WriteRequest {
         this.deadline = deadline;
     }
 
-    synchronized boolean isSettled() {
+    synchronized boolean isComplete() {
         return receipts != null || failure != null;
     }
 
@@ -60,7 +60,7 @@ final class WriteRequest {
     }
 
     synchronized void succeed(List<Receipt> receipts) {
-        if (!isSettled()) {
+        if (!isComplete()) {
             this.receipts = receipts;
             tell();
         }
@@ -72,12 +72,12 @@ final class WriteRequest {
     }
 
     /**
-     * Fails it, unless it is settled.
+     * Fails it, unless it is complete.
      *
      * @param inDoubt whether the present attempt may have stored it
      */
     synchronized void fail(Failure failure, boolean inDoubt) {
-        if (!isSettled()) {
+        if (!isComplete()) {
             boolean unknown = inDoubt || doubtAfter != Appender.NO_DOUBT;
             // A caller that waits throws the exception as its own.
             Failure source = callerWaits ? new Failure(failure.reason, failure.cause) : failure;

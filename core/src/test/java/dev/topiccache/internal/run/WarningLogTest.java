@@ -17,8 +17,8 @@ class WarningLogTest {
     void aFailureWhoseMethodsAllFailIsKnownByItsClass() {
         String name = Hostile.class.getName();
 
-        assertThat(WarningLog.forOperator(new Hostile())).isEqualTo(name);
-        assertThat(WarningLog.describe(new Hostile())).isEqualTo(name);
+        assertThat(FailureText.forOperator(new Hostile())).isEqualTo(name);
+        assertThat(FailureText.describe(new Hostile())).isEqualTo(name);
         assertThat(logged(() -> warning.log("It failed", new Hostile()))).containsExactly("It failed: " + name, name);
     }
 
@@ -28,18 +28,18 @@ class WarningLogTest {
         Exception failure = new IllegalStateException("order", new RuntimeException("between", root));
         root.initCause(failure);
 
-        assertThat(WarningLog.forOperator(failure))
+        assertThat(FailureText.forOperator(failure))
                 .isEqualTo("java.lang.IllegalStateException: order; root cause: java.io.IOException: disk");
-        assertThat(WarningLog.forOperator(new RuntimeException(new IOException("disk"))))
+        assertThat(FailureText.forOperator(new RuntimeException(new IOException("disk"))))
                 .isEqualTo("java.lang.RuntimeException: java.io.IOException: disk");
     }
 
     @Test
     void aLongTextLeavesRoomForTheRootCause() {
-        assertThat(WarningLog.forOperator(new RuntimeException("x".repeat(5000), new IOException("disk"))))
+        assertThat(FailureText.forOperator(new RuntimeException("x".repeat(5000), new IOException("disk"))))
                 .hasSize(1000)
                 .endsWith("xxx...; root cause: java.io.IOException: disk");
-        assertThat(WarningLog.forOperator(new RuntimeException("x".repeat(5000), new IOException("y".repeat(5000)))))
+        assertThat(FailureText.forOperator(new RuntimeException("x".repeat(5000), new IOException("y".repeat(5000)))))
                 .hasSize(1003)
                 .contains("xxx...; root cause: java.io.IOException: yyy");
     }

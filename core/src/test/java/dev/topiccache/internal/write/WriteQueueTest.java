@@ -58,7 +58,7 @@ class WriteQueueTest {
     }
 
     @Property(seed = "1", tries = 100)
-    void requestsAreAdmittedAndWrittenInTheirOrderAndSettledOnce(@ForAll("steps") List<Step> steps)
+    void requestsAreAdmittedAndWrittenInTheirOrderAndCompletedOnce(@ForAll("steps") List<Step> steps)
             throws InterruptedException {
         Model model = new Model();
         try {
@@ -172,7 +172,8 @@ class WriteQueueTest {
                     .containsExactly(messages(waiting), messages(out));
             assertThat(told).isEqualTo(expected);
             assertThat(queue.isOutInVain()).isFalse();
-            assertThat(queue.awaitSettled(Deadline.after(Duration.ZERO))).isEqualTo(waiting.isEmpty() && out.isEmpty());
+            assertThat(queue.awaitComplete(Deadline.after(Duration.ZERO)))
+                    .isEqualTo(waiting.isEmpty() && out.isEmpty());
         }
 
         private void expect(WriteRequest request, String outcome) {

@@ -1,0 +1,46 @@
+package dev.topiccache.internal.node;
+
+import dev.topiccache.internal.retention.Sweeper;
+import dev.topiccache.internal.run.Retrier;
+import dev.topiccache.internal.schedule.DispatchJob;
+import dev.topiccache.internal.schedule.DueJob;
+import dev.topiccache.internal.settings.SharedSettings;
+import dev.topiccache.spi.StoreException;
+import org.jspecify.annotations.Nullable;
+
+/** Does on the caller's thread what the background jobs would do: fires what is due, and then applies retention. */
+record DueWork(
+        SharedSettings settings, DueJob dueJob, @Nullable DispatchJob dispatchJob, Sweeper sweeper, Retrier retrier) {
+    void run() {
+        retrier.run(settings::refresh);
+        fireMakingRoom(dueJob::runDue);
+        if (dispatchJob != null) {
+            fireMakingRoom(dispatchJob::runDue);
+        }
+        sweep();
+    }
+
+    /** If the store is full, sweeps and tries once more. Messages that still do not fit go on waiting. */
+    private void fireMakingRoom(Runnable fire) {
+        if (!fitted(fire)) {
+            sweep();
+            boolean unused = fitted(fire);
+        }
+    }
+
+    private boolean fitted(Runnable fire) {
+        try {
+            retrier.run(fire);
+            return true;
+        } catch (StoreException e) {
+            if (e.kind() != StoreException.Kind.REFUSED) {
+                throw e;
+            }
+            return false;
+        }
+    }
+
+    private void sweep() {
+        retrier.run(() -> sweeper.sweep(retrier::isClosed));
+    }
+}

@@ -1,0 +1,64 @@
+package dev.topiccache.internal.node;
+
+import dev.topiccache.internal.mirror.MirrorJob;
+import dev.topiccache.internal.run.BackgroundLoop;
+import dev.topiccache.internal.run.Deadline;
+import java.time.Duration;
+import java.util.List;
+
+/**
+ * Closes a node's parts in order. The host's code is stopped first and the writer after it, so that a callback that is
+ * still running can publish, and its result is recorded. All steps share the close timeout, and the later ones get a
+ * moment even when it has run out.
+ */
+final class NodeShutdown {
+    private static final Duration MOMENT = Duration.ofMillis(300);
+
+    private NodeShutdown() {}
+
+    static void run(Node node) {
+        // A caller's pending interrupt must not cost the queued messages their commit.
+        boolean interrupted = Thread.interrupted();
+        Deadline deadline = Deadline.after(node.options.closeTimeout);
+        try {
+            stopHostCode(node, deadline);
+            node.publisher.close(deadline.atLeast(MOMENT));
+            stopReaders(node, deadline);
+        } finally {
+            node.retrier.close();
+            node.store.close();
+            Deadline last = Deadline.after(MOMENT);
+            node.loops.forEach(loop -> loop.join(last));
+            node.reads.close(last);
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+
+    /** Starts no more subscribers, handlers or dispatchers, and waits for the host's code that is running. */
+    private static void stopHostCode(Node node, Deadline deadline) {
+        node.loops.forEach(BackgroundLoop::stop);
+        List<MirrorJob> mirrors = node.mirrors.all();
+        mirrors.forEach(MirrorJob::stop);
+        node.subscriptions.stop();
+        node.consumers.closeWorkers(deadline);
+        if (node.dispatchJob != null) {
+            node.dispatchJob.close(deadline.atLeast(MOMENT));
+        }
+        node.subscriptions.awaitEnded(deadline);
+        mirrors.forEach(mirror -> mirror.join(deadline));
+        node.publisher.awaitCallbacks(deadline);
+    }
+
+    /** Refuses further calls, and ends whatever still uses the store. */
+    private static void stopReaders(Node node, Deadline deadline) {
+        node.retrier.close();
+        node.consumers.close();
+        node.subscriptions.close(deadline.atLeast(MOMENT));
+        // A job that is stuck in a store that does not answer ends when the store is closed, and loses nothing by that.
+        Deadline jobs = Deadline.after(MOMENT);
+        node.loops.forEach(loop -> loop.join(jobs));
+        node.signals.close(jobs);
+    }
+}

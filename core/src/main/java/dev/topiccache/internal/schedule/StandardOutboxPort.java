@@ -1,0 +1,62 @@
+package dev.topiccache.internal.schedule;
+
+import dev.topiccache.Draft;
+import dev.topiccache.internal.run.NodeOptions;
+import dev.topiccache.internal.run.Retrier;
+import dev.topiccache.internal.settings.SharedSettings;
+import dev.topiccache.spi.MessageStore;
+import dev.topiccache.spi.OutboxPort;
+import dev.topiccache.spi.WaitingTable;
+import java.time.Duration;
+import java.time.Instant;
+
+/** Prepares the waiting rows that an outbox inserts within the host's own transaction. */
+public final class StandardOutboxPort implements OutboxPort {
+    private final MessageStore store;
+    private final SharedSettings settings;
+    private final NodeOptions options;
+    private final Retrier retrier;
+    private final DueJob dueJob;
+
+    public StandardOutboxPort(
+            MessageStore store, SharedSettings settings, NodeOptions options, Retrier retrier, DueJob dueJob) {
+        this.store = store;
+        this.settings = settings;
+        this.options = options;
+        this.retrier = retrier;
+        this.dueJob = dueJob;
+    }
+
+    @Override
+    public MessageStore store() {
+        return store;
+    }
+
+    @Override
+    public void publish(Draft draft, Insert insert) {
+        write(draft, WaitingTable.AT_ONCE, false, false, insert);
+    }
+
+    @Override
+    public void schedule(Draft draft, Instant due, Insert insert) {
+        write(draft, ScheduleInput.dueAt(due, store), false, options.dispatcher != null, insert);
+    }
+
+    @Override
+    public void schedule(Draft draft, Duration delay, Insert insert) {
+        write(draft, ScheduleInput.delay(delay), true, options.dispatcher != null, insert);
+    }
+
+    private void write(Draft draft, long due, boolean relative, boolean dispatch, Insert insert) {
+        options.checked(draft);
+        retrier.checkOpen();
+        settings.apply(policy -> {
+            settings.checkTakesWrites(policy);
+            insert.write(
+                    policy.settings(),
+                    new WaitingTable.NewRow(ScheduleInput.content(draft, policy), due, relative, dispatch));
+            return true;
+        });
+        dueJob.expectOutboxRow();
+    }
+}
