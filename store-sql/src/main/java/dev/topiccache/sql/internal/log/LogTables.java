@@ -2,7 +2,9 @@ package dev.topiccache.sql.internal.log;
 
 import dev.topiccache.spi.LogReader;
 import dev.topiccache.sql.internal.jdbc.BodyTable;
+import dev.topiccache.sql.internal.jdbc.Call;
 import dev.topiccache.sql.internal.jdbc.MessageValues;
+import dev.topiccache.sql.internal.jdbc.ResultRow;
 import dev.topiccache.sql.internal.jdbc.SqlBuilder;
 import dev.topiccache.sql.internal.jdbc.StoreTable;
 import java.sql.ResultSet;
@@ -76,6 +78,27 @@ public final class LogTables {
         public static LogReader.Row row(ResultSet row) throws SQLException {
             return new LogReader.Row(
                     row.getLong(1), textAt(row, 2), textAt(row, 3), row.getLong(4), row.getLong(5), body(row, 6));
+        }
+
+        /** Reads {@link #rowColumns}. */
+        public LogReader.Row row(ResultRow row) throws SQLException {
+            return new LogReader.Row(
+                    row.number(sequence),
+                    row.text(id),
+                    row.text(topic),
+                    row.number(publishedAt),
+                    row.number(expiresAt),
+                    body(row));
+        }
+
+        /** Gives {@link #rowColumns} their values. */
+        public Call.Rows<LogReader.Row> bindRows(Call.Rows<LogReader.Row> rows) {
+            bind(rows.part(LogReader.Row::body));
+            return rows.number(sequence, LogReader.Row::sequence)
+                    .text(id, LogReader.Row::id)
+                    .text(topic, LogReader.Row::topic)
+                    .number(publishedAt, LogReader.Row::publishedAt)
+                    .number(expiresAt, LogReader.Row::expiresAt);
         }
 
         /** Returns an array for each of {@link #rowColumns}, and then more values. */
