@@ -21,6 +21,19 @@ public interface Catalog {
     long fold();
 
     /**
+     * Tells whether new messages are worth folding before the next sweep, which folds them in any case. It must answer
+     * at once, without asking the database. By default they are once in every 16,384 messages.
+     *
+     * @param first the first of their sequences
+     * @param last the last of them
+     * @param topics how many topics hold a message, or 0 if that is not known
+     * @return whether to call {@link #fold} now
+     */
+    default boolean worthFolding(long first, long last, long topics) {
+        return last / 16_384 > first / 16_384;
+    }
+
+    /**
      * Lists topics that hold a message, by name.
      *
      * @param prefix what their names start with

@@ -23,6 +23,9 @@ import org.jooq.impl.DSL;
 
 /** The counts of a SQL store. */
 public final class SqlCatalog implements Catalog {
+    private static final long TOPICS_PER_SEGMENT_TO_WAIT_FOR = 4L << LogTables.SEGMENT_BITS;
+    private static final long MAX_SEGMENTS_TO_WAIT_FOR = 8;
+
     private final Database database;
     private final StateQuery state;
     private final CountWriter folder;
@@ -122,6 +125,16 @@ public final class SqlCatalog implements Catalog {
     @Override
     public long fold() {
         return folder.step();
+    }
+
+    /**
+     * A part of a segment costs nearly as much to fold as all of it. Folding also rewrites most of the topics' rows
+     * however little it takes, so with many topics it waits for several segments.
+     */
+    @Override
+    public boolean worthFolding(long first, long last, long topics) {
+        long fullSegments = (last >> LogTables.SEGMENT_BITS) - (first >> LogTables.SEGMENT_BITS);
+        return fullSegments >= Math.min(MAX_SEGMENTS_TO_WAIT_FOR, 1 + topics / TOPICS_PER_SEGMENT_TO_WAIT_FOR);
     }
 
     @Override
