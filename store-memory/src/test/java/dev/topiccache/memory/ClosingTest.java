@@ -7,8 +7,11 @@ import dev.topiccache.MirrorOptions;
 import dev.topiccache.Receipt;
 import dev.topiccache.Since;
 import dev.topiccache.TopicCache;
+import dev.topiccache.spi.BatchingWriter;
 import dev.topiccache.testkit.Await;
+import dev.topiccache.testkit.Gate;
 import dev.topiccache.testkit.RecordingSubscriber;
+import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
@@ -33,6 +36,29 @@ class ClosingTest extends FaultyNode {
         Await.result(followUp);
         Await.result(closing);
         assertThat(stored()).containsExactly("held", "queued", "follow-up");
+    }
+
+    @Test
+    void aSubscriberThatUsesUpTheTimeoutLeavesTheWriterItsShare() {
+        CompletableFuture<Duration> share = new CompletableFuture<>();
+        Gate stuck = new Gate();
+        TopicCache cache = open(options -> options.closeTimeout(Duration.ofSeconds(2))
+                .batchingWriter(sink -> (BatchingWriter) Proxy.newProxyInstance(
+                        getClass().getClassLoader(),
+                        new Class<?>[] {BatchingWriter.class},
+                        (writer, method, arguments) -> {
+                            if (method.getName().equals("close")) {
+                                share.complete((Duration) arguments[0]);
+                            }
+                            return method.getReturnType() == int.class ? 0 : null;
+                        })));
+        sound.publish("t", "a");
+        cache.subscribe(T, Since.all(), message -> stuck.pass());
+        stuck.awaitArrivals(1);
+
+        cache.close();
+
+        assertThat(Await.result(share)).isBetween(Duration.ofMillis(301), Duration.ofSeconds(1));
     }
 
     @Test

@@ -91,7 +91,7 @@ final class Lease {
                 StoreException.Kind.PERMANENT,
                 "PostgreSQL: the DataSource gave a connection with somebody else's transaction on it, which was left"
                         + " as it is. The store needs connections of its own; to publish in a transaction, use the"
-                        + " outbox",
+                        + " outbox. If the pool's own init statement left it open, end that statement with COMMIT",
                 null);
     }
 

@@ -75,7 +75,9 @@ final class PostgresListener {
             } finally {
                 lease.discard();
             }
-            if (!hears) {
+            if (lease.session.driver == null) {
+                rest("the DataSource's connections do not unwrap to the driver's. Set listenUrl");
+            } else if (!hears) {
                 rest(
                         "a test notification did not arrive. Behind a pooler in transaction mode, set listenUrl to a direct"
                                 + " connection to the same database");

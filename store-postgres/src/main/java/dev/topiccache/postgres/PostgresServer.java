@@ -22,6 +22,7 @@ record PostgresServer(String schema, boolean pooled) {
     static final Migrations MIGRATIONS = new Migrations(SCRIPTS);
 
     private static final int OLDEST_VERSION = 15;
+    private static final String INSUFFICIENT_PRIVILEGE = "42501";
     private static final Duration MIGRATION_TIMEOUT = Duration.ofMinutes(10);
     private static final Sql STORES_ON_PATH = Sql.of("""
             SELECT p.name FROM unnest(current_schemas(false)) WITH ORDINALITY p(name, place)
@@ -43,7 +44,18 @@ record PostgresServer(String schema, boolean pooled) {
                     "the database's encoding is " + encoding + ", which cannot hold every topic; it must be UTF8");
         }
         String schema = wanted != null ? wanted : currentSchema(session);
-        migrations.apply(new MigrationTarget(session, new StoreSchema(schema)), validateOnly);
+        try {
+            migrations.apply(new MigrationTarget(session, new StoreSchema(schema)), validateOnly);
+        } catch (SQLException e) {
+            if (!INSUFFICIENT_PRIVILEGE.equals(e.getSQLState())) {
+                throw e;
+            }
+            throw new StoreException(
+                    StoreException.Kind.PERMANENT,
+                    "PostgreSQL: this role cannot read, create or migrate the store in schema " + schema
+                            + ". Its owner can, with the scripts under db/topiccache/postgres: " + e.getMessage(),
+                    e);
+        }
 
         // A pooler makes up the process id that it gives its clients.
         boolean pooled = session.driver != null

@@ -3,6 +3,9 @@
 -- A mirror's copy names its place in each store that it came through. It is NULL for any other message.
 ALTER TABLE topiccache_messages ADD COLUMN route text;
 
+-- The version of the last removal that took a message before its expiry. It shows that gap whatever the clock said.
+ALTER TABLE topiccache_topics ADD COLUMN gone_early_version bigint NOT NULL DEFAULT 0;
+
 -- Only the primary key can answer a condition on position, and only the last index one on due_at + 0. A planner that
 -- takes the table to be empty would otherwise walk a whole index for them.
 DROP INDEX topiccache_waiting_available, topiccache_waiting_due, topiccache_waiting_unsettled, topiccache_waiting_aside;
@@ -12,9 +15,10 @@ CREATE INDEX topiccache_waiting_unsettled ON topiccache_waiting ((position + 0))
 CREATE INDEX topiccache_waiting_aside ON topiccache_waiting ((due_at + 0), (position + 0)) WHERE state = 2;
 
 -- Nodes of format 1 go on calling the new procedure, without the arguments that have defaults.
-DROP PROCEDURE topiccache_append(
+ALTER PROCEDURE topiccache_append(
     text[], text[], bigint[], bigint[], bigint[], text[], bytea[], bytea[], text[], text[], bigint[], bigint[],
-    text, bigint, text, text, bigint, bigint, bigint, bigint, text, text, text, bigint[], text[]);
+    text, bigint, text, text, bigint, bigint, bigint, bigint, text, text, text, bigint[], text[])
+    RENAME TO topiccache_append_1;
 
 -- Appends a batch and commits inside itself, so the log's lock is never held while the server waits for a client.
 -- It must be called with auto-commit on. An array that a batch has no use for is empty.
@@ -196,6 +200,25 @@ BEGIN
         ignored := pg_notify(channel, node || (head + appended));
         COMMIT;
     END IF;
+END
+$$;
+
+-- The new procedure takes over the old one's owner and grants.
+DO $$
+DECLARE
+    fresh   text := format('%I.topiccache_append', current_schema());
+    former  pg_proc;
+    granted record;
+BEGIN
+    SELECT * INTO former FROM pg_proc WHERE oid = format('%I.topiccache_append_1', current_schema())::regproc;
+    EXECUTE format('ALTER PROCEDURE %s OWNER TO %s', fresh, former.proowner::regrole);
+    EXECUTE format('REVOKE ALL ON PROCEDURE %s FROM PUBLIC', fresh);
+    FOR granted IN SELECT * FROM aclexplode(coalesce(former.proacl, acldefault('f', former.proowner))) LOOP
+        EXECUTE format('GRANT EXECUTE ON PROCEDURE %s TO %s %s', fresh,
+            CASE granted.grantee WHEN 0 THEN 'PUBLIC' ELSE granted.grantee::regrole::text END,
+            CASE WHEN granted.is_grantable THEN 'WITH GRANT OPTION' END);
+    END LOOP;
+    EXECUTE format('DROP PROCEDURE %s', former.oid::regprocedure);
 END
 $$;
 

@@ -45,6 +45,29 @@ class RightsTest extends NodeFixture {
     }
 
     @Test
+    void aMigrationKeepsTheGrantsOnTheProcedureAndSaysWhoMustRunIt() {
+        String url = server.url().replace("user=" + server.user(), "user=" + role);
+        schema.sql()
+                .execute(
+                        PostgresServer.SCRIPTS.get(0),
+                        "CREATE ROLE " + role + " LOGIN PASSWORD '" + server.password() + "'",
+                        "GRANT USAGE ON SCHEMA " + role + " TO " + role,
+                        "GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA " + role + " TO " + role,
+                        "REVOKE EXECUTE ON ALL ROUTINES IN SCHEMA " + role + " FROM PUBLIC",
+                        "GRANT EXECUTE ON ALL ROUTINES IN SCHEMA " + role + " TO " + role);
+        String grants =
+                "SELECT proname, proacl FROM pg_proc WHERE pronamespace = current_schema()::regnamespace ORDER BY 1";
+        List<String> before = schema.sql().rows(grants);
+        assertThatThrownBy(schema.at(url)::open).hasMessageContainingAll("migrate", "Its owner can");
+
+        schema.open().close();
+
+        assertThat(schema.sql().rows(grants)).isEqualTo(before);
+        assertThat(manualNode(schema.at(url).open()).publish("t", "m").sequence())
+                .isEqualTo(1);
+    }
+
+    @Test
     void healthNamesEachRightThatIsMissing() {
         TopicCache cache = manualNode(openWithout(
                 "INSERT, DELETE ON topiccache_messages",

@@ -88,6 +88,21 @@ abstract class ClockContract extends Concern {
     }
 
     @Test
+    void aReaderWhoseTimeHasComeGetsWhatComesAfterAStepBack() {
+        TopicCache cache = node();
+        DurableConsumer consumer = consumer(cache, Since.time(clock.instant().plus(SECOND)));
+        cache.publish("t", "too early");
+        clock.advance(DAY);
+        cache.publish("t", "in time");
+        assertEquals(List.of("in time"), fetch(consumer));
+
+        clock.advance(DAY.multipliedBy(-2));
+        cache.publish("t", "after the step");
+
+        assertEquals(List.of("after the step"), fetch(consumer));
+    }
+
+    @Test
     void aSubscriptionThatSawAClockFarAheadStillGetsLaterMessages() {
         TopicCache cache = node(options -> options.pollingInterval(HOUR));
         clock.advance(YEAR);

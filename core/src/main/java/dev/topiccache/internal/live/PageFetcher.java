@@ -26,9 +26,10 @@ final class PageFetcher {
      * @param storeReads limits the pages that are being read, which no budget has counted yet
      */
     record Budgets(StoredLog log, PageBudget live, PageBudget stored, Semaphore storeReads) {
-        static Budgets forHeap(StoredLog log, long heapBytes) {
-            long bytes = Math.max(4 << 20, heapBytes / 16);
-            int reads = (int) Math.max(2, Math.min(64, bytes / (4 << 20)));
+        static Budgets forHeap(StoredLog log, long heapBytes, int maxPayloadBytes) {
+            // Room for a few of the largest messages, or one blocked subscriber would hold up all others.
+            long bytes = Math.max(4L * Math.max(1 << 20, maxPayloadBytes), heapBytes / 16);
+            int reads = (int) Math.max(2, Math.min(64, heapBytes / (64 << 20)));
             return new Budgets(log, new PageBudget(bytes), new PageBudget(bytes), new Semaphore(reads, true));
         }
     }

@@ -41,7 +41,7 @@ public final class Subscriptions {
         this.meters = meters;
         this.turns = new SubscriptionExecutor(options);
         this.pages =
-                PageFetcher.Budgets.forHeap(cursors.log(), Runtime.getRuntime().maxMemory());
+                PageFetcher.Budgets.forHeap(cursors.log(), Runtime.getRuntime().maxMemory(), options.maxPayloadBytes);
         this.stalls = new StallDetector(open, options.stallLimit());
         tail.onPass(stalls::logIfDue);
         tail.onRefusal(refusal -> open.forEach(subscription -> subscription.fail(refusal)));

@@ -172,7 +172,11 @@ final class TailBuffer implements PageSource {
         Stream<LogReader.Watermark> candidates = topics.patterns().isEmpty()
                 ? topics.names().stream().map(watermarks::get).filter(Objects::nonNull)
                 : watermarks.values().stream();
-        return candidates.anyMatch(filter::test) || (floor > filter.afterSequence() && log.anyGone(filter));
+        // Only the store knows which removal took a message before its expiry.
+        LogReader.WatermarkFilter aliveOrNot = new LogReader.WatermarkFilter(
+                topics, filter.afterSequence(), filter.minTime(), filter.afterVersion(), Long.MIN_VALUE);
+        return (candidates.anyMatch(aliveOrNot::test) && (filter.equals(aliveOrNot) || log.anyGone(filter)))
+                || (floor > filter.afterSequence() && log.anyGone(filter));
     }
 
     /** Answers a resolver from the buffer where it can, and from the store where it cannot. */

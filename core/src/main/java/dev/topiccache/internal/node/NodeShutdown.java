@@ -8,8 +8,8 @@ import java.util.List;
 
 /**
  * Closes a node's parts in order. The host's code is stopped first and the writer after it, so that a callback that is
- * still running can publish, and its result is recorded. All steps share the close timeout, and the later ones get a
- * moment even when it has run out.
+ * still running can publish, and its result is recorded. All steps share the close timeout. If the host's code uses
+ * it up, the writer still gets half as long again, and the other steps a moment.
  */
 final class NodeShutdown {
     private static final Duration MOMENT = Duration.ofMillis(300);
@@ -22,7 +22,8 @@ final class NodeShutdown {
         Deadline deadline = Deadline.after(node.options.closeTimeout);
         try {
             stopHostCode(node, deadline);
-            node.publisher.close(deadline.atLeast(MOMENT));
+            node.publisher.close(
+                    deadline.atLeast(node.options.closeTimeout.dividedBy(2)).atLeast(MOMENT));
             stopReaders(node, deadline);
         } finally {
             node.retrier.close();

@@ -112,6 +112,10 @@ public final class GapWatch {
     /** Takes how far the reader has read. Once it is past all that is forgotten, more of that is news again. */
     void reached(long sequence, LogReader.State state) {
         toldForgotten &= sequence < state.forgottenThrough();
+        // The time that the reader waited for has come, or its bookmark is of format 1.
+        if (startHead == Long.MAX_VALUE && state.now() >= start.notBefore()) {
+            startHead = state.head();
+        }
     }
 
     private LogReader.WatermarkFilter filter(long after, long minTime, long minAliveAt) {
