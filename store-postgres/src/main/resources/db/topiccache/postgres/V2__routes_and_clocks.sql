@@ -14,7 +14,8 @@ CREATE INDEX topiccache_waiting_due ON topiccache_waiting (due_at, (position + 0
 CREATE INDEX topiccache_waiting_unsettled ON topiccache_waiting ((position + 0)) WHERE unsettled = 1;
 CREATE INDEX topiccache_waiting_aside ON topiccache_waiting ((due_at + 0), (position + 0)) WHERE state = 2;
 
--- Nodes of format 1 go on calling the new procedure, without the arguments that have defaults.
+-- Nodes of format 1 go on calling the new procedure, without the arguments that have defaults. The old one
+-- stays under another name: a call of it that waits for this migration would fail after its commit if it were dropped.
 ALTER PROCEDURE topiccache_append(
     text[], text[], bigint[], bigint[], bigint[], text[], bytea[], bytea[], text[], text[], bigint[], bigint[],
     text, bigint, text, text, bigint, bigint, bigint, bigint, text, text, text, bigint[], text[])
@@ -218,7 +219,6 @@ BEGIN
             CASE granted.grantee WHEN 0 THEN 'PUBLIC' ELSE granted.grantee::regrole::text END,
             CASE WHEN granted.is_grantable THEN 'WITH GRANT OPTION' END);
     END LOOP;
-    EXECUTE format('DROP PROCEDURE %s', former.oid::regprocedure);
 END
 $$;
 

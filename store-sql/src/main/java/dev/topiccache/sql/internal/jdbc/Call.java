@@ -56,6 +56,11 @@ public final class Call {
         return set(parameter, texts.toArray(String[]::new));
     }
 
+    /** Sets the limit of {@link SqlBuilder#withinBytes}, in the dialects whose statement has it. */
+    public Call withByteLimit(long bytes) {
+        return sql.parameters().contains("bytes") ? set("bytes", bytes) : this;
+    }
+
     /** Starts on the columns of {@link SqlBuilder#rows}, which get a row for each item. */
     public <T> Rows<T> rows(List<T> items) {
         return new Rows<>(items);

@@ -2,6 +2,7 @@ package dev.topiccache.sql.internal.jdbc;
 
 import java.sql.JDBCType;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -11,13 +12,16 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jooq.Condition;
 import org.jooq.DSLContext;
+import org.jooq.DeleteReturningStep;
 import org.jooq.Field;
+import org.jooq.InsertOnDuplicateStep;
 import org.jooq.Query;
 import org.jooq.QueryPart;
 import org.jooq.SQLDialect;
 import org.jooq.Select;
 import org.jooq.SelectForUpdateStep;
 import org.jooq.Table;
+import org.jooq.UpdateFromStep;
 import org.jooq.conf.Settings;
 import org.jooq.impl.DSL;
 
@@ -186,6 +190,35 @@ public final class SqlBuilder {
                 DSL.list(key),
                 DSL.list(values),
                 onlyIf);
+    }
+
+    /** Inserts each of {@link #rows}. SQLite needs the condition before it can parse what follows an upsert's select. */
+    public InsertOnDuplicateStep<?> insertRows(StoreTable table, List<Field<?>> columns) {
+        return dsl.insertInto(table.table, columns)
+                .select(DSL.select(given(columns)).from(rows(columns)).where(DSL.trueCondition()));
+    }
+
+    /** Makes an insert pass over the rows whose key is taken. */
+    public Query unlessPresent(InsertOnDuplicateStep<?> insert) {
+        return insert.onConflictDoNothing();
+    }
+
+    /** Updates by a whole key for each of {@link #rows}, from which {@code values} are worked out. */
+    public Query updateForRows(
+            UpdateFromStep<?> update, List<Field<?>> key, List<Field<?>> values, List<Field<?>> like) {
+        return update.from(rows(like)).where(keyIs(key, values));
+    }
+
+    /** Sets columns to those of each of {@link #rows}, which also holds the key. */
+    public Query updateForRows(StoreTable table, List<Field<?>> key, List<Field<?>> columns) {
+        Map<Field<?>, Field<?>> values = new LinkedHashMap<>();
+        columns.forEach(column -> values.put(column, given(column)));
+        return updateForRows(dsl.update(table.table).set(values), key, given(key), concat(key, columns));
+    }
+
+    /** Makes a deletion return columns of the rows that it deletes. */
+    public Query returning(DeleteReturningStep<?> delete, List<Field<?>> columns) {
+        return delete.returningResult(columns);
     }
 
     /** Returns the table {@code r}, with a column like each of these. Their names are its parameters. */
