@@ -28,7 +28,10 @@ public record ConsumerContext(
         return store.consumers();
     }
 
-    /** Applies steps whose letters {@code steps} seals under the settings that it is given. One attempt. */
+    /**
+     * Applies steps to a consumer's items, without retrying. {@code steps} is given the settings under which it must
+     * encrypt any dead letters.
+     */
     Set<Long> apply(
             String name, ConsumerTable.@Nullable Row replacement, Function<Policy, List<ConsumerTable.Step>> steps) {
         return settings.apply(policy ->

@@ -7,8 +7,9 @@ import java.util.List;
 import java.util.stream.Collectors;
 
 /**
- * What a consumer is. Its stored form has a line of options, a line for paused or active, and a line for each name or
- * pattern. The topic change follows the options on their line, where a node that does not know of it passes over it.
+ * A consumer's topics and options, and whether it is paused. The stored form has a line of options, a line that says
+ * paused or active, and a line for each name or pattern. The topic change is at the end of the options' line, where a
+ * node of an older version ignores it.
  */
 record ConsumerDefinition(Topics topics, ConsumerOptions options, boolean paused, TopicChange change) {
 

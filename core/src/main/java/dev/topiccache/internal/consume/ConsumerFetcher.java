@@ -25,11 +25,13 @@ import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Fetches for one consumer on this node.
+ * Fetches messages for one consumer on this node, in <em>rounds</em>. An <em>item</em> is the store's row for one
+ * message that the consumer has not acknowledged, and it takes one of the consumer's {@code maxUnacknowledged} slots.
  *
- * <p>A round reads the consumer, plans with no lock of the store's held, and commits only if the consumer's version has
- * not moved. Only rounds add items, and each raises the version, so the limit on unacknowledged items holds across
- * nodes. Settling raises nothing: it only frees slots, and each step names the lease that it expects.
+ * <p>A round reads the consumer's row, makes a {@link FetchPlan} without holding any lock in the store, and commits it
+ * only if the row's version is unchanged. If another node was faster, the caller makes another round. Only rounds add
+ * items, and each commit raises the version, so all nodes together stay within the slots. Settling a delivery needs no
+ * version: it can only free a slot, and it takes effect only while its lease is still the item's.
  */
 final class ConsumerFetcher {
     private static final long SAVE_PLACE_NANOS = TimeUnit.SECONDS.toNanos(1);
@@ -46,14 +48,15 @@ final class ConsumerFetcher {
     private final ConsumerContext context;
     private final StoredLog log;
     private final FetchWaiters waiters;
-    // Rounds on one node take turns, as they would only spoil each other's commits.
+    // Rounds run one at a time. Two at once would read the same version, and one's commit would fail.
     private final ReentrantLock lock = new ReentrantLock(true);
     private volatile boolean mayLackSlot = true;
     private @Nullable CachedConsumer cached;
-    // A plan that may be committed though its round failed, so that nobody holds its leases or has heard of its gap.
+    // A plan whose commit may have succeeded although its round failed. No caller got its deliveries, so the next round
+    // releases them, and reports the gap that went with them.
     private @Nullable FetchPlan inDoubt;
-    private @Nullable Gap untold;
-    private boolean withheld;
+    private @Nullable Gap unreportedGap;
+    private boolean offersWithheld;
     private long lostCheckedAt = -1;
     private long placeSavedAt = System.nanoTime();
 
@@ -70,23 +73,24 @@ final class ConsumerFetcher {
     }
 
     /**
-     * Makes one attempt.
+     * Makes one round, without retrying.
      *
-     * @param last whether to store the place even if there is nothing to deliver
-     * @param gapFirst whether a gap should come in a round that leases nothing, as the host's listener may take any
-     * time
+     * @param last whether the caller is about to stop, so that the position is stored even if nothing is delivered
+     * @param gapFirst whether a round that reports a gap should deliver nothing. The host's gap listener may take so
+     *     long that leases would lapse meanwhile
      */
     Round round(int max, boolean last, boolean gapFirst) {
         lock.lock();
         try {
             mayLackSlot = true;
-            FetchPlan doubted = inDoubt;
-            if (doubted != null && !doubted.offers.isEmpty()) {
-                context.apply(name, null, policy -> doubted.undoing());
+            FetchPlan uncertain = inDoubt;
+            if (uncertain != null && !uncertain.offers.isEmpty()) {
+                context.apply(name, null, policy -> uncertain.undoing());
             }
             inDoubt = null;
-            // Where each round finds a gap, as just ahead of expiry, every other one must still deliver.
-            return planAndCommit(max, last, gapFirst && !withheld);
+            // A consumer that runs just behind expiry finds a gap in every round. It must still get messages, so
+            // deliveries are never withheld twice in a row.
+            return planAndCommit(max, last, gapFirst && !offersWithheld);
         } catch (StoreException e) {
             if (e.kind() != StoreException.Kind.STALE) {
                 throw e;
@@ -103,7 +107,7 @@ final class ConsumerFetcher {
                 .orElseThrow(() -> new TopicCacheException("consumer \"" + name + "\" has been deleted"));
         ConsumerTable.Row row = status.row();
         LogView view = log.view();
-        // The cursor is about to move, and is right again only if this round ends well.
+        // If this round fails, the cursor may be ahead of what was committed. So only a round that succeeds keeps it.
         CachedConsumer current = cached != null && cached.row.equals(row) ? cached : read(row, view);
         cached = null;
         Duration idle = context.options().pollingInterval;
@@ -123,9 +127,9 @@ final class ConsumerFetcher {
         Marker before = cursor.position();
         boolean more = planNew(plan, cursor, slots, view.head());
         Gap gap = gap(plan, cursor.takeContinuity(), before, view);
-        Gap told = gap != null ? gap : untold;
-        withheld = gapFirst && told != null && !plan.offers.isEmpty();
-        if (withheld) {
+        Gap toReport = gap != null ? gap : unreportedGap;
+        offersWithheld = gapFirst && toReport != null && !plan.offers.isEmpty();
+        if (offersWithheld) {
             plan.withholdOffers();
         }
 
@@ -137,24 +141,27 @@ final class ConsumerFetcher {
                 || gap != null
                 || (moved && (last || System.nanoTime() - placeSavedAt > SAVE_PLACE_NANOS))) {
             row = new ConsumerTable.Row(name, row.version() + 1, row.definition(), position.format());
-            deliveries = commit(row, plan, told, now);
+            deliveries = commit(row, plan, toReport, now);
         }
         cached = new CachedConsumer(row, current.definition, cursor);
         mayLackSlot = status.pending() + plan.added() >= options.maxUnacknowledged();
-        boolean again =
-                more || withheld || plan.room() == 0 || plan.freesSlots() || deliveries.size() < plan.offers.size();
+        boolean again = more
+                || offersWithheld
+                || plan.room() == 0
+                || plan.freesSlots()
+                || deliveries.size() < plan.offers.size();
         long untilAvailable = Math.min(Micros.of(idle), Math.max(1000, status.nextAvailable() - now));
         Round round =
-                new Round(deliveries, told, again ? Duration.ZERO : Duration.of(untilAvailable, ChronoUnit.MICROS));
-        // Only here can nothing fail any more, not even for lack of memory.
+                new Round(deliveries, toReport, again ? Duration.ZERO : Duration.of(untilAvailable, ChronoUnit.MICROS));
+        // Cleared last, when nothing is left that could fail, not even for lack of memory.
         inDoubt = null;
-        untold = null;
+        unreportedGap = null;
         return round;
     }
 
     /**
-     * Plans what is due again, and then redriven letters, and returns how many new messages may follow. That is none
-     * while some of those are left: an item that is dropped or buried leaves room that belongs to them.
+     * Plans the items that are due again, and then redriven dead letters. Returns how many new messages may follow.
+     * Those come last, so it returns 0 if redeliveries are left over for the next round.
      */
     private long planRedeliveries(
             Redeliveries redeliveries, FetchPlan plan, ConsumerTable.Status status, LogView view) {
@@ -172,9 +179,9 @@ final class ConsumerFetcher {
     }
 
     private List<LeasedDelivery> commit(ConsumerTable.Row row, FetchPlan plan, @Nullable Gap gap, long now) {
-        Gap earlier = untold;
+        Gap earlier = unreportedGap;
         inDoubt = plan;
-        untold = gap;
+        unreportedGap = gap;
         try {
             Set<Long> applied = context.apply(name, row, plan::steps);
             placeSavedAt = System.nanoTime();
@@ -185,7 +192,7 @@ final class ConsumerFetcher {
         } catch (StoreException e) {
             if (e.kind() != StoreException.Kind.IN_DOUBT) {
                 inDoubt = null;
-                untold = earlier;
+                unreportedGap = earlier;
             }
             throw e;
         }
@@ -211,7 +218,7 @@ final class ConsumerFetcher {
                 ConsumerPosition.parse(row.progress()).openCursor(definition, context.cursors(), view));
     }
 
-    /** Plans messages that were never delivered, and returns whether it stopped short while there was room. */
+    /** Plans messages that were never delivered. Returns true if it stopped early, and another round may find more. */
     private boolean planNew(FetchPlan plan, Cursor cursor, long slots, long head) {
         long left = slots;
         for (int pages = 0; left > 0 && plan.room() > 0; ) {
@@ -236,6 +243,9 @@ final class ConsumerFetcher {
         return false;
     }
 
-    /** A stored row as this node last read or wrote it. The cursor may be ahead of it, over nothing that matches. */
+    /**
+     * The consumer's row as this node last read or wrote it, parsed. The cursor may be ahead of the row's position, but
+     * only past messages that the consumer does not want.
+     */
     private record CachedConsumer(ConsumerTable.Row row, ConsumerDefinition definition, Cursor cursor) {}
 }

@@ -49,7 +49,8 @@ final class ConsumerHandle implements DurableConsumer {
         Checks.between(max, 1, MAX_FETCH, "max");
         Deadline deadline = Deadline.after(Checks.notNegative(wait, "wait"));
         checkOpen();
-        // Rounds that lose to other nodes, or only tidy up, do not count as having looked.
+        // A fetch returns empty only after a round that found nothing to do. Rounds that lose to another node, or only
+        // drop lost items, are repeated even after the wait is over, up to this deadline.
         Deadline latest = Deadline.after(wait.plus(context.options().operationTimeout));
         Semaphore signal = new Semaphore(0);
         Runnable wake = signal::release;
@@ -63,8 +64,8 @@ final class ConsumerHandle implements DurableConsumer {
                 if (gap != null) {
                     report(gap);
                 }
-                boolean looked = !round.pause().isZero();
-                if (!round.deliveries().isEmpty() || (last && looked) || latest.passed()) {
+                boolean idle = !round.pause().isZero();
+                if (!round.deliveries().isEmpty() || (last && idle) || latest.passed()) {
                     return List.copyOf(round.deliveries());
                 }
                 boolean unused = signal.tryAcquire(

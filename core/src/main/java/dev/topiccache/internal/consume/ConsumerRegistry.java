@@ -138,7 +138,7 @@ public final class ConsumerRegistry implements Consumers {
                         definition.change().number(),
                         0);
             }
-            // Busy workers raise the version all the time, so this does not race them for it.
+            // Busy workers raise the version all the time, so this compares the definition instead.
             if (!context.table()
                     .redefine(name, definition.format(), row.definition(), seekTo == null ? null : position.format())) {
                 throw new StoreException(StoreException.Kind.TRANSIENT, "the consumer was changed meanwhile", null);

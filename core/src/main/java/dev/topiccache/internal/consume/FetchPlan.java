@@ -17,7 +17,7 @@ import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Function;
 
-/** What one round of fetching means to do with a consumer's items, until it is committed as one change. */
+/** The changes that one round of fetching will make to a consumer's items. They are committed together. */
 final class FetchPlan {
     /** A message to hand out, if its step is applied. */
     record Offer(long item, LogEntry entry, int attempt, long expiresAt, String lastError, boolean isNewItem) {
@@ -33,7 +33,7 @@ final class FetchPlan {
     final ConsumerOptions options;
     final List<Offer> offers = new ArrayList<>();
 
-    /** The items that are dropped because they are gone, as opposed to retracted. */
+    /** The dropped items that make a gap: their messages expired or were removed, and were not retracted. */
     final Set<Long> gone = new HashSet<>();
 
     private final int maxOffers;

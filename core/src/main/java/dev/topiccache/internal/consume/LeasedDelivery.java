@@ -14,7 +14,10 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** A delivery. Each of its calls is one step that names its lease, so a worker that has lost it changes nothing. */
+/**
+ * A delivered message, held under a lease. Each call is one step in the store that takes effect only while the item
+ * still has this lease, so a worker that has lost the message to another changes nothing.
+ */
 final class LeasedDelivery implements Delivery {
     private static final int MAX_REASON_LENGTH = 1000;
 
@@ -22,22 +25,22 @@ final class LeasedDelivery implements Delivery {
      * A way to settle or renew a delivery.
      *
      * @param next what its item becomes; null deletes it
-     * @param burial why it becomes a dead letter, or null if it does not
+     * @param deadLetterReason why it becomes a dead letter, or null if it does not
      */
     record Action(
             LeasedDelivery lease,
             ConsumerTable.@Nullable Pending next,
-            @Nullable String burial) {
+            @Nullable String deadLetterReason) {
         ConsumerTable.Step step(Policy policy) {
             return new ConsumerTable.Step(
                     lease.offer.item(),
                     lease.token,
                     false,
                     next,
-                    burial == null
+                    deadLetterReason == null
                             ? null
                             : ConsumerContext.letter(
-                                    lease.consumer, lease.offer.entry(), lease.attempt(), burial, policy));
+                                    lease.consumer, lease.offer.entry(), lease.attempt(), deadLetterReason, policy));
         }
     }
 
@@ -95,8 +98,9 @@ final class LeasedDelivery implements Delivery {
             } else {
                 action.lease.ended = true;
             }
-            // A burial leaves its item due if the message was removed, and then a round has a gap to report.
-            rescheduled |= next != null || action.burial != null;
+            // If the message of a dead letter has been removed, the store leaves its item due instead, and a round must
+            // report the gap.
+            rescheduled |= next != null || action.deadLetterReason != null;
         }
         if (rescheduled) {
             any.waiters.wake(any.consumer);
@@ -116,8 +120,8 @@ final class LeasedDelivery implements Delivery {
     }
 
     /**
-     * Tells whether a third of the ack wait has been used up, or the clock has gone back by more than all of it. A lease
-     * from a clock that was far ahead would hold its message for that long if this worker died.
+     * Tells whether a third of the ack wait has been used up, or the clock has gone back by more than all of it. A
+     * lease from a clock that was far ahead would hold its message for that long if this worker died.
      */
     boolean needsExtending(long now) {
         long ackWait = Micros.of(options.ackWait());
@@ -129,7 +133,7 @@ final class LeasedDelivery implements Delivery {
     }
 
     Action retrying(Duration delay, String error) {
-        return attempt() >= options.maxDeliveries() ? burying(error) : putting(attempt(), delay, 0, error);
+        return attempt() >= options.maxDeliveries() ? deadLettering(error) : putting(attempt(), delay, 0, error);
     }
 
     Action releasing(Duration delay) {
@@ -146,11 +150,11 @@ final class LeasedDelivery implements Delivery {
         return new Action(this, next, null);
     }
 
-    private Action burying(String error) {
+    private Action deadLettering(String error) {
         return new Action(this, null, error);
     }
 
-    private boolean now(Action action) {
+    private boolean applyNow(Action action) {
         return context.retrier().call(() -> apply(List.of(action))) == 1;
     }
 
@@ -166,34 +170,34 @@ final class LeasedDelivery implements Delivery {
 
     @Override
     public boolean ack() {
-        return now(acking());
+        return applyNow(acking());
     }
 
     @Override
     public boolean retry(Duration delay) {
-        return now(retrying(Checks.notNegative(delay, "delay"), "its worker asked for a retry"));
+        return applyNow(retrying(Checks.notNegative(delay, "delay"), "its worker asked for a retry"));
     }
 
     @Override
     public boolean release(Duration delay) {
-        return now(releasing(Checks.notNegative(delay, "delay")));
+        return applyNow(releasing(Checks.notNegative(delay, "delay")));
     }
 
     @Override
     public boolean extend() {
-        return now(extending(options.ackWait()));
+        return applyNow(extending(options.ackWait()));
     }
 
     @Override
     public boolean extend(Duration lease) {
         Duration ceiling = Ceilings.read(context.settings().policy()).ackWait();
         Ceilings.checkAtMost("lease", Checks.positive(lease, "lease"), ceiling);
-        return now(extending(lease));
+        return applyNow(extending(lease));
     }
 
     @Override
     public boolean deadLetter(String reason) {
-        return now(burying(Checks.printable(Checks.present(reason, "reason"), MAX_REASON_LENGTH)));
+        return applyNow(deadLettering(Checks.printable(Checks.present(reason, "reason"), MAX_REASON_LENGTH)));
     }
 
     boolean isOf(ConsumerHandle handle) {

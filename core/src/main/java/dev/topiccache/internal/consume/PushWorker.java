@@ -130,7 +130,7 @@ final class PushWorker implements DurableConsumer.Worker {
             LeasedDelivery lease = run.lease;
             LeasedDelivery.Action outcome = run.done || graceOver ? run.outcome() : null;
             // Storing a letter copies its payload, so a pass takes one page of them and leaves the rest to the next.
-            if (outcome != null && outcome.burial() != null) {
+            if (outcome != null && outcome.deadLetterReason() != null) {
                 outcome = letterBytes < handle.context.options().page.bytes() ? outcome : null;
                 letterBytes += lease.length();
                 loop.wake();

@@ -100,8 +100,8 @@ final class Redeliveries {
     }
 
     /**
-     * A lost message is gone if it is stored, and so has expired, or lies under a watermark. Otherwise it was
-     * retracted.
+     * Drops items whose messages cannot be read. That is a gap if the message has expired but is still stored, or if a
+     * watermark may cover it. Otherwise it was retracted, which is no gap.
      */
     private void drop(List<ConsumerTable.Pending> lost, Set<Long> stored, LogView after) {
         long lowest = lost.get(0).item();

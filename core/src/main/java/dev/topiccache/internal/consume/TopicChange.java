@@ -9,12 +9,13 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * How updates have changed a consumer's topics, as far as that matters for its gaps. An item does not name its topic,
- * so the former topics are needed to tell whether a lost one was removed or retracted. And the consumer's place has not
- * been checked for removals from the added ones.
+ * What updates have changed in a consumer's topics, as far as finding gaps needs it. The added topics must be checked
+ * for removals, which the consumer's position has checked only for the others. And the former topics tell whether a
+ * lost item was removed or retracted, as an item does not name its topic.
  *
- * <p>An update does not race the workers for the place. It leaves this in the definition, and the next round takes it
- * over by copying its number into the {@link ConsumerPosition}.
+ * <p>Workers change the consumer's position all the time, so an update does not write it. It stores this record in the
+ * definition. The next round acts on it, and marks it as taken over by copying its number into the {@link
+ * ConsumerPosition}.
  *
  * @param number a number that no earlier update of this consumer had; 0 if its topics never changed
  * @param added the names and patterns that were added since a round last took a change over

@@ -27,71 +27,87 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One subscription. It has no thread and no queue of messages: when woken, it runs as a task that moves a cursor over
- * its ranges, reading the buffer if that still holds them and the store if not. Catching up and being live are thus the
- * same thing, and there is no seam.
+ * One subscription. It has no thread and no queue of messages, only a {@link Cursor}. The {@link Router} notes in its
+ * {@link UnreadRanges} where the log has messages for it, and wakes it. It then runs for one <em>turn</em>, as a task
+ * of the {@link SubscriptionExecutor}: it moves the cursor over those ranges, and calls the subscriber.
  *
- * <p>{@code wakes} lets only one task run at a time, and orders each before the next. Plain fields belong to that task.
+ * <p>Pages come from the {@link TailBuffer} if that reaches back far enough, and from the store if not. There is no
+ * switch from catching up to being live, and so no point at which a message could be lost or repeated.
+ *
+ * <p>Concurrency: any thread may wake it. Each wake-up increments {@code unseenWakes}, and only the one that raises it
+ * from zero asks for a turn. A turn subtracts the count that it saw at its start, and asks for another turn if any is
+ * left. So turns never overlap, no wake-up is lost, and each turn sees what the one before wrote. The fields that are
+ * neither final nor volatile are used only within turns.
  */
 final class LiveSubscription implements Subscription, Router.Recipient, TailWaiters.Waiter {
-    private static final int STEPS_PER_TURN = 512;
+    private static final int MAX_STEPS_PER_TURN = 512;
     // While others wait, a turn ends with the first callback that returns after this time.
     private static final long TURN_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
-    private final Subscriptions hub;
+    /** Opens once {@code onClosed} has returned and the node has forgotten this subscription. */
+    final CountDownLatch ended = new CountDownLatch(1);
+
+    private final Subscriptions subscriptions;
     private final Topics topics;
     private final Since since;
     private final Subscriber subscriber;
     private final SubscriptionExecutor.Ticket ticket;
     private final PageFetcher pages;
     private final UnreadRanges ranges = new UnreadRanges();
-    private final AtomicInteger wakes = new AtomicInteger();
-    private final CountDownLatch placed = new CountDownLatch(1);
+    private final AtomicInteger unseenWakes = new AtomicInteger();
+    private final CountDownLatch startFound = new CountDownLatch(1);
     private final CountDownLatch caughtUpOrEnded = new CountDownLatch(1);
+    // Where a host would resume: after the last message whose callback returned.
     private volatile @Nullable Marker marker;
     private volatile boolean waitingForTail;
-    private volatile boolean tailLooked;
+    // Whether the tail polled the store during the last wait for it.
+    private volatile boolean tailPolled;
     private volatile boolean closing;
     private volatile boolean caughtUp;
     private volatile @Nullable Throwable failure;
-    private volatile @Nullable Thread runner;
+    private volatile @Nullable Thread runningOn;
     private volatile long progressAt = System.nanoTime();
     private volatile boolean retrying;
-    // Health reads it too, but only after the task has stood still for seconds.
+    // Health also reads this from another thread, but only once it has not changed for seconds.
     private boolean inCallback;
     private @Nullable Cursor cursor;
-    // Stands in for a cursor that was given up.
+    // Where to open a new cursor, after an Error made the old one untrustworthy.
     private @Nullable Bookmark bookmark;
     private Router.@Nullable Attachment attachment;
-    private Continuity untold = Continuity.COMPLETE;
+    private Continuity unreportedGap = Continuity.COMPLETE;
 
-    /** Makes a subscription, with its cursor if that was opened during the call. */
-    LiveSubscription(Subscriptions hub, Topics topics, Since since, Subscriber subscriber, @Nullable Cursor cursor) {
-        this.hub = hub;
+    /** Makes a subscription. The cursor is null if the start is a marker or an id, which the first turn resolves. */
+    LiveSubscription(
+            Subscriptions subscriptions, Topics topics, Since since, Subscriber subscriber, @Nullable Cursor cursor) {
+        this.subscriptions = subscriptions;
         this.topics = topics;
         this.since = since;
         this.subscriber = subscriber;
-        this.ticket = hub.turns().ticketFor(this);
-        this.pages = new PageFetcher(hub.pages(), this::askForTurn);
+        this.ticket = subscriptions.turns().ticketFor(this);
+        this.pages = new PageFetcher(subscriptions.pages(), this::askForTurn);
         this.cursor = cursor;
         if (cursor != null) {
-            place(cursor.position());
+            setStart(cursor.position());
         } else if (since instanceof Marker given) {
-            place(given);
+            setStart(given);
         }
     }
 
+    /**
+     * Asks for the first turn, once the buffer has reached the head as of the call of {@code subscribe}. If that call
+     * read the head from the store, the tail need only catch up with it. Otherwise the tail must poll.
+     */
     void start() {
         Cursor opened = cursor;
         if (opened != null) {
-            hub.tail().reach(opened.view());
+            subscriptions.tail().catchUpWith(opened.view());
         }
-        awaitTail(opened != null ? TailWaiters.Need.PASS : TailWaiters.Need.SHARED_LOOK);
+        awaitTail(opened != null ? TailWaiters.Until.NEXT_PASS : TailWaiters.Until.POLL_FOR_RESUME);
     }
 
     @Override
-    public void resume(boolean looked) {
-        tailLooked = looked;
+    public void resume(boolean polled) {
+        tailPolled = polled;
         waitingForTail = false;
         askForTurn();
     }
@@ -114,7 +130,7 @@ final class LiveSubscription implements Subscription, Router.Recipient, TailWait
     @Override
     public Marker marker() {
         boolean unused = Interrupts.setAsideDuring(
-                () -> Deadline.after(hub.operationTimeout()).await(placed));
+                () -> Deadline.after(subscriptions.operationTimeout()).await(startFound));
         Marker known = marker;
         if (known == null) {
             throw new TopicCacheException("the subscription has not found its starting point");
@@ -137,13 +153,13 @@ final class LiveSubscription implements Subscription, Router.Recipient, TailWait
     }
 
     private void askForTurn() {
-        if (wakes.getAndIncrement() == 0) {
+        if (unseenWakes.getAndIncrement() == 0) {
             ticket.ask(false);
         }
     }
 
     private boolean hasWork() {
-        return wakes.get() > 0 || waitingForTail || pages.waits();
+        return unseenWakes.get() > 0 || waitingForTail || pages.waits();
     }
 
     long nanosWithoutProgress() {
@@ -164,11 +180,11 @@ final class LiveSubscription implements Subscription, Router.Recipient, TailWait
     }
 
     boolean isRunning() {
-        return runner != null;
+        return runningOn != null;
     }
 
     boolean isRunningHere() {
-        return Thread.currentThread().equals(runner);
+        return Thread.currentThread().equals(runningOn);
     }
 
     /** Ends the subscription with an error, unless it is ending anyway. */
@@ -179,64 +195,69 @@ final class LiveSubscription implements Subscription, Router.Recipient, TailWait
         }
     }
 
-    /** Runs as a task, and never throws. After the last turn {@code wakes} stays above zero, so that no task follows. */
+    /**
+     * Runs one turn, and never throws. A failed read is tried again after the tail's next poll, if it is retryable or
+     * an Error. Any other failure ends the subscription. The last turn leaves {@code unseenWakes} above zero, so that
+     * no wake-up can ask for another.
+     */
     void turn() {
-        int seen = wakes.get();
-        runner = Thread.currentThread();
+        int seen = unseenWakes.get();
+        runningOn = Thread.currentThread();
         boolean more = false;
-        Throwable passing = null;
+        Throwable retryable = null;
         try {
             more = !closing && !waitingForTail && !pages.waits() && deliver();
         } catch (StoreException e) {
             if (e.retryable()) {
-                passing = e;
+                retryable = e;
             } else {
                 fail(e);
             }
         } catch (Error e) {
-            passing = e;
+            retryable = e;
         } catch (Throwable e) {
             fail(e);
         }
         boolean last = closing;
-        while (!tidyUp(last, passing)) {
+        while (!cleanUpAfterTurn(last, retryable)) {
             Threads.pauseAfterError();
         }
         if (last) {
             end();
             return;
         }
-        runner = null;
-        if (more || wakes.addAndGet(-seen) > 0) {
+        runningOn = null;
+        if (more || unseenWakes.addAndGet(-seen) > 0) {
             ticket.ask(more);
         }
     }
 
     /**
-     * Lets go of the page, so that a subscription without a thread holds none, and arranges a retry after a failure
-     * that may pass. Returns false if it ran out of memory and must be repeated.
+     * Gives up the page, so that a subscription holds no messages between turns, and arranges the retry after a failed
+     * read. Returns false if it ran out of memory and must be called again.
      */
-    private boolean tidyUp(boolean last, @Nullable Throwable passing) {
+    private boolean cleanUpAfterTurn(boolean last, @Nullable Throwable retryable) {
         try {
             Cursor at = cursor;
-            if (last || passing instanceof Error) {
-                // An error may have left the cursor or the routes half changed. Only the place can be trusted.
+            if (last || retryable instanceof Error) {
+                // An Error may have left the cursor or the router half changed, so both are set up anew from a
+                // bookmark.
                 bookmark = at == null ? bookmark : at.bookmark();
                 cursor = null;
                 attachment = null;
-                hub.tail().router().detach(this);
+                subscriptions.tail().router().detach(this);
             } else if (at != null && !at.pageInHand().isEmpty()) {
                 at.dropPage();
             }
-            if (last || passing != null || waitingForTail) {
+            if (last || retryable != null || waitingForTail) {
                 pages.release();
             } else {
                 pages.endTurn();
             }
-            if (passing != null && !last) {
-                hub.stalls().readFailed(passing);
+            if (retryable != null && !last) {
+                subscriptions.stalls().readFailed(retryable);
                 retrying = true;
-                awaitTail(TailWaiters.Need.LOOK);
+                awaitTail(TailWaiters.Until.POLL);
             }
             return true;
         } catch (OutOfMemoryError e) {
@@ -244,7 +265,10 @@ final class LiveSubscription implements Subscription, Router.Recipient, TailWait
         }
     }
 
-    /** Delivers for a turn, and returns whether there is more. */
+    /**
+     * Calls the subscriber until there is nothing to deliver, it must wait, or the turn is used up. Returns true if it
+     * wants another turn at once.
+     */
     private boolean deliver() {
         long begun = System.nanoTime();
         int delivered = 0;
@@ -253,7 +277,7 @@ final class LiveSubscription implements Subscription, Router.Recipient, TailWait
             Router.Attachment attached = Objects.requireNonNull(attachment);
             at.dropPageIfOutdated(attached.buffer().view().state());
             LogEntry entry = at.peek();
-            if (tellOfGap(at)) {
+            if (reportGap(at)) {
                 continue;
             }
             if (delivered > 0 && progressAt - begun > TURN_NANOS && entry != null && othersWait()) {
@@ -261,11 +285,12 @@ final class LiveSubscription implements Subscription, Router.Recipient, TailWait
                 return true;
             }
             if (entry != null) {
-                handOver(entry.message(), at);
+                deliverOne(entry.message(), at);
                 delivered++;
                 continue;
             }
             marker = at.position();
+            // The attachment's head is at least the head as of the call of subscribe; see start().
             if (!caughtUp && at.readThrough() >= attached.head()) {
                 caughtUp = call(() -> subscriber.onCaughtUp(at.position()));
                 endIfInterrupted();
@@ -275,16 +300,17 @@ final class LiveSubscription implements Subscription, Router.Recipient, TailWait
                 continue;
             }
             UnreadRanges.Range range = ranges.firstAfter(at.readThrough());
-            if (!attached.buffer().equals(hub.tail().router().buffer())) {
+            // If the buffer was replaced, the ranges are void. The next turn attaches again.
+            if (!attached.buffer().equals(subscriptions.tail().router().buffer())) {
                 return true;
             }
             if (range == null) {
                 readSucceeded();
-                // Room that it waited for is of no use if the message has gone.
+                // It may have waited for memory for a message that has been removed since.
                 pages.release();
                 return false;
             }
-            if (step >= STEPS_PER_TURN || (progressAt - begun > TURN_NANOS && othersWait())) {
+            if (step >= MAX_STEPS_PER_TURN || (progressAt - begun > TURN_NANOS && othersWait())) {
                 return true;
             }
             if (!fetch(at, attached.buffer(), range)) {
@@ -295,30 +321,32 @@ final class LiveSubscription implements Subscription, Router.Recipient, TailWait
     }
 
     private boolean othersWait() {
-        return hub.turns().anyWaits() || pages.isInTheWay();
+        return subscriptions.turns().anyWaits() || pages.holdsWhatOthersWaitFor();
     }
 
-    private void handOver(Message message, Cursor at) {
+    private void deliverOne(Message message, Cursor at) {
         if (call(() -> subscriber.onMessage(message))) {
             marker = message.marker();
             at.advance();
-            hub.meters().delivered.increment();
+            subscriptions.meters().delivered.increment();
             endIfInterrupted();
         }
     }
 
-    /** Returns false if the subscription must wait, for room or for the tail. */
+    /** Reads the next page of a range. Returns false if it must wait, for memory or for the tail. */
     private boolean fetch(Cursor at, TailBuffer buffer, UnreadRanges.Range range) {
         LogView view = buffer.view();
-        at.adopt(view, buffer.places(view));
+        at.adopt(view, buffer.startLookup(view));
+        // The router saw nothing for this subscription before the range.
         at.skipTo(range.after());
         boolean fetched = pages.fetch(at, buffer, range.through());
         readSucceeded();
         progressAt = System.nanoTime();
         if (at.takeRestarted()) {
-            // The store showed another history before the tail saw it.
+            // The store has lost commits or was replaced, and the tail has not noticed yet. The buffer and the ranges
+            // are about the old history, so wait for the tail and attach again.
             attachment = null;
-            awaitTail(TailWaiters.Need.LOOK);
+            awaitTail(TailWaiters.Until.POLL);
             return false;
         }
         return fetched;
@@ -330,63 +358,71 @@ final class LiveSubscription implements Subscription, Router.Recipient, TailWait
         }
     }
 
-    /** Returns the cursor once it and the ranges refer to the present buffer, or null if that must wait. */
+    /**
+     * Returns the cursor, ready to read from the tail's present buffer. In the first turn, and whenever the buffer has
+     * been replaced, this registers with the router and opens or checks the cursor. Returns null if it must wait for
+     * the tail first.
+     */
     private @Nullable Cursor attachedCursor() {
-        Router router = hub.tail().router();
+        Router router = subscriptions.tail().router();
         if (cursor != null && attachment != null && attachment.buffer().equals(router.buffer())) {
             return cursor;
         }
         Router.Attachment attached = router.attach(this);
         if (attached == null) {
-            awaitTail(TailWaiters.Need.LOOK);
+            awaitTail(TailWaiters.Until.POLL);
             return null;
         }
         LogView view = attached.buffer().view();
-        SinceResolver.Log places = attached.buffer().places(view);
+        SinceResolver.Log startLookup = attached.buffer().startLookup(view);
         if (cursor == null && bookmark != null) {
-            cursor = hub.cursors().resume(topics, bookmark, view);
+            cursor = subscriptions.cursors().resume(topics, bookmark, view);
         } else if (cursor == null) {
-            SinceResolver.Start start = hub.cursors().resolver().resolve(since, places);
-            if (start.promise() == SinceResolver.Promise.UNCERTAIN && !tailLooked) {
-                // It may have been committed on another node a moment ago.
-                awaitTail(TailWaiters.Need.LOOK);
+            SinceResolver.Start start = subscriptions.cursors().resolver().resolve(since, startLookup);
+            if (start.promise() == SinceResolver.Promise.UNCERTAIN && !tailPolled) {
+                // The buffer does not know the marker or id. Another node may have committed it a moment ago, so poll
+                // once before telling the subscriber that its start is uncertain.
+                awaitTail(TailWaiters.Until.POLL);
                 return null;
             }
-            cursor = hub.cursors().open(topics, start, view);
+            cursor = subscriptions.cursors().open(topics, start, view);
         } else {
-            cursor.adopt(view, places);
+            cursor.adopt(view, startLookup);
             boolean unused = cursor.takeRestarted();
         }
         attachment = attached;
         if (marker == null) {
-            place(cursor.position());
+            setStart(cursor.position());
         }
         return cursor;
     }
 
-    private void place(Marker start) {
+    private void setStart(Marker start) {
         marker = start;
-        placed.countDown();
+        startFound.countDown();
     }
 
-    /** Returns whether there was a gap to tell of. It is kept here until the callback begins, so an error loses none. */
-    private boolean tellOfGap(Cursor at) {
-        if (untold == Continuity.COMPLETE) {
-            untold = at.takeContinuity();
+    /**
+     * Calls {@code onGap} if the cursor has found a gap, and returns whether it did. The gap stays in a field until the
+     * callback has run, so that an Error on the way there does not lose it.
+     */
+    private boolean reportGap(Cursor at) {
+        if (unreportedGap == Continuity.COMPLETE) {
+            unreportedGap = at.takeContinuity();
         }
-        if (untold == Continuity.COMPLETE) {
+        if (unreportedGap == Continuity.COMPLETE) {
             return false;
         }
-        Gap gap = new Gap(untold, Objects.requireNonNull(marker));
+        Gap gap = new Gap(unreportedGap, Objects.requireNonNull(marker));
         boolean unused = call(() -> subscriber.onGap(gap));
-        untold = Continuity.COMPLETE;
+        unreportedGap = Continuity.COMPLETE;
         endIfInterrupted();
         return true;
     }
 
-    private void awaitTail(TailWaiters.Need need) {
+    private void awaitTail(TailWaiters.Until until) {
         waitingForTail = true;
-        hub.tail().await(this, need);
+        subscriptions.tail().await(this, until);
     }
 
     /** Runs a callback, and returns whether it returned. If it throws, the subscription ends. */
@@ -416,17 +452,17 @@ final class LiveSubscription implements Subscription, Router.Recipient, TailWait
         inCallback = true;
         Throwable cause = failure;
         if (cause != null) {
-            callLast(cause);
+            callFinalCallback(cause);
         }
-        callLast(null);
-        placed.countDown();
+        callFinalCallback(null);
+        startFound.countDown();
         caughtUpOrEnded.countDown();
-        hub.ended(this);
-        runner = null;
+        subscriptions.ended(this);
+        runningOn = null;
     }
 
     /** Calls {@code onError} with a cause, or else {@code onClosed}. Neither may keep the subscription from ending. */
-    private void callLast(@Nullable Throwable cause) {
+    private void callFinalCallback(@Nullable Throwable cause) {
         boolean unused = Thread.interrupted();
         try {
             try {
@@ -436,7 +472,7 @@ final class LiveSubscription implements Subscription, Router.Recipient, TailWait
                     subscriber.onClosed();
                 }
             } catch (Throwable e) {
-                hub.lastCallbackFailed(e);
+                subscriptions.lastCallbackFailed(e);
             }
         } catch (OutOfMemoryError e) {
             // Not even the warning's text could be made.

@@ -8,10 +8,11 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The bytes that a node's subscriptions may hold in pages. Thread-safe.
+ * Limits the bytes of messages that a node's subscriptions hold at one time. Thread-safe.
  *
- * <p>Whole pages may fill half of it. The rest is for single messages, each of which counts once however many
- * subscriptions hold it. Those that find no room wait in line, without a page or a thread.
+ * <p>Pages of several messages may fill only half of the budget. The rest is kept for pages of a single message, so
+ * that large messages still get through. Such a message counts once, however many subscriptions hold it. A subscription
+ * that finds no room even for one message waits in line, without a page or a thread.
  */
 final class PageBudget {
     private final long limit;
@@ -36,8 +37,8 @@ final class PageBudget {
         return !anyWaits && used + bytes <= limit / 2;
     }
 
-    /** Makes a claim that holds nothing. It calls {@code wake}, which must not block, when its wait has ended. */
-    Reservation newClaim(Runnable wake) {
+    /** Makes an empty reservation. It calls {@code wake}, which must not block, when its wait in line has ended. */
+    Reservation newReservation(Runnable wake) {
         return new Reservation(wake);
     }
 
@@ -69,7 +70,7 @@ final class PageBudget {
         int count;
     }
 
-    /** One subscription's part, for one page. */
+    /** One subscription's share of the budget, for one page. */
     final class Reservation {
         private final Runnable wake;
         // The bytes of a whole page, or those that were set aside when its wait ended.

@@ -10,9 +10,9 @@ import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Fetches one subscription's pages within the node's budgets. A page's size is known only once it is read, so one that
- * finds no room is given up again: for a shorter page if it has several messages, and for a wait if it has one.
- * Only the subscription's task uses it.
+ * Reads one subscription's pages, from the buffer or the store, within the node's {@link PageBudget}s. A page's size is
+ * known only once it has been read. If it does not fit, it is dropped and a shorter one is read. If even one message
+ * does not fit, the subscription waits in line. Only the subscription's turns use it.
  */
 final class PageFetcher {
     private static final SizeLimit PAGE = new SizeLimit(256, 256 << 10);
@@ -21,9 +21,10 @@ final class PageFetcher {
     private static final long UNCOUNTED_BYTES = 64 << 10;
 
     /**
-     * What a node's subscriptions share. Those that catch up have their own budget, and cannot use up that of the live.
+     * A node's two budgets: for pages from the buffer, and for pages from the store. They are separate so that
+     * subscriptions which are catching up cannot starve those which are live.
      *
-     * @param storeReads limits the pages that are being read, which no budget has counted yet
+     * @param storeReads limits the pages that are being read from the store, which no budget has counted yet
      */
     record Budgets(StoredLog log, PageBudget live, PageBudget stored, Semaphore storeReads) {
         static Budgets forHeap(StoredLog log, long heapBytes, int maxPayloadBytes) {
@@ -34,33 +35,33 @@ final class PageFetcher {
         }
     }
 
-    private final Budgets shared;
+    private final Budgets budgets;
     private final Runnable wake;
-    private volatile PageBudget.@Nullable Reservation claim;
+    private volatile PageBudget.@Nullable Reservation reservation;
     private boolean inLine;
     private int maxMessages = PAGE.messages();
 
-    PageFetcher(Budgets shared, Runnable wake) {
-        this.shared = shared;
+    PageFetcher(Budgets budgets, Runnable wake) {
+        this.budgets = budgets;
         this.wake = wake;
     }
 
     /** Fetches the cursor's next page, or returns false if it must wait to be woken. */
     boolean fetch(Cursor at, TailBuffer buffer, long through) {
-        // The newest message of each topic is picked from the store, wherever it lies.
+        // A cursor that is still delivering each topic's newest message reads the store, even above the floor.
         if (at.readThrough() >= buffer.floor() && at.bookmark().picksThrough() == 0) {
-            return fetch(at, buffer, through, shared.live);
+            return fetch(at, buffer, through, budgets.live);
         }
-        shared.storeReads.acquireUninterruptibly();
+        budgets.storeReads.acquireUninterruptibly();
         try {
-            return fetch(at, shared.log, through, shared.stored);
+            return fetch(at, budgets.log, through, budgets.stored);
         } finally {
-            shared.storeReads.release();
+            budgets.storeReads.release();
         }
     }
 
     private boolean fetch(Cursor at, PageSource source, long through, PageBudget budget) {
-        PageBudget.Reservation waited = claim;
+        PageBudget.Reservation waited = reservation;
         if (!inLine || waited == null || !waited.isOf(budget)) {
             release();
         }
@@ -92,10 +93,10 @@ final class PageFetcher {
             release();
             return true;
         }
-        PageBudget.Reservation made = claim;
+        PageBudget.Reservation made = reservation;
         if (made == null) {
-            made = budget.newClaim(wake);
-            claim = made;
+            made = budget.newReservation(wake);
+            reservation = made;
         }
         return page.size() == 1 ? made.holdOrWait(page.iterator().next()) : made.holdPage(bytes);
     }
@@ -107,13 +108,13 @@ final class PageFetcher {
 
     /** Tells whether it waits for room. Any thread may ask. */
     boolean waits() {
-        PageBudget.Reservation present = claim;
+        PageBudget.Reservation present = reservation;
         return present != null && present.waits();
     }
 
     /** Tells whether it holds bytes while others wait for room. */
-    boolean isInTheWay() {
-        return claim != null && (shared.live.anyWaits() || shared.stored.anyWaits());
+    boolean holdsWhatOthersWaitFor() {
+        return reservation != null && (budgets.live.anyWaits() || budgets.stored.anyWaits());
     }
 
     /** Gives back a page's bytes at the end of a turn. It keeps a place in line, and the room that it waited for. */
@@ -125,10 +126,10 @@ final class PageFetcher {
 
     /** Gives back everything. If it throws, it can be called again. */
     void release() {
-        PageBudget.Reservation present = claim;
+        PageBudget.Reservation present = reservation;
         if (present != null) {
             present.release();
-            claim = null;
+            reservation = null;
         }
         inLine = false;
     }

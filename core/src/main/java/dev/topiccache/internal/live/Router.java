@@ -14,7 +14,13 @@ import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the subscriptions that want a message, at a cost that follows their number and not the number that exist. */
+/**
+ * Tells each subscription where the log has new messages for it. Subscriptions are indexed by topic name and pattern,
+ * so routing a message costs only as much as it has recipients.
+ *
+ * <p>One lock covers attaching and routing. So each message is either at or below the head that a subscription gets
+ * when it attaches, or is routed to it afterwards.
+ */
 final class Router {
     /** A subscription as the router sees it. */
     interface Recipient {
@@ -26,13 +32,13 @@ final class Router {
         void wake();
     }
 
-    /** The buffer that a target's ranges refer to, and the head up to which they were set to everything. */
+    /** What a recipient attached to: the buffer, and its head then. Up to there the recipient must read everything. */
     record Attachment(TailBuffer buffer, long head) {}
 
     private final ReentrantLock lock = new ReentrantLock();
     private final Map<String, Set<Recipient>> byName = new HashMap<>();
     private final TopicPatterns<Recipient> byPattern = new TopicPatterns<>();
-    private final Set<Recipient> targets = new HashSet<>();
+    private final Set<Recipient> recipients = new HashSet<>();
     private volatile @Nullable TailBuffer buffer;
     private long routedHead;
 
@@ -42,49 +48,49 @@ final class Router {
     }
 
     /**
-     * Starts or restarts routing to a target: it reads up to the present head, and is told of what comes later. Returns
-     * null if there is no buffer. If it throws, the target must be detached.
+     * Starts or restarts routing to a recipient. Its ranges become the whole log up to the present head, and later
+     * messages are added to them. Returns null if there is no buffer. If it throws, the recipient must be detached.
      */
     @Nullable
-    Attachment attach(Recipient target) {
+    Attachment attach(Recipient recipient) {
         lock.lock();
         try {
             TailBuffer present = buffer;
             if (present == null) {
                 return null;
             }
-            if (targets.add(target)) {
-                for (String name : target.topics().names()) {
+            if (recipients.add(recipient)) {
+                for (String name : recipient.topics().names()) {
                     byName.computeIfAbsent(name, unused -> new LinkedHashSet<>(2))
-                            .add(target);
+                            .add(recipient);
                 }
-                target.topics().patterns().forEach(pattern -> byPattern.add(pattern, target));
+                recipient.topics().patterns().forEach(pattern -> byPattern.add(pattern, recipient));
             }
-            target.ranges().reset(routedHead);
+            recipient.ranges().reset(routedHead);
             return new Attachment(present, routedHead);
         } finally {
             lock.unlock();
         }
     }
 
-    /** Stops routing to a target. If it throws, it can be called again. */
-    void detach(Recipient target) {
+    /** Stops routing to a recipient. If it throws, it can be called again. */
+    void detach(Recipient recipient) {
         lock.lock();
         try {
-            if (targets.contains(target)) {
-                for (String name : target.topics().names()) {
+            if (recipients.contains(recipient)) {
+                for (String name : recipient.topics().names()) {
                     byName.computeIfPresent(
-                            name, (unused, named) -> named.remove(target) && named.isEmpty() ? null : named);
+                            name, (unused, named) -> named.remove(recipient) && named.isEmpty() ? null : named);
                 }
-                target.topics().patterns().forEach(pattern -> byPattern.remove(pattern, target));
-                targets.remove(target);
+                recipient.topics().patterns().forEach(pattern -> byPattern.remove(pattern, recipient));
+                recipients.remove(recipient);
             }
         } finally {
             lock.unlock();
         }
     }
 
-    /** Replaces the buffer. Each target notices, and attaches again from its own place. */
+    /** Replaces the buffer and wakes every recipient. Each then attaches again, and goes on from its own position. */
     void replace(@Nullable TailBuffer replacement) {
         lock.lock();
         try {
@@ -94,13 +100,18 @@ final class Router {
                 old.empty();
             }
             routedHead = replacement == null ? 0 : replacement.view().head();
-            targets.forEach(Recipient::wake);
+            recipients.forEach(Recipient::wake);
         } finally {
             lock.unlock();
         }
     }
 
-    /** Tells targets of new entries, and of topics that lost messages in the same stretch before they were read. */
+    /**
+     * Routes new entries, up to a head.
+     *
+     * @param goneTopics topics whose new messages were removed before the tail could read them. Their recipients get
+     *     the whole new range, so that they find the gap
+     */
     void route(List<LogEntry> entries, List<String> goneTopics, long head) {
         List<Recipient> woken = new ArrayList<>();
         lock.lock();
@@ -119,14 +130,14 @@ final class Router {
     }
 
     private void offer(String topic, long after, long through, List<Recipient> woken) {
-        Predicate<Recipient> tell = target -> {
-            if (target.ranges().add(after, through)) {
-                woken.add(target);
+        Predicate<Recipient> tell = recipient -> {
+            if (recipient.ranges().add(after, through)) {
+                woken.add(recipient);
             }
             return false;
         };
-        for (Recipient target : byName.getOrDefault(topic, Set.of())) {
-            boolean unused = tell.test(target);
+        for (Recipient recipient : byName.getOrDefault(topic, Set.of())) {
+            boolean unused = tell.test(recipient);
         }
         byPattern.anyMatch(topic, tell);
     }

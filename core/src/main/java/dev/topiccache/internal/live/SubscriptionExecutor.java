@@ -12,7 +12,10 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
-/** Gives subscriptions their turns on the node's pool or the host's executor. A turn that was asked for is never lost. */
+/**
+ * Runs subscriptions' turns, on the node's pool or on the host's executor. A turn that was asked for always runs, even
+ * if the heap is full or the executor refuses it.
+ */
 final class SubscriptionExecutor {
     private final ElasticPool pool;
     private final @Nullable Executor hosts;
@@ -55,7 +58,8 @@ final class SubscriptionExecutor {
 
         private Ticket(LiveSubscription subscription) {
             this.subscription = subscription;
-            // The host's executor may block or run the task in place, which the tail's thread must not suffer.
+            // The tail's thread asks for turns, and the host's executor may block or run a task on its caller. So a
+            // thread of the node's pool hands the turn over.
             Executor executor = hosts;
             this.task = executor == null ? turn : () -> handTo(executor);
         }

@@ -44,7 +44,7 @@ public final class Subscriptions {
                 PageFetcher.Budgets.forHeap(cursors.log(), Runtime.getRuntime().maxMemory(), options.maxPayloadBytes);
         this.stalls = new StallDetector(open, options.stallLimit());
         tail.onPass(stalls::logIfDue);
-        tail.onRefusal(refusal -> open.forEach(subscription -> subscription.fail(refusal)));
+        tail.onPermanentFailure(failure -> open.forEach(subscription -> subscription.fail(failure)));
     }
 
     public Subscription subscribe(Topics topics, Since since, Subscriber subscriber) {
@@ -86,12 +86,19 @@ public final class Subscriptions {
         open.forEach(LiveSubscription::close);
     }
 
-    /** Gives the last callbacks until the deadline, except those that could only follow the caller's own. */
+    /**
+     * Waits until the subscriptions have ended. If a callback calls this, it does not wait for those that need its
+     * thread.
+     */
     public void awaitEnded(Deadline deadline) {
-        // The host's executor may have no other thread than the caller's for those that have not begun.
+        // The host's executor may have only the caller's thread, so a turn that has not begun might never run.
         boolean onlyRunning = turns.areOnHostsExecutor() && open.stream().anyMatch(LiveSubscription::isRunningHere);
-        boolean unused = deadline.await(
-                () -> open.stream().allMatch(other -> other.isRunningHere() || (onlyRunning && !other.isRunning())));
+        for (LiveSubscription other : open) {
+            boolean needsCaller = other.isRunningHere() || (onlyRunning && !other.isRunning());
+            if (!needsCaller && !deadline.await(other.ended)) {
+                return;
+            }
+        }
     }
 
     /** Interrupts the callbacks that still run at the deadline. */
@@ -109,6 +116,7 @@ public final class Subscriptions {
     void ended(LiveSubscription subscription) {
         open.remove(subscription);
         tail.release(subscription);
+        subscription.ended.countDown();
     }
 
     CursorFactory cursors() {
@@ -136,8 +144,9 @@ public final class Subscriptions {
     }
 
     /**
-     * Tells whether a form means the same whenever it is resolved. Those are resolved later, from the buffer. The
-     * others depend on the moment of the call, so the call asks the store.
+     * Tells whether a {@link Since} names a fixed position: a marker or an id. That means the same whenever it is
+     * resolved, so it is resolved later, from the buffer. The other forms depend on the moment of the call, so {@code
+     * subscribe} asks the store.
      */
     private enum IsFixedPosition implements Since.Visitor<Boolean> {
         VISITOR;

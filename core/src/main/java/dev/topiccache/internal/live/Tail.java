@@ -20,7 +20,20 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** This node's one reader of the log, which decides when to look. */
+/**
+ * Follows the end of the log for all of this node's subscriptions, on one thread. This class decides when to read. The
+ * {@link TailReader} reads into the {@link TailBuffer}, and the {@link Router} wakes the subscriptions that want what
+ * is new.
+ *
+ * <p>Each pass first adds this node's own commits to the buffer, which needs no read. It then polls the store if a
+ * signal named a head beyond the buffer's, if the buffer is known to be outdated, if the polling interval is over, or
+ * if a subscription waits for a poll. Last, it releases the {@link TailWaiters}. A lost signal therefore only delays a
+ * message until the next poll.
+ *
+ * <p>Other threads only leave notes, in the atomic fields and the queue of commits, and wake the loop. The loop's
+ * thread alone changes the buffer. The thread starts with the first subscription, and drops the buffer a minute after
+ * the last one has ended.
+ */
 public final class Tail implements AppendPipeline.Listener {
     private static final Duration LINGER = Duration.ofMinutes(1);
 
@@ -31,18 +44,18 @@ public final class Tail implements AppendPipeline.Listener {
     private final TailReader reader;
     private final BackgroundLoop loop = new BackgroundLoop("tail", this::pass);
     private final AtomicBoolean listening = new AtomicBoolean();
-    private final AtomicInteger users = new AtomicInteger();
-    private final AtomicLong signalled = new AtomicLong();
-    private final AtomicBoolean outdated = new AtomicBoolean();
-    private final AtomicLong ownBytes = new AtomicLong();
+    private final AtomicInteger subscriptions = new AtomicInteger();
+    private final AtomicLong signalledHead = new AtomicLong();
+    private final AtomicBoolean mustPoll = new AtomicBoolean();
+    private final AtomicLong ownCommitBytes = new AtomicLong();
     private final Queue<OwnCommit> ownCommits = new ConcurrentLinkedQueue<>();
-    private final TailWaiters looks = new TailWaiters(System.nanoTime());
-    private volatile Consumer<StoreException> onRefusal = refusal -> {};
+    private final TailWaiters waiters = new TailWaiters(System.nanoTime());
+    private volatile Consumer<StoreException> onPermanentFailure = failure -> {};
     private volatile Runnable onPass = () -> {};
 
     // The rest belongs to the loop's thread.
     private Deadline nextPoll = Deadline.after(Duration.ZERO);
-    private @Nullable Deadline refusedUntil;
+    private @Nullable Deadline failureDeadline;
     private boolean damaged;
     private Deadline lingerUntil = Deadline.after(LINGER);
 
@@ -57,13 +70,13 @@ public final class Tail implements AppendPipeline.Listener {
         return router;
     }
 
-    /** Adds a user, who must be released even if this throws. */
+    /** Counts a new subscription, and starts following the log. {@link #release} must follow even if this throws. */
     void retain() {
-        users.incrementAndGet();
+        subscriptions.incrementAndGet();
         if (listening.compareAndSet(false, true)) {
             try {
                 signals.listen(head -> {
-                    signalled.accumulateAndGet(head, Math::max);
+                    signalledHead.accumulateAndGet(head, Math::max);
                     loop.wake();
                 });
             } catch (RuntimeException | Error e) {
@@ -75,24 +88,26 @@ public final class Tail implements AppendPipeline.Listener {
     }
 
     void release(TailWaiters.Waiter waiter) {
-        looks.remove(waiter);
-        users.decrementAndGet();
+        waiters.remove(waiter);
+        subscriptions.decrementAndGet();
     }
 
-    /** Resumes a waiter once its need is met, and the buffer holds this node's commits and removals. */
-    void await(TailWaiters.Waiter waiter, TailWaiters.Need need) {
-        looks.add(waiter, need, System.nanoTime());
+    /**
+     * Makes a subscription wait. When it is resumed, the buffer also reflects this node's earlier commits and removals.
+     */
+    void await(TailWaiters.Waiter waiter, TailWaiters.Until until) {
+        waiters.add(waiter, until, System.nanoTime());
         loop.wake();
     }
 
-    /** Makes the next pass bring the buffer up to a view that was read from the store, if it is behind that. */
-    void reach(LogView view) {
+    /** Makes the next pass poll the store, if the buffer is behind a view that the caller has read from there. */
+    void catchUpWith(LogView view) {
         TailBuffer buffer = router.buffer();
-        signalled.accumulateAndGet(view.head(), Math::max);
+        signalledHead.accumulateAndGet(view.head(), Math::max);
         if (buffer == null
                 || buffer.view().state().epoch() != view.state().epoch()
                 || buffer.view().state().removals() < view.state().removals()) {
-            outdated.set(true);
+            mustPoll.set(true);
         }
     }
 
@@ -105,16 +120,16 @@ public final class Tail implements AppendPipeline.Listener {
         for (Appender.NewMessage message : batch) {
             bytes += TailBuffer.cost(message.body().length());
         }
-        // What does not fit is read from the store later.
-        if (ownBytes.get() + bytes <= options.liveBuffer.bytes()) {
+        // The queue is bounded. A commit that does not fit is read from the store, like another node's.
+        if (ownCommitBytes.get() + bytes <= options.liveBuffer.bytes()) {
             ownCommits.add(new OwnCommit(batch, appended, codec, bytes, log.now()));
-            ownBytes.addAndGet(bytes);
+            ownCommitBytes.addAndGet(bytes);
         }
     }
 
     /** Says that this node has removed messages. */
     public void removed() {
-        outdated.set(true);
+        mustPoll.set(true);
         loop.wake();
     }
 
@@ -136,22 +151,22 @@ public final class Tail implements AppendPipeline.Listener {
                 damaged = false;
             }
             onPass.run();
-            return follow();
+            return updateBuffer();
         } catch (Error e) {
             damaged = true;
             throw e;
         }
     }
 
-    private Duration follow() {
-        long ticket = looks.lastTicket();
-        long signal = signalled.getAndSet(0);
+    private Duration updateBuffer() {
+        long ticket = waiters.lastTicket();
+        long signal = signalledHead.getAndSet(0);
         for (int left = ownCommits.size(); left > 0; left--) {
             OwnCommit own = ownCommits.remove();
-            ownBytes.addAndGet(-own.bytes);
-            reader.takeOwn(own.batch, own.appended, own.codec, own.committedAt);
+            ownCommitBytes.addAndGet(-own.bytes);
+            reader.addOwnCommit(own.batch, own.appended, own.codec, own.committedAt);
         }
-        if (users.get() > 0) {
+        if (subscriptions.get() > 0) {
             lingerUntil = Deadline.after(LINGER);
         } else if (lingerUntil.passed()) {
             router.replace(null);
@@ -159,28 +174,31 @@ public final class Tail implements AppendPipeline.Listener {
         }
         TailBuffer buffer = router.buffer();
         boolean behind = buffer == null || signal > buffer.view().head();
-        boolean look = outdated.getAndSet(false) || behind || nextPoll.passed() || looks.spend(System.nanoTime());
-        if (look) {
-            // Should the poll fail, the next pass polls again.
+        boolean polls = mustPoll.getAndSet(false) || behind || nextPoll.passed() || waiters.takePoll(System.nanoTime());
+        if (polls) {
+            // If the poll throws, the deadline stays in the past, so the next pass polls again.
             nextPoll = Deadline.after(Duration.ZERO);
             poll(behind);
             nextPoll = Deadline.after(options.pollingInterval);
         }
-        List<TailWaiters.Waiter> served = looks.served(ticket, look);
+        List<TailWaiters.Waiter> released = waiters.release(ticket, polls);
         // Nothing is allocated between taking the waiters and resuming them, so a full heap loses none.
-        for (int i = 0; i < served.size(); i++) {
-            served.get(i).resume(look);
+        for (int i = 0; i < released.size(); i++) {
+            released.get(i).resume(polls);
         }
         Duration untilPoll = nextPoll.left();
-        return looks.isWanted()
+        return waiters.pollIsWanted()
                 ? Duration.ofNanos(Math.min(untilPoll.toNanos(), TailWaiters.INTERVAL_NANOS / 8))
                 : untilPoll;
     }
 
-    /** Subscribers wait out any outage, but are told when the store goes on refusing this node, as for its password. */
+    /**
+     * Polls the store. An outage ends no subscription: the failure is thrown, and the loop tries again. But a permanent
+     * failure, such as a revoked password, ends them all once it has lasted for the operation timeout.
+     */
     private void poll(boolean expectRows) {
-        Deadline patience = refusedUntil != null ? refusedUntil : Deadline.after(options.operationTimeout);
-        refusedUntil = null;
+        Deadline deadline = failureDeadline != null ? failureDeadline : Deadline.after(options.operationTimeout);
+        failureDeadline = null;
         try {
             reader.poll(expectRows, () -> {
                 loop.progressed();
@@ -188,17 +206,17 @@ public final class Tail implements AppendPipeline.Listener {
             });
         } catch (StoreException e) {
             if (e.kind() == StoreException.Kind.PERMANENT && !loop.isStopped()) {
-                refusedUntil = patience;
-                if (patience.passed()) {
-                    onRefusal.accept(e);
+                failureDeadline = deadline;
+                if (deadline.passed()) {
+                    onPermanentFailure.accept(e);
                 }
             }
             throw e;
         }
     }
 
-    void onRefusal(Consumer<StoreException> listener) {
-        onRefusal = listener;
+    void onPermanentFailure(Consumer<StoreException> listener) {
+        onPermanentFailure = listener;
     }
 
     void onPass(Runnable listener) {

@@ -26,11 +26,13 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The newest messages of one history: all that are stored in (floor, head]. One thread changes it; any may read it
- * without a lock.
+ * The newest messages of the log, in a ring: every message that is stored with a sequence in (floor, head]. It also
+ * holds the watermarks above the floor, so that a subscription which reads here finds its gaps without the store.
  *
- * <p>That is safe because of the order of changes. The floor rises before a slot is reused, and a view is published
- * before the messages that it says were removed are dropped. A reader looks at both after it has read.
+ * <p>Only the tail's thread changes it, and any thread reads it without a lock. Two rules make that safe. The writer
+ * raises the floor before it reuses a slot, and the reader checks the floor after it has copied entries, so it notices
+ * if it was overtaken. And the writer publishes a view that shows a removal before it drops the removed entries, while
+ * the reader takes the view last, so a reader that misses an entry also sees the removal.
  */
 final class TailBuffer implements PageSource {
     // What an entry costs beyond its stored bytes.
@@ -102,7 +104,7 @@ final class TailBuffer implements PageSource {
         }
     }
 
-    /** Drops every entry, as a blocked subscriber can keep a buffer that was replaced for any time. */
+    /** Frees the entries of a buffer that was replaced. A blocked subscriber may refer to it for a long time yet. */
     void empty() {
         floorTime = Long.MAX_VALUE;
         floor = Math.max(floor, view.head());
@@ -133,7 +135,7 @@ final class TailBuffer implements PageSource {
                 .toList();
     }
 
-    /** Drops the entries up to a sequence that are not among the stored ones, which rise. */
+    /** Drops the entries up to a sequence, except those in {@code stored}, which is sorted. */
     void keepOnly(long[] stored, long through) {
         for (long sequence = floor + 1; sequence <= through; sequence++) {
             if (at(sequence) != null && Arrays.binarySearch(stored, sequence) < 0) {
@@ -151,6 +153,7 @@ final class TailBuffer implements PageSource {
         }
     }
 
+    /** Reads a page. If the floor has passed its start, the page is empty, and the reader must turn to the store. */
     @Override
     public Fetched read(LogView readerView, LogReader.Scan scan) {
         List<LogEntry> entries = new ArrayList<>();
@@ -180,7 +183,7 @@ final class TailBuffer implements PageSource {
     }
 
     /** Answers a resolver from the buffer where it can, and from the store where it cannot. */
-    SinceResolver.Log places(LogView asOf) {
+    SinceResolver.Log startLookup(LogView asOf) {
         return new StartLookup(log, asOf) {
             @Override
             public Instant now() {
@@ -194,7 +197,8 @@ final class TailBuffer implements PageSource {
                     boolean readable = entry.sequence() <= asOf.head() && entry.expiresAt() > log.now();
                     return readable ? Optional.of(entry.marker()) : Optional.empty();
                 }
-                // A message enters the log after its id was made, give or take the slack.
+                // A message enters the log after its id was made, give or take the slack. If that was later than all
+                // that lies below the floor, the store cannot have it either.
                 long earliest = Micros.of(MessageIds.time(id).minus(StandardResolver.SLACK));
                 return floor == 0 || earliest > floorTime ? Optional.empty() : super.find(id);
             }

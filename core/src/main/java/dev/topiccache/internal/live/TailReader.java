@@ -17,14 +17,19 @@ import java.util.List;
 import java.util.function.BooleanSupplier;
 import java.util.stream.LongStream;
 
-/** Keeps the buffer equal to the end of the log, and routes what is new. Only the tail's thread uses it. */
+/**
+ * Keeps the {@link TailBuffer} equal to the end of the store's log, and hands what is new to the {@link Router}. It
+ * adds new messages, drops those that were removed from the store, and builds a new buffer if the old one cannot be
+ * continued, as after a restore. Only the {@link Tail}'s thread uses it.
+ */
 final class TailReader {
     private static final int BACKFILL_ROWS = 8192;
 
     private final StoredLog log;
     private final Router router;
     private final NodeOptions options;
-    private long reconciledRemovals;
+    // The store's removal version whose removals have been applied to the buffer.
+    private long appliedRemovals;
 
     TailReader(StoredLog log, Router router, NodeOptions options) {
         this.log = log;
@@ -32,17 +37,21 @@ final class TailReader {
         this.options = options;
     }
 
-    /** Takes this node's own commit without a read, if nothing can lie between it and the buffer. */
-    void takeOwn(List<Appender.NewMessage> batch, Appender.Appended appended, BodyCodec codec, long committedAt) {
+    /**
+     * Adds this node's own commit to the buffer without reading it back. It does nothing unless the commit follows
+     * directly on the buffer's head, in the same epoch, and none of it is known to be removed. A poll then reads it.
+     */
+    void addOwnCommit(List<Appender.NewMessage> batch, Appender.Appended appended, BodyCodec codec, long committedAt) {
         TailBuffer buffer = router.buffer();
         if (buffer == null) {
             return;
         }
         LogView view = buffer.view();
         long sequence = appended.previousHead();
-        // While the log's time stands still, only the store knows the moment that lifetimes ran from.
-        boolean standingStill = appended.time() == view.state().headTime() && appended.time() != committedAt;
-        if (standingStill
+        // After the clock was set back, the log repeats its last time until the clock has caught up. The store then
+        // counts lifetimes from a moment that this node does not know, so the expiry times must be read.
+        boolean clockWentBack = appended.time() == view.state().headTime() && appended.time() != committedAt;
+        if (clockWentBack
                 || view.head() != sequence
                 || view.state().epoch() != appended.epoch()
                 || view.state().removedThrough() > sequence) {
@@ -70,31 +79,34 @@ final class TailReader {
     }
 
     /**
-     * Reads up to a head that is no older than this call.
+     * Brings the buffer up to the store's head as of this call, or further.
      *
-     * @param expectRows whether there was a signal, so that asking for rows at once is likely to save a round trip
+     * @param expectRows whether a signal has announced messages. They are then read together with the state, which
+     *     saves a round trip
+     * @param stop is asked between pages
      */
     void poll(boolean expectRows, BooleanSupplier stop) {
         TailBuffer buffer = router.buffer();
-        LogView view = buffer != null && expectRows ? readAhead(buffer) : log.view();
+        LogView view = buffer != null && expectRows ? readNewRows(buffer) : log.view();
         buffer = router.buffer();
         if (buffer == null
                 || !view.continues(buffer.view())
                 || view.state().forgottenThrough() > buffer.view().head()) {
-            refill(view);
+            replaceBuffer(view);
             return;
         }
-        boolean kept = true;
+        boolean sameBuffer = true;
         if (buffer.view().head() == view.head()) {
-            kept = take(buffer, List.of(), view.head(), view);
+            sameBuffer = extend(buffer, List.of(), view.head(), view);
         }
-        while (kept && buffer.view().head() < view.head() && !stop.getAsBoolean()) {
+        while (sameBuffer && buffer.view().head() < view.head() && !stop.getAsBoolean()) {
             PageSource.Fetched page = read(view, buffer.view().head(), view.head());
-            kept = take(buffer, page.entries(), page.reached(), continuing(view, page.after()));
+            sameBuffer = extend(buffer, page.entries(), page.reached(), checkSameHistory(view, page.after()));
         }
     }
 
-    private LogView readAhead(TailBuffer buffer) {
+    /** Reads the page after the buffer's head, adds it if the history is the same, and returns a newer view. */
+    private LogView readNewRows(TailBuffer buffer) {
         LogView known = buffer.view();
         PageSource.Fetched page = read(known, known.head(), Long.MAX_VALUE);
         if (page.entries().isEmpty()) {
@@ -103,7 +115,7 @@ final class TailReader {
         long last = page.entries().get(page.entries().size() - 1).sequence();
         if (page.after().state().epoch() == known.state().epoch()
                 && page.after().head() >= last
-                && !take(buffer, page.entries(), last, page.after())) {
+                && !extend(buffer, page.entries(), last, page.after())) {
             return log.view();
         }
         return page.after();
@@ -115,24 +127,32 @@ final class TailReader {
                 new LogReader.Scan(Topics.all(), after, through, false, options.page.messages(), options.page.bytes()));
     }
 
-    /** Extends the buffer, and returns false if it had to be replaced instead. */
-    private boolean take(TailBuffer buffer, List<LogEntry> entries, long reached, LogView after) {
+    /**
+     * Adds a page to the buffer, applies the removals that happened since the last one, and routes the page. Returns
+     * false if the buffer had to be replaced instead.
+     *
+     * @param reached the sequence through which the page covers the log
+     * @param after a view that was read after the page
+     */
+    private boolean extend(TailBuffer buffer, List<LogEntry> entries, long reached, LogView after) {
         LogView before = buffer.view();
         LogView latest = after.state().removals() < before.state().removals() ? withRemovalsOf(before, after) : after;
         long checkThrough = Math.min(after.state().removedThrough(), reached);
-        long[] stored = null;
-        if (after.state().removals() != reconciledRemovals && after.state().removedThrough() > buffer.floor()) {
-            // Keys, then the state, then watermarks: whatever the keys lack has a watermark under that state.
+        long[] stillStored = null;
+        if (after.state().removals() != appliedRemovals && after.state().removedThrough() > buffer.floor()) {
+            // Something in the buffer's range was removed. Find out what is still stored, then read the state, and then
+            // the watermarks. In this order, each message that is missing was removed before the state and the
+            // watermarks were read, so a subscription that misses it also finds the watermark that reports the gap.
             LongStream.Builder summaries = LongStream.builder();
             long from = Math.max(buffer.floor(), reached - options.liveBuffer.messages());
             log.forEachSummary(Topics.all(), from, checkThrough, false, Long.MAX_VALUE, summary -> {
                 summaries.add(summary.sequence());
                 return true;
             });
-            stored = summaries.build().toArray();
-            latest = continuing(after, log.view());
-            if (!loadWatermarks(buffer, Math.min(before.state().removals(), reconciledRemovals))) {
-                refill(latest);
+            stillStored = summaries.build().toArray();
+            latest = checkSameHistory(after, log.view());
+            if (!loadWatermarks(buffer, Math.min(before.state().removals(), appliedRemovals))) {
+                replaceBuffer(latest);
                 return false;
             }
         }
@@ -142,21 +162,27 @@ final class TailReader {
                         ? before.state().headTime()
                         : entries.get(entries.size() - 1).publishedAt();
         buffer.extend(entries, latest.withHead(reached, time));
-        if (stored != null) {
-            buffer.keepOnly(stored, checkThrough);
+        if (stillStored != null) {
+            buffer.keepOnly(stillStored, checkThrough);
         }
-        reconciledRemovals = after.state().removals();
+        appliedRemovals = after.state().removals();
         router.route(entries, buffer.topicsGoneIn(before.head(), reached), reached);
         return true;
     }
 
-    /** The buffer's view can be newer than a poll's first one, and its removal version must never fall back. */
+    /**
+     * The buffer's view can be newer than the one that the poll began with. Subscriptions rely on its removal version
+     * never falling, so within an epoch the newer view is kept.
+     */
     private static LogView withRemovalsOf(LogView newer, LogView older) {
         return newer.state().epoch() == older.state().epoch() ? newer : older;
     }
 
-    /** Makes a new buffer from the newest messages, so that a node which has just started can serve resumes too. */
-    private void refill(LogView view) {
+    /**
+     * Builds a new buffer, and fills it backwards from the head. So a node that has just started can serve resumes from
+     * memory too.
+     */
+    private void replaceBuffer(LogView view) {
         long lowest = Math.max(0, view.head() - options.liveBuffer.messages());
         long floor = view.head();
         long room = options.liveBuffer.bytes();
@@ -167,7 +193,7 @@ final class TailReader {
                     view,
                     new LogReader.Scan(
                             Topics.all(), lowest, floor, true, BACKFILL_ROWS, Math.min(room, options.page.bytes())));
-            latest = continuing(view, page.after());
+            latest = checkSameHistory(view, page.after());
             for (LogEntry entry : page.entries()) {
                 entries.addFirst(entry);
                 room -= TailBuffer.cost(entry.length());
@@ -184,10 +210,11 @@ final class TailReader {
         if (latest.state().removedThrough() > buffer.floor() && !loadWatermarks(buffer, 0)) {
             throw new StoreException(StoreException.Kind.TRANSIENT, "removals overtook the live buffer", null);
         }
-        reconciledRemovals = view.state().removals();
+        appliedRemovals = view.state().removals();
         router.replace(buffer);
     }
 
+    /** Gives the buffer the watermarks that are newer than a removal version. Returns false if it cannot hold them. */
     private boolean loadWatermarks(TailBuffer buffer, long afterVersion) {
         return buffer.addWatermarks(log.primary()
                 .watermarks(
@@ -196,7 +223,7 @@ final class TailReader {
                         options.liveBuffer.messages() + 1));
     }
 
-    private static LogView continuing(LogView earlier, LogView later) {
+    private static LogView checkSameHistory(LogView earlier, LogView later) {
         if (!later.continues(earlier)) {
             throw StoredLog.historyChanged();
         }

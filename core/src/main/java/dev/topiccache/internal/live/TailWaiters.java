@@ -7,108 +7,117 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Who waits for the tail, and how many looks at the store they may cause. Thread-safe.
+ * The subscriptions that are waiting for the {@link Tail} to bring its buffer up to date, and the rate limit on the
+ * polls of the store that they cause. Thread-safe.
  *
- * <p>A resume waits for a look that begins after its call. After a burst there is one look per interval, which a whole
- * wave shares. That cannot serve a host that makes each resume only when the one before has caught up: holding those
- * back holds back the next ones too. Once that shows, the last look has to do, until the host pauses.
+ * <p>A subscription that resumes from a marker or an id does not ask the store itself. It waits for a poll that begins
+ * after its call, so that it catches up with all that was stored by then, and one poll serves everyone who waits. Such
+ * polls are limited by a token bucket: 40 at once, and then one every 200 ms. Thousands of clients that reconnect
+ * together thus cost a few statements.
+ *
+ * <p>The limit would be slow for a host that makes each resume only when the one before has caught up: each would wait
+ * 200 ms for a poll of its own. Such a host shows itself in that no further resume arrives during the wait. After three
+ * such waits in a row, resumes stop waiting and use the buffer as it is, until the host pauses and the bucket has
+ * tokens to spare again.
  */
 final class TailWaiters {
     static final long INTERVAL_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
 
     private static final int BURST = 40;
-    private static final int STALLS_TOLERATED = 3;
+    private static final int MAX_FUTILE_WAITS = 3;
 
     /** A subscription as the tail sees it. */
     interface Waiter {
-        /** Ends its wait, saying whether a look began after the wait did. It does not block. */
-        void resume(boolean looked);
+        /** Ends its wait, and says whether the store was polled after the wait began. It must not block. */
+        void resume(boolean polled);
     }
 
     /** What ends a wait. */
-    enum Need {
-        /** The tail's next pass, whether or not it looks. */
-        PASS,
-        /** A look, unless waiting for one stalls the host. */
-        SHARED_LOOK,
-        /** A look. */
-        LOOK
+    enum Until {
+        /** The tail's next pass, whether or not that polls the store. */
+        NEXT_PASS,
+        /** A poll, or just the next pass while resumes are not made to wait. */
+        POLL_FOR_RESUME,
+        /** A poll, always. */
+        POLL
     }
 
-    // Each maps its waiters to their tickets, which rise.
-    private final Map<Waiter, Long> forPass = new LinkedHashMap<>();
-    private final Map<Waiter, Long> forSharedLook = new LinkedHashMap<>();
-    private final Map<Waiter, Long> forLook = new LinkedHashMap<>();
+    // Each waiter has a ticket. Tickets rise, and the maps are in their order.
+    private final Map<Waiter, Long> untilPass = new LinkedHashMap<>();
+    private final Map<Waiter, Long> resumes = new LinkedHashMap<>();
+    private final Map<Waiter, Long> untilPoll = new LinkedHashMap<>();
     private long tickets;
-    private long spentUntil;
+    // The bucket: the moment at which it is full again. Each poll moves that on by one interval.
+    private long refilledAt;
     private long lastResumeAt;
-    private int stalls;
+    private int futileWaits;
 
     TailWaiters(long now) {
-        spentUntil = now;
+        refilledAt = now;
         lastResumeAt = now;
     }
 
-    synchronized void add(Waiter waiter, Need need, long now) {
+    synchronized void add(Waiter waiter, Until until, long now) {
         remove(waiter);
-        Map<Waiter, Long> waiters = switch (need) {
-            case PASS -> forPass;
-            case SHARED_LOOK -> forSharedLook;
-            case LOOK -> forLook;
+        Map<Waiter, Long> waiting = switch (until) {
+            case NEXT_PASS -> untilPass;
+            case POLL_FOR_RESUME -> resumes;
+            case POLL -> untilPoll;
         };
-        waiters.put(waiter, ++tickets);
-        lastResumeAt = need == Need.SHARED_LOOK ? now : lastResumeAt;
+        waiting.put(waiter, ++tickets);
+        lastResumeAt = until == Until.POLL_FOR_RESUME ? now : lastResumeAt;
     }
 
     synchronized void remove(Waiter waiter) {
-        forPass.remove(waiter);
-        forSharedLook.remove(waiter);
-        forLook.remove(waiter);
+        untilPass.remove(waiter);
+        resumes.remove(waiter);
+        untilPoll.remove(waiter);
     }
 
-    /** Returns the newest wait's ticket. A pass serves the waits from before its beginning. */
+    /** Returns the newest ticket. A pass notes it first, and releases only those who were waiting by then. */
     synchronized long lastTicket() {
         return tickets;
     }
 
-    synchronized boolean isWanted() {
-        return !forSharedLook.isEmpty() || !forLook.isEmpty();
+    synchronized boolean pollIsWanted() {
+        return !resumes.isEmpty() || !untilPoll.isEmpty();
     }
 
-    /** Tells whether a look is wanted and allowed, and counts it if so. */
-    synchronized boolean spend(long now) {
-        long owed = Math.max(0, spentUntil - now);
-        if (!isWanted() || owed > (BURST - 1) * INTERVAL_NANOS) {
+    /** Returns whether somebody waits for a poll and the bucket has a token for it, and takes the token if so. */
+    synchronized boolean takePoll(long now) {
+        long untilRefilled = Math.max(0, refilledAt - now);
+        if (!pollIsWanted() || untilRefilled > (BURST - 1) * INTERVAL_NANOS) {
             return false;
         }
-        if (owed <= (BURST - 2) * INTERVAL_NANOS) {
-            stalls = 0;
-        } else if (stalls < STALLS_TOLERATED) {
-            // A wave goes on arriving while its first members wait.
-            stalls = !forSharedLook.isEmpty() && now - lastResumeAt > INTERVAL_NANOS / 2 ? stalls + 1 : 0;
+        if (untilRefilled <= (BURST - 2) * INTERVAL_NANOS) {
+            futileWaits = 0;
+        } else if (futileWaits < MAX_FUTILE_WAITS) {
+            // This poll takes the last token. If resumes waited for it and none has arrived lately, the wait gathered
+            // nothing: the host is waiting for them before it makes more.
+            futileWaits = !resumes.isEmpty() && now - lastResumeAt > INTERVAL_NANOS / 2 ? futileWaits + 1 : 0;
         }
-        spentUntil = now + owed + INTERVAL_NANOS;
+        refilledAt = now + untilRefilled + INTERVAL_NANOS;
         return true;
     }
 
-    /** Removes and returns the waiters that a pass has served. If it runs out of memory, it removes none. */
-    synchronized List<Waiter> served(long throughTicket, boolean looked) {
-        List<Waiter> served = new ArrayList<>();
-        take(forPass, throughTicket, served);
-        if (looked || stalls == STALLS_TOLERATED) {
-            take(forSharedLook, throughTicket, served);
+    /** Removes and returns the waiters whose wait a pass has ended. If it runs out of memory, it removes none. */
+    synchronized List<Waiter> release(long throughTicket, boolean polled) {
+        List<Waiter> released = new ArrayList<>();
+        take(untilPass, throughTicket, released);
+        if (polled || futileWaits == MAX_FUTILE_WAITS) {
+            take(resumes, throughTicket, released);
         }
-        if (looked) {
-            take(forLook, throughTicket, served);
+        if (polled) {
+            take(untilPoll, throughTicket, released);
         }
-        for (int i = 0; i < served.size(); i++) {
-            remove(served.get(i));
+        for (int i = 0; i < released.size(); i++) {
+            remove(released.get(i));
         }
-        return served;
+        return released;
     }
 
-    private static void take(Map<Waiter, Long> waiters, long throughTicket, List<Waiter> taken) {
-        for (Map.Entry<Waiter, Long> wait : waiters.entrySet()) {
+    private static void take(Map<Waiter, Long> waiting, long throughTicket, List<Waiter> taken) {
+        for (Map.Entry<Waiter, Long> wait : waiting.entrySet()) {
             if (wait.getValue() > throughTicket) {
                 return;
             }

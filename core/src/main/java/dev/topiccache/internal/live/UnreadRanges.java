@@ -4,8 +4,9 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The stretches of the log that hold something for one subscription, in order. What lies between them is known to hold
- * nothing for it. When there are too many the last one grows instead, so a slow subscriber costs no more memory.
+ * The ranges of sequences that may hold a message or a gap for one subscription, in order. The {@link Router} adds them
+ * and the subscription reads them, skipping what lies between. There are at most 32: after that the last one grows, so
+ * a slow subscriber costs no more memory. Thread-safe.
  */
 final class UnreadRanges {
     private static final int MAX_RANGES = 32;
@@ -15,12 +16,15 @@ final class UnreadRanges {
 
     private long[] bounds = new long[2];
     private int size;
-    private boolean looked;
+    private boolean readSinceAdd;
 
-    /** Adds a range, and returns whether the reader must be woken, which it need not be twice between two looks. */
+    /**
+     * Adds a range, and returns whether the reader must be woken. It need not be if it was woken for an earlier range
+     * and has not called {@link #firstAfter} since.
+     */
     synchronized boolean add(long after, long through) {
-        boolean wake = looked;
-        looked = false;
+        boolean wake = readSinceAdd;
+        readSinceAdd = false;
         if (size > 0 && (after <= bounds[size - 1] || size == 2 * MAX_RANGES)) {
             bounds[size - 1] = Math.max(bounds[size - 1], through);
             return wake;
@@ -33,7 +37,7 @@ final class UnreadRanges {
         return wake;
     }
 
-    /** Forgets all ranges, and wants everything up to a sequence. */
+    /** Replaces all ranges with one that covers the whole log up to a sequence. */
     synchronized void reset(long through) {
         size = 0;
         boolean unused = add(0, through);
@@ -41,7 +45,7 @@ final class UnreadRanges {
 
     /** Forgets the ranges that a reader has passed, and returns the first that it has not. */
     synchronized @Nullable Range firstAfter(long sequence) {
-        looked = true;
+        readSinceAdd = true;
         int passed = 0;
         while (passed < size && bounds[passed + 1] <= sequence) {
             passed += 2;

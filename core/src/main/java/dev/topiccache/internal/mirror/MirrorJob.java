@@ -32,10 +32,7 @@ import dev.topiccache.spi.MirrorTable;
 import dev.topiccache.spi.StoreException;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collections;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -67,11 +64,11 @@ public final class MirrorJob implements Mirror {
     private final BackgroundLoop loop;
     private final LongConsumer onSignal;
     private final WarningLog warning = new WarningLog(Mirror.class);
-    private final Queue<CountDownLatch> asking = new ConcurrentLinkedQueue<>();
+    private final Queue<CatchUpWait> waits = new ConcurrentLinkedQueue<>();
     private volatile long lag;
 
     // The rest belongs to the loop's thread.
-    private final Map<CountDownLatch, Long> awaited = new HashMap<>();
+
     private @Nullable Cursor cursor;
     private String stored = "";
     private long reached = Long.MAX_VALUE;
@@ -125,23 +122,14 @@ public final class MirrorJob implements Mirror {
 
     @Override
     public boolean awaitCaughtUp(Duration timeout) {
-        CountDownLatch caughtUp = new CountDownLatch(1);
         Deadline deadline = Deadline.after(Checks.present(timeout, "timeout"));
-        asking.add(caughtUp);
+        CatchUpWait wait = new CatchUpWait();
+        waits.add(wait);
         loop.wake();
         try {
-            while (!loop.isStopped()
-                    && !deadline.passed()
-                    && !Thread.currentThread().isInterrupted()) {
-                if (Deadline.after(Collections.min(List.of(deadline.left(), Duration.ofMillis(100))))
-                        .await(caughtUp)) {
-                    return true;
-                }
-            }
-            return false;
+            return !loop.isStopped() && deadline.await(wait.over) && wait.caughtUp;
         } finally {
-            asking.remove(caughtUp);
-            caughtUp.countDown();
+            waits.remove(wait);
         }
     }
 
@@ -153,6 +141,7 @@ public final class MirrorJob implements Mirror {
 
     public void stop() {
         loop.stop();
+        waits.forEach(wait -> wait.over.countDown());
         source.signals.remove(onSignal);
         onClosed.accept(this);
     }
@@ -162,9 +151,9 @@ public final class MirrorJob implements Mirror {
     }
 
     private Duration pass() {
-        List<CountDownLatch> asked = List.copyOf(asking);
+        List<CatchUpWait> asked = List.copyOf(waits);
         StoredLog log = source.cursors.log();
-        // The cursor is about to move, and is right again only if this pass ends well.
+        // If this pass fails, the cursor may be ahead of what was copied. So it is kept only by a pass that succeeds.
         Cursor at = cursor;
         cursor = null;
         if (at == null) {
@@ -172,11 +161,10 @@ public final class MirrorJob implements Mirror {
             lag = Math.max(lag, log.view().head() - reached);
             stored = storedPlace();
         }
-        // This comes after the place: another node may store one beyond an earlier head, which would pass for a place
-        // in
-        // another history.
+        // The head is read after the stored place. Otherwise another node could store a place beyond this head in
+        // between, which would look like a place in another history.
         LogView view = log.view();
-        asked.forEach(latch -> awaited.merge(latch, view.head(), Math::min));
+        asked.forEach(wait -> wait.head = Math.min(wait.head, view.head()));
         if (at == null) {
             at = stored.isEmpty()
                     ? source.cursors.open(topics, options.start())
@@ -209,12 +197,12 @@ public final class MirrorJob implements Mirror {
         cursor = at;
         reached = at.position().sequence();
         lag = Math.max(0, view.head() - reached);
-        awaited.forEach((latch, head) -> {
-            if (reached >= head) {
-                latch.countDown();
+        for (CatchUpWait wait : asked) {
+            if (reached >= wait.head) {
+                wait.caughtUp = true;
+                wait.over.countDown();
             }
-        });
-        awaited.keySet().removeIf(latch -> latch.getCount() == 0);
+        }
         if (lag == 0 && source.settings.policy().sealed()) {
             throw new TopicCacheException(
                     "its source has moved and is sealed; start it on the store that was moved to");
@@ -289,5 +277,13 @@ public final class MirrorJob implements Mirror {
             warning.log("The gap listener of mirror \"" + name + "\" failed", e);
         }
         boolean unused = Thread.interrupted();
+    }
+
+    /** A call of {@link #awaitCaughtUp}, which is over when the mirror has caught up or has stopped. */
+    private static final class CatchUpWait {
+        final CountDownLatch over = new CountDownLatch(1);
+        volatile boolean caughtUp;
+        // The source's head as the first pass after the call saw it. Only the loop's thread uses it.
+        long head = Long.MAX_VALUE;
     }
 }

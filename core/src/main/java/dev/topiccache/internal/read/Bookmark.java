@@ -8,8 +8,13 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A cursor's whole state between pages, so that a consumer or a mirror can store it and any node can go on from it.
+ * {@code owedAfter}, {@code notBefore} and {@code skipId} are those of the cursor's start.
  *
+ * @param checkedRemovals the removal version up to which gaps have been looked for
+ * @param owedFrom a message that had expired by this time makes no gap
+ * @param toldForgotten whether forgotten watermarks ahead of the position have been reported
  * @param picksThrough the head up to which only each topic's newest message is wanted, or 0
+ * @param untold a gap that was found and that the reader has not taken yet
  * @param startHead the head above which every message is owed, whatever its time. Format 1 did not store it
  */
 public record Bookmark(

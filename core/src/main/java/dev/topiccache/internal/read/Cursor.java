@@ -20,13 +20,18 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A reader's place in the log, with the {@link GapWatch} that says what it has missed. Replays,
- * subscriptions, consumers and mirrors all read through it. Not thread-safe. A failed call changes nothing, and can be
- * repeated.
+ * A reader's position in the log. Replays, subscriptions, consumers and mirrors all read through one: {@link #fetch}
+ * reads a page, {@link #peek} and {@link #advance} take its messages one by one, and {@link #takeContinuity} says
+ * whether any were missed. Not thread-safe. A call that fails changes nothing, and can be repeated.
  *
- * <p>A gap is never missed because of the order of reading: first a page, then the state. Whatever was removed before
- * the page was read has by then raised the state's removal version and its topic's watermark. The same state shows
- * whether the history that the page was asked of still stands.
+ * <p>Each fetch reads the page first and the log's state second, and that order is why no gap is missed. A removal
+ * raises the state's removal version and its topic's watermark in the transaction that deletes the message. So if a
+ * message is missing from the page, the state read after it has a new version, and the {@link GapWatch} then finds the
+ * watermark.
+ *
+ * <p>The same state shows whether the store still has the history that the cursor was reading. After a restore or a
+ * failover that lost commits it may not. The page is then dropped, and the cursor restarts: from its position if that
+ * survived, and otherwise from a little before that position's time, reporting {@code UNCERTAIN}.
  */
 public final class Cursor {
     private static final long MIN_WINDOW = 2048;
@@ -36,10 +41,14 @@ public final class Cursor {
     private final Deque<LogEntry> page = new ArrayDeque<>(1);
     private Start start;
     private LogView view;
+    // After the last entry that the reader has taken. The page in hand lies between this and readThrough.
     private Marker position;
     private long readThrough;
     private GapWatch gaps;
+    // How many sequences the next read may span.
     private long window;
+    // For Since.lastPerTopic: the sorted sequences of each topic's newest message up to picksThrough, the head at the
+    // start. Up to there the cursor reads only these, and after it everything. Null for other readers.
     private long @Nullable [] picks;
     private long picksThrough;
     private boolean restarted;
@@ -51,10 +60,10 @@ public final class Cursor {
         this.view = view;
         this.position = start.after();
         this.gaps = new GapWatch(topics, start, view.state());
-        begin(start, view);
+        startAt(start, view);
     }
 
-    private void begin(Start from, LogView at) {
+    private void startAt(Start from, LogView at) {
 
         picks = from.promise() == Promise.LAST_PER_TOPIC
                 ? cursors.lastPerTopic(at.head(), at.state().now(), topics)
@@ -68,7 +77,7 @@ public final class Cursor {
         page.clear();
     }
 
-    /** Returns the place after the last entry that was taken or passed over. */
+    /** Returns the position after the last entry that was taken or passed over. */
     public Marker position() {
         return position;
     }
@@ -105,16 +114,20 @@ public final class Cursor {
         return !page.isEmpty() || readThrough < through;
     }
 
-    /** Moves on to a newer view. If it lacks this cursor's place, the cursor starts over and says so. */
-    public void adopt(LogView newer, SinceResolver.Log places) {
+    /**
+     * Switches to a newer view. If that has lost what this cursor has read, the cursor restarts; see {@link
+     * #takeRestarted}.
+     */
+    public void adopt(LogView newer, SinceResolver.Log lookup) {
         if (newer.contains(view.markerAt(readThrough, 0))) {
             view = newer;
         } else {
-            restart(newer, places);
+            restart(newer, lookup);
         }
     }
 
-    private void restart(LogView newer, SinceResolver.Log places) {
+    /** Goes on in a history that lacks some of what this cursor has read. */
+    private void restart(LogView newer, SinceResolver.Log lookup) {
         if (newer.contains(position)) {
             page.clear();
             readThrough = position.sequence();
@@ -122,8 +135,8 @@ public final class Cursor {
             view = newer;
             gaps.historyEndsAt(position.sequence());
         } else {
-            Start anew = cursors.resolver().resolve(position, places);
-            begin(anew, newer);
+            Start anew = cursors.resolver().resolve(position, lookup);
+            startAt(anew, newer);
             gaps = new GapWatch(topics, anew, newer.state());
         }
         restarted = true;
@@ -152,7 +165,7 @@ public final class Cursor {
         gaps.restore(bookmark);
         gaps.historyEndsAt(view.head());
         picksThrough = Math.min(bookmark.picksThrough(), view.head());
-        // As of the reader's start, so that a pick which has expired since is met, and is a gap.
+        // Pick as of the reader's start. A pick that has expired since is then still met, and reported as a gap.
         picks = picksThrough == 0 ? null : cursors.lastPerTopic(picksThrough, bookmark.owedFrom(), topics);
     }
 
@@ -160,7 +173,7 @@ public final class Cursor {
     public void skipTo(long sequence) {
         if (sequence > readThrough) {
             readThrough = sequence;
-            catchUpPosition();
+            movePositionIfPageIsDone();
         }
     }
 
@@ -181,23 +194,30 @@ public final class Cursor {
         if (wanted == null) {
             resizeWindow(fetched, end);
         } else if (fetched.entries().size() < Arrays.binarySearch(wanted, fetched.reached()) + 1) {
+            // A picked message has been removed since it was picked.
             reportGap();
         }
         page.addAll(fetched.entries());
         view = fetched.after();
         readThrough = fetched.reached();
         gaps.reached(readThrough, view.state());
-        catchUpPosition();
+        movePositionIfPageIsDone();
     }
 
-    /** With no pick left the state is read all the same, as one may have been removed before it could be picked. */
+    /**
+     * Reads picked messages. Even if there are none it reads the state, as a topic's newest message may have been
+     * removed before it could be picked.
+     */
     private PageSource.Fetched readPicks(long[] wanted, long end, SizeLimit bound) {
         return wanted.length == 0
                 ? new PageSource.Fetched(List.of(), end, cursors.log().view())
                 : cursors.log().readAt(view, wanted, bound.bytes());
     }
 
-    /** A store can read a dense stretch best when it is asked for about a page of it, and a sparse one all at once. */
+    /**
+     * Adapts the range of the next read. Where the reader's topics are dense, a store is fastest when asked for a range
+     * of about one page. Where they are sparse, it is fastest with one long range.
+     */
     private void resizeWindow(PageSource.Fetched fetched, long end) {
         if (fetched.reached() < end) {
             window = Math.max(MIN_WINDOW, 2 * (fetched.reached() - readThrough));
@@ -215,7 +235,7 @@ public final class Cursor {
                 picking ? filter -> cursors.lostLastPerTopic(filter, picksThrough) : source::anyGone);
     }
 
-    /** Notes that something is gone that only the caller could see. */
+    /** Records a gap that the caller has found. */
     void reportGap() {
         gaps.report(Continuity.GAP);
     }
@@ -234,7 +254,7 @@ public final class Cursor {
     /** Takes the entry that {@link #peek} gave. */
     public void advance() {
         position = page.remove().marker();
-        catchUpPosition();
+        movePositionIfPageIsDone();
     }
 
     /** Tells whether the reader should get a message, and notes a gap if it was owed one that has expired. */
@@ -243,7 +263,10 @@ public final class Cursor {
         return gaps.wants(sequence, publishedAt, expiresAt, cursors.log().now());
     }
 
-    /** Offers the keys of what is left to read up to a sequence, whether the reader wants them or not. */
+    /**
+     * Passes the summary of each message that is left to read, up to a sequence, to {@code more} until that returns
+     * false. It does not move the cursor, and the caller must filter with {@link #wants}.
+     */
     public void forEachSummary(long through, boolean backward, long expected, Predicate<LogReader.Key> more) {
         long[] all = picksAfter(readThrough, through, Integer.MAX_VALUE);
         if (all == null) {
@@ -285,7 +308,7 @@ public final class Cursor {
         return gaps.owesPast();
     }
 
-    /** Returns the next of the picked sequences, or null if the cursor reads ranges. */
+    /** Returns the next picked sequences, or null if the cursor has no picks or is past them. */
     private long @Nullable [] picksAfter(long after, long through, int limit) {
         if (picks == null || after >= picksThrough) {
             picks = null;
@@ -300,7 +323,7 @@ public final class Cursor {
         return found >= 0 ? found + 1 : -found - 1;
     }
 
-    private void catchUpPosition() {
+    private void movePositionIfPageIsDone() {
         if (page.isEmpty() && position.sequence() < readThrough) {
             position = view.markerAt(readThrough, Micros.of(position.time()));
         }

@@ -8,7 +8,7 @@ import dev.topiccache.spi.Catalog;
 import dev.topiccache.spi.LogReader;
 import dev.topiccache.spi.SinceResolver;
 
-/** What every reader on a node shares, and the way to open a cursor. */
+/** Opens cursors, and holds what all of a node's cursors share: the log, the resolver and the size of a page. */
 public record CursorFactory(StoredLog log, Catalog catalog, SinceResolver resolver, SizeLimit page) {
     /** Opens a cursor as of the present head. */
     public Cursor open(Topics topics, Since since) {
@@ -28,7 +28,9 @@ public record CursorFactory(StoredLog log, Catalog catalog, SinceResolver resolv
         return new Cursor(this, topics, start, view);
     }
 
-    /** Goes on from a bookmark, or starts over as uncertain if that is of another history. */
+    /**
+     * Opens a cursor at a bookmark. If the log has lost that position, it starts earlier and reports {@code UNCERTAIN}.
+     */
     public Cursor resume(Topics topics, Bookmark bookmark, LogView view) {
         if (!view.contains(bookmark.position())) {
             return open(topics, resolver.resolve(bookmark.position(), new StartLookup(log, view)), view);

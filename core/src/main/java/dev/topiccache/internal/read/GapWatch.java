@@ -11,11 +11,16 @@ import java.time.Duration;
 import java.util.function.Predicate;
 
 /**
- * Knows which messages one reader is owed, and notices when one of them is gone. Not thread-safe.
+ * Decides whether a reader has missed a message. Not thread-safe.
  *
- * <p>Times decide only among the messages that were in the log when the reader started: it is not owed those that had
- * expired by then, or that are older than the time that it asked for. It is owed every later sequence, so no step of the
- * clock can hide the loss of one.
+ * <p>A reader is <em>owed</em> a message if its start promises it, and it is a gap when an owed message has expired or
+ * was removed. An expired message that is still stored is noticed in {@link #wants}. A removed one has left a
+ * watermark, which {@link #checkRemovals} finds. The store forgets the watermarks of topics that have long been empty,
+ * and a reader that may have needed one is told {@code UNCERTAIN}.
+ *
+ * <p>Among the messages that were in the log when the reader started, times decide what is owed. A reader from a time
+ * is not owed older ones, and a reader of what is retained is not owed those that had already expired. Every message
+ * that was appended later is owed whatever its time, so a step of the clock cannot hide its loss.
  */
 public final class GapWatch {
     /** How long the store remembers what a topic has lost, once that topic is empty. */
@@ -25,6 +30,7 @@ public final class GapWatch {
 
     private final Topics topics;
     private final Start start;
+    // These are described in Bookmark, which stores them.
     private long startHead;
     private long owedFrom;
     private long checkedRemovals;
@@ -34,9 +40,10 @@ public final class GapWatch {
     GapWatch(Topics topics, Start start, LogReader.State state) {
         this.topics = topics;
         this.start = start;
-        // An uncertain reader has been told the worst; only what goes from now on is news to it.
+        // Only a start that promises everything is owed what went before this moment. An uncertain one is told so
+        // anyway, and needs to hear only of later losses.
         boolean fromNow = start.promise() != Promise.EVERYTHING;
-        // A reader that waits for a time to come must judge later messages by their times too.
+        // If the start is a time in the future, messages that are appended later are judged by their times too.
         startHead = start.notBefore() > state.now() ? Long.MAX_VALUE : state.head();
         owedFrom = fromNow ? state.now() : ALWAYS;
         checkedRemovals = fromNow ? state.removals() : 0;
@@ -65,7 +72,7 @@ public final class GapWatch {
         untold = bookmark.untold();
     }
 
-    /** Takes a shorter history than the reader started in, whose sequences above a head will be given out again. */
+    /** Notes that the history was cut back to a head. Sequences above it will be used again, for new messages. */
     void historyEndsAt(long head) {
         startHead = startHead == Long.MAX_VALUE ? startHead : Math.min(startHead, head);
     }
@@ -88,9 +95,10 @@ public final class GapWatch {
     }
 
     /**
-     * Looks for removals above a sequence that the reader has not been told of.
+     * Records a gap if an owed message after {@code readThrough} was removed since the last check. It costs nothing
+     * while the removal version stands still.
      *
-     * @param anyGone tells whether a watermark that matters passes a filter, as of the state or later
+     * @param anyGone tells whether any watermark passes a filter, as of {@code state} or later
      */
     void checkRemovals(LogReader.State state, long readThrough, Predicate<LogReader.WatermarkFilter> anyGone) {
         if (state.removals() <= checkedRemovals) {
@@ -109,7 +117,7 @@ public final class GapWatch {
         checkedRemovals = state.removals();
     }
 
-    /** Takes how far the reader has read. Once it is past all that is forgotten, more of that is news again. */
+    /** Notes how far the reader has read. Once it is past the forgotten watermarks, it can be told of later ones. */
     void reached(long sequence, LogReader.State state) {
         toldForgotten &= sequence < state.forgottenThrough();
         // The time that the reader waited for has come, or its bookmark is of format 1.
@@ -122,7 +130,10 @@ public final class GapWatch {
         return new LogReader.WatermarkFilter(topics, after, minTime, checkedRemovals, minAliveAt);
     }
 
-    /** A loss that came after the reader's start is forgotten only when that start is long ago. */
+    /**
+     * Tells whether a forgotten watermark may have stood for an owed message. A reader that is owed only later losses
+     * need not fear that until it has run for as long as watermarks are remembered.
+     */
     private boolean mayBeOwedWhatIsForgotten(LogReader.State state) {
         return state.forgottenThrough() > startHead
                 || (owesPast() ? state.forgottenTime() >= start.notBefore() : state.now() - owedFrom >= REMEMBERED_FOR);

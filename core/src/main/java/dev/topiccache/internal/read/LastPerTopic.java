@@ -33,7 +33,7 @@ final class LastPerTopic {
     static long[] find(StoredLog log, Catalog catalog, long head, long now, Topics topics) {
         LastPerTopic search = new LastPerTopic(log, catalog, head, now);
         if (topics.patterns().isEmpty() && topics.names().size() <= FEW_NAMES) {
-            topics.names().forEach(search::stepBack);
+            topics.names().forEach(search::searchBackward);
         } else {
             Folding.totals(catalog);
             search.byCatalog(topics);
@@ -89,10 +89,10 @@ final class LastPerTopic {
                 remaining.remove(summary.topic());
             }
         }
-        remaining.forEach(this::stepBack);
+        remaining.forEach(this::searchBackward);
     }
 
-    private void stepBack(String topic) {
+    private void searchBackward(String topic) {
         log.forEachSummary(Topics.of(topic), 0, head, true, 1, summary -> {
             boolean expired = summary.expiresAt() <= now;
             if (!expired) {

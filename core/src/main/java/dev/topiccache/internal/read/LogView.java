@@ -5,7 +5,11 @@ import dev.topiccache.spi.LogReader;
 import dev.topiccache.spi.LogTime;
 import java.util.List;
 
-/** The log's state at one moment, with the epochs that lead up to it. Immutable. */
+/**
+ * The log's state at one moment, with the epochs that lead up to it. An epoch is a stretch of sequences in which no
+ * commit can have been lost, and the list of them is the log's <em>history</em>. A marker names its epoch, so a view
+ * can tell whether the marker is of this history or of one that a restore has cut off. Immutable.
+ */
 public record LogView(LogReader.State state, List<LogReader.Epoch> epochs) {
     public long head() {
         return state.head();

@@ -12,10 +12,10 @@ public interface PageSource {
     boolean anyGone(LogReader.WatermarkFilter filter);
 
     /**
-     * A page. It is to be trusted only if {@code after} continues the view that it was read under.
+     * A page. Its entries are valid only if {@code after} continues the view that was passed to the read.
      *
      * @param reached the sequence to go on from
-     * @param after a view that is no older than the entries
+     * @param after a view that was taken after the entries were read, or together with them
      */
     record Fetched(List<LogEntry> entries, long reached, LogView after) {}
 }

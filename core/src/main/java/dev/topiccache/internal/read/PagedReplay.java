@@ -18,7 +18,9 @@ import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
 
-/** A replay that drives a cursor up to the head as of its call. */
+/**
+ * A replay: it moves a cursor, a page at a time and on the caller's thread, up to the head as of the replay's start.
+ */
 final class PagedReplay implements Replay {
     private static final long EXPIRY_STRETCH = 1024;
 
@@ -107,7 +109,7 @@ final class PagedReplay implements Replay {
         }
         iterated = true;
         return new Iterator<>() {
-            // Once promised, a message is handed out even if it expires before it is asked for.
+            // Once hasNext has returned true, the message is handed out even if it expires before next is called.
             private @Nullable LogEntry promised;
 
             @Override
@@ -187,7 +189,7 @@ final class PagedReplay implements Replay {
         }
     }
 
-    /** Walks back over keys to find where the newest messages begin, so that no more than a page is ever held. */
+    /** Moves the cursor to where the newest messages begin. It reads summaries backwards, and so holds no bodies. */
     private void skipToNewest() {
         long[] taken = {0, 0};
         long[] skipThrough = {0};
@@ -209,7 +211,10 @@ final class PagedReplay implements Replay {
         }
     }
 
-    /** The skipped part can hold a message that has expired and is not swept yet, which only its row shows. */
+    /**
+     * Looks for a gap in the part that is skipped. A message that has expired but is not swept yet has no watermark, so
+     * only its row shows the loss.
+     */
     private void noteExpiredThrough(long end) {
         StoredLog log = cursors.log();
         long after = cursor.readThrough();

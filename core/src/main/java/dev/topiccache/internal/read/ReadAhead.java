@@ -9,9 +9,10 @@ import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lets a long replay that waits mostly for the store read two pages at once: its own thread reads the next page, and a
- * helper the one after that. A page that was read ahead is used only if it is fresh and nothing says that it is
- * outdated; otherwise it is read again. Not thread-safe.
+ * Lets a long, fast replay read two pages at once: its own thread reads the next page, and a {@link ReadAheadPool}
+ * thread the one after. That begins after eight long pages in a row, each asked for within 100 ms of the one before.
+ * The page that was read ahead is used only if the reader keeps that pace, and the epoch and the removal version are
+ * still those that the reader knows. Otherwise it is read again. Not thread-safe.
  */
 final class ReadAhead implements PageSource {
     private static final int PAGES_BEFORE = 8;

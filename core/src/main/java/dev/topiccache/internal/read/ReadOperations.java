@@ -102,7 +102,7 @@ public final class ReadOperations {
         return new HistoryPage(messages, view.headMarker(), null);
     }
 
-    /** A marker of another history has only its time to go by. */
+    /** Returns the sequence before a marker. If the marker is of another history, its time is used instead. */
     private long sequenceBefore(LogView view, Marker marker) {
         return view.contains(marker)
                 ? marker.sequence() - 1

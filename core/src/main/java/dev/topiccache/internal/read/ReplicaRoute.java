@@ -49,7 +49,10 @@ final class ReplicaRoute {
                 .orElse(OptionalLong.empty());
     }
 
-    /** Returns how far the replica agrees with a view. One that missed a removal would bring messages back. */
+    /**
+     * Returns the sequence through which the replica can be read, or 0. It must have the view's history, and all of its
+     * removals, or it would bring removed messages back.
+     */
     private static long heldThrough(LogReader.State state, LogView view) {
         long head = Math.min(state.head(), view.head());
         return view.epochAt(head) == state.epoch()

@@ -70,7 +70,9 @@ public final class StandardResolver implements SinceResolver {
             return new Start(after, exact.promise(), exact.after().sequence(), Long.MIN_VALUE, id);
         }
 
-        /** A start that is still ahead of the store's clock says nothing about this log, so everything is read. */
+        /**
+         * Returns the position a little before a time. A time in the future cannot be of this log, so then all is read.
+         */
         private Marker slackBefore(Instant time) {
             Instant start = time.minus(SLACK);
             return log.before(start.isAfter(log.now()) || start.isBefore(Instant.EPOCH) ? Instant.EPOCH : start);

@@ -12,7 +12,10 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Predicate;
 
-/** The store's log as readers see it: states with their history, and rows as entries. Each call is one attempt. */
+/**
+ * Reads the store's log, from the replica where that is safe, and returns states as views and rows as entries. No call
+ * retries.
+ */
 public final class StoredLog implements PageSource {
     private static final int SUMMARIES_PER_READ = 4096;
 
@@ -51,7 +54,7 @@ public final class StoredLog implements PageSource {
         return viewOf(primary.state());
     }
 
-    /** Joins a state with its epochs. The newest epoch's id stands for the whole list, so that is rarely read. */
+    /** Adds the epochs to a state. They are cached, and read again only when the state names another newest epoch. */
     public LogView viewOf(LogReader.State state) {
         knownHead = state.head();
         settings.at(state.settingsVersion());
@@ -93,7 +96,8 @@ public final class StoredLog implements PageSource {
         return fetched(rows, view, codec, view());
     }
 
-    // The codec is from before the read: a rotation that ends meanwhile must not make the rows look forged.
+    // Callers take the codec before they read. A rotation that ends during the read forbids plain rows, and its codec
+    // would reject those that were just read.
     private static Fetched fetched(LogReader.Slice<LogReader.Row> rows, LogView view, BodyCodec codec, LogView after) {
         List<LogEntry> entries = new ArrayList<>(rows.items().size());
         for (LogReader.Row row : rows.items()) {
@@ -122,7 +126,8 @@ public final class StoredLog implements PageSource {
     }
 
     /**
-     * Offers the keys of a range until {@code more} declines one.
+     * Passes the summary of each message in a range to {@code more}, until that returns false. A summary, {@link
+     * LogReader.Key}, is a message without its body.
      *
      * @param expected about how many it will take, which sizes the first read
      */

@@ -8,13 +8,16 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/** Finds a time in a log whose times may fall at some epochs, because the store's clock was set back there. */
+/**
+ * Finds where a time lies in the log. Times rise with the sequence, except that they can fall at the start of an epoch,
+ * if the store's clock was set back there.
+ */
 final class TimeSearch {
     private static final int MAX_WATERMARKS = 1000;
 
     private TimeSearch() {}
 
-    /** Returns a sequence up to which every stored message entered the log before a time, and no lower than need be. */
+    /** Returns the sequence just before the first stored message that entered the log at or after a time. */
     static long sequenceBefore(StoredLog log, LogView view, long time) {
         for (long fall : view.timeFalls()) {
             if (newestTime(log, fall - 1) >= time) {
@@ -25,8 +28,9 @@ final class TimeSearch {
     }
 
     /**
-     * Tells whether a message that a reader by time is owed was removed from before its place, which can be only if
-     * times fall on the way there. A removed message whose time is still to come was stamped by a wrong clock.
+     * Tells whether a reader from a time has lost a message that lay before its starting position. That is possible
+     * only if times fall somewhere before that position. A watermark whose time is still in the future came from a
+     * wrong clock, and does not count.
      */
     static boolean passesOverLoss(StoredLog log, LogView view, Topics topics, SinceResolver.Start start) {
         long time = start.notBefore();
@@ -55,7 +59,8 @@ final class TimeSearch {
                 high = middle - 1;
             }
         }
-        // The sequences between the last earlier message and the first later one were removed, perhaps from the reader.
+        // Start right after the last earlier message. Those that were removed just after it may have been owed to the
+        // reader, whose cursor must pass them to find the gap.
         return newest(log, low).map(LogReader.Key::sequence).orElse(0L);
     }
 

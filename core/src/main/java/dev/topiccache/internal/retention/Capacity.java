@@ -16,12 +16,13 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.LongStream;
 
 /**
- * Keeps the log near its byte limit. Counting lags behind appends, so each node adds what it has written since it last
- * looked, and looks again after an eighth of the limit. A writer that outruns the sweeper does the sweeper's work.
+ * Keeps the log near its byte limit. The store's totals lag behind appends, so each node estimates: it adds what it has
+ * written since it last measured them, and measures again after writing an eighth of the limit. A writer that outruns
+ * the sweeper drops the oldest messages itself.
  */
 public final class Capacity {
     private static final int STEP_MESSAGES = 4000;
-    private static final int LOOKS_PER_LIMIT = 8;
+    private static final int MEASUREMENTS_PER_LIMIT = 8;
     private static final Duration FULL_FOR = Duration.ofMillis(50);
 
     private final MessageStore store;
@@ -41,9 +42,9 @@ public final class Capacity {
             return;
         }
         long limit = maxBytes.getAsLong();
-        Measurement look = last;
-        boolean outdated =
-                look.settingsVersion != policy.version() || written.get() - look.written > limit / LOOKS_PER_LIMIT;
+        Measurement measured = last;
+        boolean outdated = measured.settingsVersion != policy.version()
+                || written.get() - measured.written > limit / MEASUREMENTS_PER_LIMIT;
         if (policy.retention().whenFull() == Retention.WhenFull.DROP_OLDEST) {
             long dropped = 0;
             while (outdated && dropped <= 2 * bytes) {
@@ -53,7 +54,7 @@ public final class Capacity {
             }
             return;
         }
-        if (outdated || (estimate() + bytes > limit && look.trustedUntil.passed())) {
+        if (outdated || (estimate() + bytes > limit && measured.trustedUntil.passed())) {
             long before = written.get();
             record(policy, Folding.totals(store.catalog()), before);
         }
@@ -75,10 +76,11 @@ public final class Capacity {
         written.addAndGet(bytes);
     }
 
-    /** Makes the next refusal look first. */
+    /** Notes that messages were removed, so that the store is measured again before a batch is refused. */
     public void removed() {
-        Measurement look = last;
-        last = new Measurement(look.stored, look.written, look.settingsVersion, Deadline.after(Duration.ZERO));
+        Measurement measured = last;
+        last = new Measurement(
+                measured.stored, measured.written, measured.settingsVersion, Deadline.after(Duration.ZERO));
     }
 
     /** Takes one step towards the limit, and returns the bytes that it set out to drop: 0 if there were none. */
@@ -119,8 +121,8 @@ public final class Capacity {
     }
 
     private long estimate() {
-        Measurement look = last;
-        return look.stored + written.get() - look.written;
+        Measurement measured = last;
+        return measured.stored + written.get() - measured.written;
     }
 
     private static final class Full extends RuntimeException {

@@ -5,7 +5,7 @@ import dev.topiccache.spi.Catalog;
 import dev.topiccache.spi.MessageStore;
 import dev.topiccache.spi.StoreException;
 
-/** What the steps that remove have in common. */
+/** What all steps that remove messages share: their size, and removing on condition that nobody else has. */
 final class RemovalSteps {
     /** A step stops choosing messages at this size, so that it never holds a write lock for long. */
     static final long MAX_BYTES = 16 << 20;

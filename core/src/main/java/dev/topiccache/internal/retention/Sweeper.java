@@ -25,7 +25,7 @@ public final class Sweeper {
     private final TopicLimits topicLimits;
     private final Meters meters;
     private final Runnable onRemoval;
-    // It outlasts a sweep that was cut short.
+    // Counts across sweeps, as a long run is cut into several.
     private final AtomicLong stepsSinceIdle = new AtomicLong();
 
     public Sweeper(
@@ -78,9 +78,10 @@ public final class Sweeper {
         if (totals.emptySince() <= emptySince) {
             removals.forgetTopics(emptySince);
         }
-        // Each kind of removal waits for the one before, or it would drop a live message to make room that is coming.
-        // A long run may never end, so there the limits per topic get every other step, and space a look now and then.
-        // The store's limit can go on waiting, as the writers hold it themselves.
+        // Expiry comes first, then the limits per topic, then the store's limit. In another order, a live message would
+        // be dropped for room that is about to be freed anyway. But on a busy store expiry may never finish, so in a
+        // long run the limits per topic get every other step, and every eighth step reclaims space. The store's limit
+        // can wait, as writers enforce it themselves.
         long step = stepsSinceIdle.incrementAndGet();
         if (step % LONG_RUN_STEPS == 0) {
             removals.reclaimSpace();

@@ -43,7 +43,7 @@ public record Deadline(long nanoTime) {
         }
     }
 
-    /** Waits for something that gives no signal, by asking again and again. An interrupt ends the wait and stays set. */
+    /** Polls a condition, where no latch can stand for it. An interrupt ends the wait and stays set. */
     public boolean await(BooleanSupplier condition) {
         for (long pause = FIRST_PAUSE_NANOS; !condition.getAsBoolean(); pause = Math.min(2 * pause, LAST_PAUSE_NANOS)) {
             if (passed() || Thread.currentThread().isInterrupted()) {
@@ -52,21 +52,6 @@ public record Deadline(long nanoTime) {
             LockSupport.parkNanos(pause);
         }
         return true;
-    }
-
-    /** Waits once on a condition whose lock is held. Returns false if the time was up or the thread is interrupted. */
-    @SuppressWarnings("WaitNotInLoop") // The caller has the loop.
-    public boolean await(java.util.concurrent.locks.Condition condition) {
-        try {
-            if (passed()) {
-                return false;
-            }
-            condition.awaitNanos(nanosLeft());
-            return true;
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            return false;
-        }
     }
 
     /** Waits for another thread to end. An interrupt ends the wait and stays set. */

@@ -13,15 +13,15 @@ import org.jspecify.annotations.Nullable;
  * Runs the host's code in the order of arrival, on few threads while it is quick and on more while it blocks. Each task
  * begins with the context class loader of whoever made the pool.
  *
- * <p>Only {@code allowed} tasks run at once. While tasks wait, a monitor looks at the running ones every few
+ * <p>Only {@code allowed} tasks run at once. While tasks wait, a monitor samples the running ones every few
  * milliseconds and allows two more for each that is blocked. So a thousand quick subscribers do not fight over the
- * cores, and a blocked one delays the others by about one look.
+ * cores, and a blocked one delays the others until the next sample.
  *
  * <p>A shortage of memory or threads delays tasks and loses none. Whatever can fail is done before the pool's state
  * changes, and it uses {@code synchronized} and parking, as the JDK's locks and conditions allocate.
  */
 public final class ElasticPool implements Executor {
-    private static final Duration LOOK_INTERVAL = Duration.ofMillis(2);
+    private static final Duration SAMPLE_INTERVAL = Duration.ofMillis(2);
     private static final Duration KEEP_ALIVE = Duration.ofSeconds(10);
     private static final long KEEP_ALIVE_NANOS = KEEP_ALIVE.toNanos();
     private static final Duration AFTER_INTERRUPT = Duration.ofMillis(200);
@@ -64,7 +64,7 @@ public final class ElasticPool implements Executor {
         this.max = base + maxBlocked;
         this.allowed = base;
         this.threads = threads;
-        this.monitor = new BackgroundLoop(name + "-monitor", this::look, threads);
+        this.monitor = new BackgroundLoop(name + "-monitor", this::sample, threads);
         this.taskFailed = "A task of the " + name + " pool failed";
         this.startFailed = "The " + name + " pool cannot start a thread, and will try again";
     }
@@ -92,23 +92,23 @@ public final class ElasticPool implements Executor {
                 Threads.pauseAfterError();
             }
         }
-        boolean attended;
+        boolean threadFound;
         synchronized (lock) {
             item.number = ++arrivals;
             queue.add(item);
             waiting++;
-            attended = attend();
+            threadFound = findThread();
         }
-        while (!attended) {
+        while (!threadFound) {
             Threads.pauseAfterError();
             synchronized (lock) {
-                attended = waiting == 0 || attend();
+                threadFound = waiting == 0 || findThread();
             }
         }
     }
 
     /** Finds a thread for one more task, and returns whether the caller may leave the rest to the pool's threads. */
-    private boolean attend() {
+    private boolean findThread() {
         boolean found = activate(1);
         boolean monitorFailed = false;
         if (!watching && !closed && (!found || waiting > 1 || active() >= allowed)) {
@@ -206,7 +206,7 @@ public final class ElasticPool implements Executor {
         return true;
     }
 
-    private Duration look() {
+    private Duration sample() {
         synchronized (lock) {
             if (closed) {
                 return KEEP_ALIVE;
@@ -216,7 +216,7 @@ public final class ElasticPool implements Executor {
             allowed = (int) Math.min(max, base + 2 * blocked);
             activate(waiting);
             watching = waiting > 0;
-            return watching ? LOOK_INTERVAL : KEEP_ALIVE;
+            return watching ? SAMPLE_INTERVAL : KEEP_ALIVE;
         }
     }
 
@@ -253,7 +253,7 @@ public final class ElasticPool implements Executor {
         }
 
         boolean isBlocked(long now) {
-            // One that waits for a monitor may be waiting for this very look.
+            // One that waits for a monitor may be waiting for the lock that this sample holds.
             Thread.State state = thread.getState();
             boolean waits = state == Thread.State.WAITING || state == Thread.State.TIMED_WAITING;
             return inTask() && (waits || now - startedAt > BLOCKED_AFTER_NANOS);

@@ -3,8 +3,8 @@ package dev.topiccache.internal.run;
 import dev.topiccache.spi.MessageStore;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.LongConsumer;
 
 /** Tells this node's readers that the head may have moved. The store is watched only once somebody listens. */
@@ -12,7 +12,8 @@ public final class HeadSignals {
     private final MessageStore store;
     private final List<LongConsumer> listeners = new CopyOnWriteArrayList<>();
     private final AtomicBoolean watching = new AtomicBoolean();
-    private final AtomicInteger beginning = new AtomicInteger();
+    // Is open except while a call of store.watch is under way.
+    private volatile CountDownLatch watchBegun = new CountDownLatch(0);
     private volatile boolean closed;
 
     public HeadSignals(MessageStore store) {
@@ -21,9 +22,10 @@ public final class HeadSignals {
 
     /** Adds a listener, which takes a sequence that the head has reached, or {@link Long#MAX_VALUE}. */
     public void listen(LongConsumer listener) {
+        CountDownLatch begun = new CountDownLatch(1);
         listeners.add(listener);
         if (watching.compareAndSet(false, true)) {
-            beginning.incrementAndGet();
+            watchBegun = begun;
             try {
                 if (!closed) {
                     store.watch(this::announce);
@@ -33,7 +35,7 @@ public final class HeadSignals {
                 watching.set(false);
                 throw e;
             } finally {
-                beginning.decrementAndGet();
+                begun.countDown();
             }
         }
     }
@@ -41,7 +43,7 @@ public final class HeadSignals {
     /** Begins no watch from here on, and waits for one that is beginning, so that closing the store ends it. */
     public void close(Deadline deadline) {
         closed = true;
-        boolean unused = deadline.await(() -> beginning.get() == 0);
+        boolean unused = deadline.await(watchBegun);
     }
 
     public void remove(LongConsumer listener) {

@@ -108,7 +108,9 @@ public final class DueAppender {
         return taken;
     }
 
-    /** Such a message would wait for ever, and all others behind it. */
+    /**
+     * Says why a refused message can never be stored, if so. It must be set aside, or it would block those behind it.
+     */
     private Optional<String> whyItNeverFits(Ready ready, StoreException refusal) {
         if (!Capacity.isFull(refusal)) {
             return Optional.of(Checks.printable("the store refused it: " + FailureText.describe(refusal), 1000));

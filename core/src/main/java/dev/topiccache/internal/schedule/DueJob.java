@@ -40,7 +40,10 @@ public final class DueJob {
         return loop;
     }
 
-    /** Nothing tells us when the host commits, so the job looks often at first and then less and less. */
+    /**
+     * Notes an outbox write. Nothing says when the host commits it, so the job polls often at first, then less and
+     * less.
+     */
     void expectOutboxRow() {
         boolean eager = microsSinceOutbox() < 2 * EAGER_MICROS;
         outboxWrittenAt = System.nanoTime();

@@ -125,7 +125,8 @@ public final class Mover {
     }
 
     private static Checkpoint checkpoint(long verified, LogReader.State before, long takenAt, long window) {
-        // The window stays as it is during a move. An append that is under way has read the clock after the head's did.
+        // The idempotency window does not change during a move. An append that is still under way read the clock later
+        // than the append at the head did, so its idempotency key lapses after this.
 
         return new Checkpoint(
                 Math.max(verified, before.head()), Math.min(before.headTime(), before.now()) + window - 1, takenAt);

@@ -13,7 +13,10 @@ import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** The one path into the log, for publishes, firing and mirrors: settings, the byte limit, and telling readers. */
+/**
+ * The one path into the log, for publishes, due messages and mirrors. It builds a batch under the current settings,
+ * checks the store's byte limit, appends the batch, and tells this node's readers.
+ */
 public final class AppendPipeline {
     /** Learns of this node's commits. It does not block. */
     @FunctionalInterface
@@ -69,7 +72,7 @@ public final class AppendPipeline {
             for (Appender.NewMessage message : messages) {
                 bytes += message.size();
             }
-            // A batch in doubt was admitted before, and must be able to find its first copy.
+            // An earlier attempt may have stored this batch and filled the store. Its retry must not be refused.
             if (doubtAfter == Appender.NO_DOUBT) {
                 admit(policy, bytes);
             }
@@ -95,11 +98,11 @@ public final class AppendPipeline {
             capacity.admit(policy, bytes);
         } catch (StoreException e) {
             if (e.kind() == StoreException.Kind.IN_DOUBT) {
-                // The doubt is about upkeep. No message was sent.
+                // What is in doubt is a step that makes room. No message was sent, so the caller may simply retry.
                 throw new StoreException(StoreException.Kind.TRANSIENT, String.valueOf(e.getMessage()), e);
             }
             if (e.kind() == StoreException.Kind.REFUSED && !Capacity.isFull(e)) {
-                // The database refused the upkeep. No message is at fault.
+                // The database refused a step that makes room, so splitting the batch would not help.
                 throw new StoreException(StoreException.Kind.PERMANENT, String.valueOf(e.getMessage()), e);
             }
             if (Capacity.isFull(e) && settings.refresh().version() != policy.version()) {

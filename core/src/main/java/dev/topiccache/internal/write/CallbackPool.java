@@ -7,11 +7,14 @@ import dev.topiccache.internal.run.ElasticPool;
 import dev.topiccache.internal.run.Threads;
 import dev.topiccache.spi.BatchingWriter;
 import java.util.List;
+import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /** Completes futures on a pool of its own, where their callbacks then run. A full heap only delays that. */
@@ -24,7 +27,12 @@ final class CallbackPool {
     private final Queue<CompletableFuture<Receipt>> handedOver = new ConcurrentLinkedQueue<>();
     private final AtomicInteger notBegun = new AtomicInteger();
 
-    CallbackPool(String name, int maxBlocked) {
+    // Opens when notBegun falls below the limit. Whoever has to wait again puts a new one in its place.
+    private final AtomicReference<CountDownLatch> roomMade = new AtomicReference<>(new CountDownLatch(0));
+    private final int maxNotBegun;
+
+    CallbackPool(String name, int maxBlocked, int maxNotBegun) {
+        this.maxNotBegun = maxNotBegun;
         this.pool = new ElasticPool(name, 1, maxBlocked);
     }
 
@@ -58,7 +66,9 @@ final class CallbackPool {
 
     private void completeHere(
             CompletableFuture<Receipt> future, @Nullable Receipt receipt, @Nullable Throwable failure) {
-        notBegun.decrementAndGet();
+        if (notBegun.decrementAndGet() == maxNotBegun - 1) {
+            Objects.requireNonNull(roomMade.get()).countDown();
+        }
         while (true) {
             try {
                 // The pool's threads do nothing else, so the mark stays.
@@ -72,15 +82,27 @@ final class CallbackPool {
         }
     }
 
-    boolean hasRoom(int limit) {
-        return notBegun.get() < limit;
+    boolean hasRoom() {
+        return notBegun.get() < maxNotBegun;
     }
 
-    boolean awaitRoom(int limit, Deadline deadline) {
-        return deadline.await(() -> hasRoom(limit));
+    boolean awaitRoom(Deadline deadline) {
+        while (true) {
+            // The latch is in place before the count is read, so room that is made in between is not missed.
+            CountDownLatch made = roomMade.updateAndGet(latch -> latch.getCount() > 0 ? latch : new CountDownLatch(1));
+            if (hasRoom()) {
+                return true;
+            }
+            if (!deadline.await(made)) {
+                return false;
+            }
+        }
     }
 
-    /** A future is done before its callbacks run, so this does not wait for them. */
+    /**
+     * Waits until the futures that were handed over so far are done, but not for their callbacks. It polls, because a
+     * thread that blocks in a future's {@code get} can be made to run that future's callbacks.
+     */
     void awaitDone(Deadline deadline) {
         List<CompletableFuture<Receipt>> futures;
         synchronized (handedOver) {
@@ -94,7 +116,8 @@ final class CallbackPool {
     }
 
     /**
-     * Waits until a writer has completed what it holds, and the callbacks for that have returned, except the caller.
+     * Waits until the writer has completed its requests and their callbacks have returned. A callback that calls this
+     * does not wait for itself.
      */
     void awaitReturned(BatchingWriter writer, Deadline deadline) {
         if (!deadline.passed() && writer.queued() + writer.inProgress() > 0) {

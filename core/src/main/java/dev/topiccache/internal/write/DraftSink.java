@@ -71,7 +71,8 @@ public final class DraftSink implements BatchingWriter.Sink {
     }
 
     /**
-     * A host that retries, by draft or by idempotency key, must learn of its first copy, even if that filled the store.
+     * Answers a batch that a full store refused, if it consists of repeats only. A host that retries a draft or an
+     * idempotency key must get the original's receipt, even if the original is what filled the store.
      */
     private Optional<Appender.Appended> asRepeats(List<Draft> drafts) {
         for (Draft draft : drafts) {

@@ -40,8 +40,9 @@ public final class Publisher {
         this.writer = writer;
         this.options = options;
         this.meters = meters;
-        this.callbacks = new CallbackPool("callbacks", options.subscriberThreads);
-        this.nested = new CallbackPool("nested-callbacks", options.subscriberThreads);
+        int maxNotBegun = Math.max(options.queue.messages(), 100_000);
+        this.callbacks = new CallbackPool("callbacks", options.subscriberThreads, maxNotBegun);
+        this.nested = new CallbackPool("nested-callbacks", options.subscriberThreads, maxNotBegun);
     }
 
     public List<Receipt> publish(List<Draft> given) {
@@ -84,7 +85,7 @@ public final class Publisher {
     public CompletableFuture<Receipt> publishAsync(Draft draft) {
         options.checked(draft);
         CompletableFuture<Receipt> future = new CompletableFuture<>();
-        CallbackPool completions = isInCallback() ? nested : callbacks;
+        CallbackPool pool = isInCallback() ? nested : callbacks;
         Thread caller = Thread.currentThread();
         AtomicBoolean submitting = new AtomicBoolean(true);
         Metered completion = new Metered(1) {
@@ -94,11 +95,11 @@ public final class Publisher {
                     // Refused within the call, so nobody can have attached a callback yet.
                     future.completeExceptionally(failure);
                 } else {
-                    completions.complete(future, receipts == null ? null : receipts.get(0), failure);
+                    pool.complete(future, receipts == null ? null : receipts.get(0), failure);
                 }
             }
         };
-        if (!awaitRoom(completions)) {
+        if (!awaitRoom(pool)) {
             meters.notStored.increment();
             return CompletableFuture.failedFuture(new PublishException(
                     PublishException.Outcome.NOT_STORED, "the callbacks of earlier publishes are not returning", null));
@@ -109,10 +110,9 @@ public final class Publisher {
     }
 
     /** Keeps the pool's queue bounded when every one of its threads is stuck in a callback. */
-    private boolean awaitRoom(CallbackPool completions) {
-        int limit = Math.max(options.queue.messages(), 100_000);
-        return completions.hasRoom(limit)
-                || (!options.failWhenQueueFull && completions.awaitRoom(limit, Deadline.after(options.publishTimeout)));
+    private boolean awaitRoom(CallbackPool pool) {
+
+        return pool.hasRoom() || (!options.failWhenQueueFull && pool.awaitRoom(Deadline.after(options.publishTimeout)));
     }
 
     private boolean isInCallback() {

@@ -36,7 +36,7 @@ import org.slf4j.LoggerFactory;
  */
 public final class StandardWriter implements BatchingWriter {
     private static final Logger log = LoggerFactory.getLogger(StandardWriter.class);
-    // An attempt that ends by itself knows more than "unknown", so it gets a little longer.
+    // An attempt that is cut off can only report UNKNOWN, so it gets a little longer to end with a definite outcome.
     private static final long GRACE_NANOS = TimeUnit.MILLISECONDS.toNanos(750);
     // An attempt gets one publish timeout for each such part of a large request.
     private static final SizeLimit WORK_PER_TIMEOUT = new SizeLimit(100_000, 32 << 20);

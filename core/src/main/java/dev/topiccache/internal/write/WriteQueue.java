@@ -25,7 +25,7 @@ final class WriteQueue {
     private final RequestList waiting = new RequestList();
     /** The batch that is being written. */
     private final RequestList out = new RequestList();
-    /** Complete, but telling the caller failed. */
+    /** Complete, but passing the outcome to the caller failed, as on a full heap. */
     private final RequestList untold = new RequestList();
 
     private final List<Thread> flushing = new ArrayList<>();
@@ -145,7 +145,8 @@ final class WriteQueue {
     }
 
     /**
-     * Takes a batch out. Requests that are in doubt are not mixed with others, which could inherit that.
+     * Takes a batch out. Requests that an earlier attempt may have stored are not mixed with others, which could then
+     * fail as {@code UNKNOWN} for no reason of their own.
      *
      * @return whether there was one, which the caller must write
      */

@@ -15,17 +15,17 @@ class PageBudgetTest {
 
     @Test
     void wholePagesLeaveHalfForSingleMessages() {
-        assertThat(claim("a").holdPage(4000)).isTrue();
-        assertThat(claim("b").holdPage(2000)).isFalse();
-        assertThat(claim("b").holdOrWait(costing(6000))).isTrue();
+        assertThat(reservation("a").holdPage(4000)).isTrue();
+        assertThat(reservation("b").holdPage(2000)).isFalse();
+        assertThat(reservation("b").holdOrWait(costing(6000))).isTrue();
         assertThat(budget.used()).isEqualTo(10_000);
     }
 
     @Test
     void aMessageThatManyHoldCountsOnceUntilTheLastLetsGo() {
         LogEntry shared = costing(9000);
-        List<PageBudget.Reservation> claims = List.of(claim("a"), claim("b"), claim("c"));
-        assertThat(claims).allMatch(claim -> claim.holdOrWait(shared));
+        List<PageBudget.Reservation> claims = List.of(reservation("a"), reservation("b"), reservation("c"));
+        assertThat(claims).allMatch(reservation -> reservation.holdOrWait(shared));
 
         claims.get(0).release();
         claims.get(0).release();
@@ -37,11 +37,11 @@ class PageBudgetTest {
 
     @Test
     void roomGoesToThoseWhoWaitedInTheirOrder() {
-        PageBudget.Reservation holder = claim("holder");
-        PageBudget.Reservation large = claim("large");
+        PageBudget.Reservation holder = reservation("holder");
+        PageBudget.Reservation large = reservation("large");
         assertThat(holder.holdOrWait(costing(6000))).isTrue();
         assertThat(large.holdOrWait(costing(20_000))).isFalse();
-        assertThat(claim("small").holdOrWait(costing(1000))).isFalse();
+        assertThat(reservation("small").holdOrWait(costing(1000))).isFalse();
 
         holder.release();
         assertThat(woken).containsExactly("large");
@@ -56,10 +56,10 @@ class PageBudgetTest {
 
     @Test
     void oneThatLeavesTheLineLetsTheNextThrough() {
-        assertThat(claim("holder").holdOrWait(costing(6000))).isTrue();
-        PageBudget.Reservation leaving = claim("leaving");
+        assertThat(reservation("holder").holdOrWait(costing(6000))).isTrue();
+        PageBudget.Reservation leaving = reservation("leaving");
         assertThat(leaving.holdOrWait(costing(6000))).isFalse();
-        assertThat(claim("next").holdOrWait(costing(1000))).isFalse();
+        assertThat(reservation("next").holdOrWait(costing(1000))).isFalse();
 
         leaving.release();
 
@@ -67,8 +67,8 @@ class PageBudgetTest {
         assertThat(budget.anyWaits()).isFalse();
     }
 
-    private PageBudget.Reservation claim(String name) {
-        return budget.newClaim(() -> woken.add(name));
+    private PageBudget.Reservation reservation(String name) {
+        return budget.newReservation(() -> woken.add(name));
     }
 
     private static LogEntry costing(int bytes) {
