@@ -53,7 +53,6 @@ final class ModelRun implements AutoCloseable {
     private final List<ModelConsumer> consumers = new ArrayList<>();
     private final List<ModelReplay> replays = new ArrayList<>();
     private @Nullable ModelPartner partner;
-    private boolean ahead;
     private int consumersMade;
 
     ModelRun(Supplier<Storage> storages) {
@@ -106,15 +105,22 @@ final class ModelRun implements AutoCloseable {
     }
 
     void stepBack(Duration step) {
-        if (clock.instant().minus(step).minus(ahead ? FAR_AHEAD : Duration.ZERO).isAfter(earliest)) {
+        if (clock.instant()
+                .minus(step)
+                .minus(isFarAhead() ? FAR_AHEAD : Duration.ZERO)
+                .isAfter(earliest)) {
             advance(step.negated());
         }
     }
 
     /** Sets the clock far ahead, or right again if it is. */
     void leap() {
-        advance(ahead ? FAR_AHEAD.negated() : FAR_AHEAD);
-        ahead = !ahead;
+        advance(isFarAhead() ? FAR_AHEAD.negated() : FAR_AHEAD);
+    }
+
+    /** Waiting out a lease that was given far ahead takes the clock there too, and it must not leap on from there. */
+    private boolean isFarAhead() {
+        return !clock.instant().isBefore(earliest.plus(FAR_AHEAD));
     }
 
     /** Publishes under one wrong reading of the clock. */
