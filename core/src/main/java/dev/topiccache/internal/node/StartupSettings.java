@@ -34,7 +34,7 @@ final class StartupSettings {
         SharedSettings settings = new SharedSettings(store.settings(), encryptor);
         awaitEndOfMove(settings, options.operationTimeout);
         Map<String, String> stored = settings.policy().settings().values();
-        // A node with a missing or wrong key is refused before it has changed anything.
+        // A node with a missing or wrong encryption key is refused before it has changed anything.
         EncryptionSettings.inUse(stored)
                 .forEach(encryptionKeyId -> EncryptionSettings.verify(stored, encryptionKeyId, encryptor));
 
@@ -48,8 +48,8 @@ final class StartupSettings {
             if (retention != null && !retention.equals(settings.policy().retention())) {
                 RetentionSettings.write(retention, values);
             }
-            // A key that the store has seen does not become current again, or a node with an old ring would undo a
-            // change of keys by restarting.
+            // An encryption key that the store has seen does not become current again. Otherwise a node with an old key
+            // ring would undo a rotation by restarting.
             if (encryptionKeyId != null && !EncryptionSettings.isKnown(values, encryptionKeyId)) {
                 EncryptionSettings.makeCurrent(values, encryptionKeyId, encryptor);
             }
@@ -62,7 +62,10 @@ final class StartupSettings {
         return settings;
     }
 
-    /** A host that was just refused by a sealed store comes here a moment before the move ends. */
+    /**
+     * Waits briefly if this store is a move's destination. A host that the sealed source has just refused opens the
+     * destination a moment before the move has ended.
+     */
     private static void awaitEndOfMove(SharedSettings settings, Duration timeout) {
         Deadline deadline = Deadline.after(Collections.min(List.of(timeout, MOVE_ENDING)));
         while (settings.policy().settings().mode() == SettingsTable.Mode.DESTINATION) {
@@ -74,7 +77,10 @@ final class StartupSettings {
         }
     }
 
-    /** Looks through a store that is new or nearly so. For any other, it takes a rotation to know. */
+    /**
+     * Tells whether every row is encrypted. It says no for a store with more than a page of rows: there, only a
+     * rotation can find out.
+     */
     private static boolean isAllEncrypted(Transfer transfer) {
         if (!transfer.openOutboxTransactions().isEmpty()) {
             return false;
