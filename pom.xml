@@ -19,16 +19,14 @@
     </developer>
   </developers>
 
+  <!-- The published modules. The profile "project" adds the others. -->
   <modules>
     <module>core</module>
     <module>testkit</module>
-    <module>test-support</module>
     <module>store-memory</module>
     <module>store-sql</module>
     <module>store-sqlite</module>
     <module>store-postgres</module>
-    <module>examples</module>
-    <module>benchmarks</module>
   </modules>
 
   <properties>
@@ -271,6 +269,93 @@
   </build>
 
   <profiles>
+    <!-- The modules that are not published. -Dlibrary leaves them out. -->
+    <profile>
+      <id>project</id>
+      <activation>
+        <property>
+          <name>!library</name>
+        </property>
+      </activation>
+      <modules>
+        <module>test-support</module>
+        <module>examples</module>
+        <module>benchmarks</module>
+      </modules>
+    </profile>
+    <!-- The stores' tests need test-support, so -Dlibrary leaves the tests out too. -->
+    <profile>
+      <id>library</id>
+      <activation>
+        <property>
+          <name>library</name>
+        </property>
+      </activation>
+      <properties>
+        <maven.test.skip>true</maven.test.skip>
+      </properties>
+    </profile>
+    <!-- The compiler always creates its folder for generated sources. Under this name, it marks classes as unchecked. -->
+    <profile>
+      <id>quick</id>
+      <activation>
+        <property>
+          <name>quick</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-compiler-plugin</artifactId>
+            <configuration>
+              <generatedSourcesDirectory>${project.build.directory}/unchecked</generatedSourcesDirectory>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <!-- The checks run in the compiler, which skips classes that are up to date. So a full build deletes unchecked ones. -->
+    <profile>
+      <id>after-quick</id>
+      <activation>
+        <property>
+          <name>!quick</name>
+        </property>
+        <file>
+          <exists>${basedir}/target/unchecked</exists>
+        </file>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-clean-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>delete-unchecked-classes</id>
+                <phase>initialize</phase>
+                <goals>
+                  <goal>clean</goal>
+                </goals>
+                <configuration>
+                  <excludeDefaultDirectories>true</excludeDefaultDirectories>
+                  <filesets>
+                    <fileset>
+                      <directory>${project.build.directory}</directory>
+                      <includes>
+                        <include>classes/**</include>
+                        <include>test-classes/**</include>
+                        <include>launcher/stamp</include>
+                        <include>unchecked/**</include>
+                      </includes>
+                    </fileset>
+                  </filesets>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
     <!-- The formatter check, Error Prone and NullAway. -Dquick leaves them out. -->
     <profile>
       <id>checks</id>

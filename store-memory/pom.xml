@@ -24,11 +24,6 @@
       <scope>test</scope>
     </dependency>
     <dependency>
-      <groupId>dev.topiccache</groupId>
-      <artifactId>topiccache-test-support</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
       <groupId>io.micrometer</groupId>
       <artifactId>micrometer-core</artifactId>
       <scope>test</scope>
@@ -49,4 +44,23 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <profiles>
+    <!-- A build with -Dlibrary has no test-support. -->
+    <profile>
+      <id>project</id>
+      <activation>
+        <property>
+          <name>!library</name>
+        </property>
+      </activation>
+      <dependencies>
+        <dependency>
+          <groupId>dev.topiccache</groupId>
+          <artifactId>topiccache-test-support</artifactId>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+    </profile>
+  </profiles>
 </project>

@@ -44,11 +44,6 @@
       <scope>test</scope>
     </dependency>
     <dependency>
-      <groupId>dev.topiccache</groupId>
-      <artifactId>topiccache-test-support</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
       <groupId>org.junit.jupiter</groupId>
       <artifactId>junit-jupiter</artifactId>
       <scope>test</scope>
@@ -83,4 +78,23 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <profiles>
+    <!-- A build with -Dlibrary has no test-support. -->
+    <profile>
+      <id>project</id>
+      <activation>
+        <property>
+          <name>!library</name>
+        </property>
+      </activation>
+      <dependencies>
+        <dependency>
+          <groupId>dev.topiccache</groupId>
+          <artifactId>topiccache-test-support</artifactId>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+    </profile>
+  </profiles>
 </project>

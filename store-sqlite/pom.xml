@@ -33,11 +33,6 @@
       <scope>test</scope>
     </dependency>
     <dependency>
-      <groupId>dev.topiccache</groupId>
-      <artifactId>topiccache-test-support</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
       <groupId>org.junit.jupiter</groupId>
       <artifactId>junit-jupiter</artifactId>
       <scope>test</scope>
@@ -55,6 +50,22 @@
   </dependencies>
 
   <profiles>
+    <!-- A build with -Dlibrary has no test-support. -->
+    <profile>
+      <id>project</id>
+      <activation>
+        <property>
+          <name>!library</name>
+        </property>
+      </activation>
+      <dependencies>
+        <dependency>
+          <groupId>dev.topiccache</groupId>
+          <artifactId>topiccache-test-support</artifactId>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+    </profile>
     <!-- Tests that count a process's reads or limit its files use what only Linux offers. -->
     <profile>
       <id>not-linux</id>
