@@ -6,6 +6,7 @@ import dev.topiccache.spi.StoreException;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
@@ -13,6 +14,8 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,7 +26,20 @@ import org.jspecify.annotations.Nullable;
  */
 public final class FaultInjector {
     private static final Set<String> LOCAL_CALLS = Set.of(
-            "MessageStore.now", "MessageStore.replica", "MessageStore.close", "Appender.connected", "Appender.abort");
+            "MessageStore.now",
+            "MessageStore.replica",
+            "MessageStore.close",
+            "Appender.connected",
+            "Appender.abort",
+            "Catalog.worthFolding");
+
+    private static final Set<String> NAMES = Stream.concat(
+                    Stream.of(MessageStore.class),
+                    Arrays.stream(MessageStore.class.getMethods())
+                            .map(Method::getReturnType)
+                            .filter(Class::isInterface))
+            .flatMap(role -> Arrays.stream(role.getMethods()).map(method -> nameOf(role, method)))
+            .collect(Collectors.toUnmodifiableSet());
 
     /** Stands in for a step. */
     @FunctionalInterface
@@ -70,9 +86,10 @@ public final class FaultInjector {
      *
      * @param step its name
      * @param fault what happens in its place
+     * @throws IllegalArgumentException if no role has such a method
      */
     public void always(String step, Fault fault) {
-        lasting.put(step, fault);
+        lasting.put(known(step), fault);
     }
 
     /**
@@ -80,9 +97,10 @@ public final class FaultInjector {
      *
      * @param step its name
      * @param fault what happens in its place
+     * @throws IllegalArgumentException if no role has such a method
      */
     public void once(String step, Fault fault) {
-        single.put(step, fault);
+        single.put(known(step), fault);
     }
 
     /**
@@ -140,12 +158,29 @@ public final class FaultInjector {
      * {@return how often the steps whose names start with a prefix have begun so far}
      *
      * @param prefix such as {@code LogReader.}; empty for all
+     * @throws IllegalArgumentException if no step's name starts with it
      */
     public long steps(String prefix) {
+        if (NAMES.stream().noneMatch(name -> name.startsWith(prefix))) {
+            throw new IllegalArgumentException("no step's name starts with \"" + prefix + "\"");
+        }
         return steps().entrySet().stream()
                 .filter(count -> count.getKey().startsWith(prefix))
                 .mapToLong(Map.Entry::getValue)
                 .sum();
+    }
+
+    /** A misspelt name would inject nothing, and its test would pass without testing anything. */
+    private static String known(String step) {
+        if (!NAMES.contains(step)) {
+            throw new IllegalArgumentException("there is no step named \"" + step
+                    + "\"; a name is a role and its method, such as Appender.append");
+        }
+        return step;
+    }
+
+    private static String nameOf(Class<?> role, Method method) {
+        return role.getSimpleName() + "." + method.getName();
     }
 
     private synchronized void setMode(Mode next) {
@@ -155,7 +190,7 @@ public final class FaultInjector {
 
     private Object proxy(Class<?> role, Object target) {
         return Proxy.newProxyInstance(role.getClassLoader(), new Class<?>[] {role}, (self, method, arguments) -> {
-            String name = role.getSimpleName() + "." + method.getName();
+            String name = nameOf(role, method);
             Callable<@Nullable Object> step = () -> invoke(method, target, arguments);
             if (role == MessageStore.class && method.getReturnType().isInterface()) {
                 return proxy(method.getReturnType(), Objects.requireNonNull(step.call()));
