@@ -4,7 +4,6 @@ import dev.topiccache.Marker;
 import dev.topiccache.spi.Appender;
 import dev.topiccache.spi.Micros;
 import dev.topiccache.spi.StoreException;
-import dev.topiccache.sql.internal.jdbc.MessageValues;
 import dev.topiccache.sql.internal.jdbc.Session;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -20,12 +19,15 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Function;
+import java.util.function.IntFunction;
 import java.util.function.Supplier;
+import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Appends with one call of the store's procedure, on a connection of its own: one round trip, and one text. */
 final class PostgresAppender implements Appender {
-    // The first eight are a message's values in their fixed order. The INSERT that takes them is in the procedure.
+    // The INSERT that takes the arrays is in the procedure, whose script describes the arguments.
     private static final String INSERT = """
             CALL %s(?::text[], ?::text[], ?, ?, ?, ?::text[], ?, ?, ?::text[], ?::text[], ?, ?, \
             ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, ?::text[], ?)""";
@@ -37,8 +39,8 @@ final class PostgresAppender implements Appender {
     private static final long MESSAGES_PER_EXTRA_SECOND = 5000;
 
     private final PostgresDatabase database;
-    private final Callers callers;
-    private final Supplier<Lease> connector;
+    private final CallerIsolation isolation;
+    private final Supplier<BorrowedConnection> connector;
     private final Duration timeout;
     private final @Nullable Clock clock;
     private final String node;
@@ -47,18 +49,22 @@ final class PostgresAppender implements Appender {
     private final long lockKey;
     private final String lockWait;
     private final String channel;
-    private final Hints hints;
+    private final NotificationSpacer notifications;
     private final ReentrantLock lock = new ReentrantLock(true);
-    private volatile @Nullable Lease lease;
+    private volatile @Nullable BorrowedConnection borrowed;
     private volatile long connectedAt;
     private volatile long usedAt;
 
     PostgresAppender(
-            PostgresDatabase database, Leases leases, Supplier<Lease> connector, @Nullable Clock clock, String node) {
+            PostgresDatabase database,
+            ConnectionLender lender,
+            Supplier<BorrowedConnection> connector,
+            @Nullable Clock clock,
+            String node) {
         StoreSchema schema = database.schema();
         this.database = database;
         this.connector = connector;
-        this.callers = leases.callers;
+        this.isolation = lender.isolation;
         this.timeout = database.timeout();
         this.clock = clock;
         this.node = node;
@@ -67,17 +73,18 @@ final class PostgresAppender implements Appender {
         this.lockKey = schema.lockKey("log");
         this.channel = schema.channel();
         this.lockWait = new TimeLimits(timeout).lockTimeout();
-        this.hints = new Hints(leases.daemons, head -> database.announce(schema.channel(), node + head));
+        this.notifications =
+                new NotificationSpacer(lender.threads, head -> database.announce(schema.channel(), node + head));
     }
 
     @Override
     public boolean connected() {
-        Lease held = lease;
+        BorrowedConnection held = borrowed;
         long now = System.nanoTime();
         return held != null
                 && held.isSound()
                 && now - usedAt < QUIET_NANOS
-                && now - connectedAt < Endpoint.CONNECTION_LIFETIME.toNanos();
+                && now - connectedAt < ConnectionSource.CONNECTION_LIFETIME.toNanos();
     }
 
     @Override
@@ -87,30 +94,30 @@ final class PostgresAppender implements Appender {
         }
     }
 
-    private Lease ready() {
-        Lease held = lease;
+    private BorrowedConnection ready() {
+        BorrowedConnection held = borrowed;
         if (held != null && !connected()) {
             if (!held.isSound() || wasClosedByServer(held)) {
                 held.discard();
                 held = null;
-            } else if (System.nanoTime() - connectedAt >= Endpoint.CONNECTION_LIFETIME.toNanos()) {
+            } else if (System.nanoTime() - connectedAt >= ConnectionSource.CONNECTION_LIFETIME.toNanos()) {
                 held.giveBack();
                 held = null;
             }
-            lease = held;
+            borrowed = held;
         }
         if (held == null) {
             // It is kept for long, so it must never be one that is bound to the caller.
-            held = callers.onOwnThread(connector);
+            held = isolation.onOwnThread(connector);
             connectedAt = System.nanoTime();
         }
         usedAt = System.nanoTime();
-        lease = held;
+        borrowed = held;
         return held;
     }
 
     /** Looks at the socket without sending. A batch sent into a connection that is known dead would be in doubt. */
-    private static boolean wasClosedByServer(Lease held) {
+    private static boolean wasClosedByServer(BorrowedConnection held) {
         try {
             if (held.session.driver != null) {
                 held.session.driver.notifications(1);
@@ -144,7 +151,7 @@ final class PostgresAppender implements Appender {
     }
 
     private Appended send(Duration allowed, Session.Use<Appended> use) {
-        Lease held = ready();
+        BorrowedConnection held = ready();
         boolean sent = false;
         try {
             held.session.timeout(allowed);
@@ -157,16 +164,16 @@ final class PostgresAppender implements Appender {
         } finally {
             usedAt = System.nanoTime();
             if (!held.isSound()) {
-                lease = null;
+                borrowed = null;
                 held.discard();
             }
         }
     }
 
     private void dropIfSpoilt(SQLException error) {
-        Lease held = lease;
+        BorrowedConnection held = borrowed;
         if (held != null && database.errors().classify(error).spoilsConnection()) {
-            lease = null;
+            borrowed = null;
             held.discard();
             database.evictStale();
         }
@@ -181,28 +188,43 @@ final class PostgresAppender implements Appender {
                 : database.errors().translate(error, true);
     }
 
+    /** Returns the procedure's arrays, in the order of its arguments. One that a batch has no use for is empty. */
     private static Object[] arrays(List<NewMessage> messages) {
-        Object[] arrays = Arrays.copyOf(MessageValues.columns(messages), MessageValues.COUNT + 4);
-        arrays[MessageValues.COUNT] = MessageValues.texts(messages, NewMessage::idempotencyKey);
-        arrays[MessageValues.COUNT + 1] = MessageValues.texts(messages, NewMessage::scheduleKey);
-        arrays[MessageValues.COUNT + 2] = MessageValues.numbers(messages, NewMessage::waitingPosition);
-        arrays[MessageValues.COUNT + 3] = MessageValues.numbers(messages, NewMessage::claim);
-        for (int i = 0; i < arrays.length; i++) {
-            if (arrays[i] instanceof Object[] values && Arrays.stream(values).allMatch(Objects::isNull)) {
-                arrays[i] = Arrays.copyOf(values, 0);
-            } else if (i >= MessageValues.COUNT
-                    && arrays[i] instanceof long[] numbers
-                    && Arrays.stream(numbers).allMatch(number -> number == 0)) {
-                arrays[i] = new long[0];
-            }
-        }
-        return arrays;
+        return new Object[] {
+            values(messages, NewMessage::id, String[]::new),
+            values(messages, NewMessage::topic, String[]::new),
+            numbers(messages, NewMessage::size),
+            numbers(messages, NewMessage::lifetime),
+            numbers(messages, NewMessage::notAfter),
+            values(messages, message -> message.body().keyId(), String[]::new),
+            values(messages, message -> message.body().headers(), byte[][]::new),
+            values(messages, message -> message.body().payload(), byte[][]::new),
+            values(messages, NewMessage::idempotencyKey, String[]::new),
+            values(messages, NewMessage::scheduleKey, String[]::new),
+            unlessZero(numbers(messages, NewMessage::waitingPosition)),
+            unlessZero(numbers(messages, NewMessage::claim))
+        };
+    }
+
+    private static <T> T[] values(
+            List<NewMessage> messages, Function<NewMessage, @Nullable T> value, IntFunction<T[]> array) {
+        return messages.stream().allMatch(message -> value.apply(message) == null)
+                ? array.apply(0)
+                : messages.stream().map(value).toArray(array);
+    }
+
+    private static long[] numbers(List<NewMessage> messages, ToLongFunction<NewMessage> value) {
+        return messages.stream().mapToLong(value).toArray();
+    }
+
+    private static long[] unlessZero(long[] numbers) {
+        return Arrays.stream(numbers).allMatch(number -> number == 0) ? new long[0] : numbers;
     }
 
     private Appended call(PreparedStatement statement, Object[] arrays, Batch batch, List<String> routes)
             throws SQLException {
         MirrorAdvance mirror = Objects.requireNonNullElse(batch.mirror(), new MirrorAdvance("", "", ""));
-        boolean notifies = hints.takeTurn();
+        boolean notifies = notifications.takeTurn();
         int index = 1;
         for (Object array : arrays) {
             statement.setObject(index++, array);
@@ -251,7 +273,7 @@ final class PostgresAppender implements Appender {
         }
         int appended = batch.messages().size() - skipped.size();
         if (appended > 0) {
-            hints.appended(outcome[0] + appended, notified);
+            notifications.appended(outcome[0] + appended, notified);
         }
         return new Appended(outcome[0], outcome[1], outcome[2], skipped);
     }
@@ -273,7 +295,7 @@ final class PostgresAppender implements Appender {
                     // Which ones were skipped is lost. The retry finds that out, and has nothing to announce.
                     throw PostgresErrors.afterCommit(failure);
                 }
-                hints.appended(told[1] + told[0], false);
+                notifications.appended(told[1] + told[0], false);
                 return new Appended(told[1], told[2], told[3], Map.of());
             }
         }
@@ -295,7 +317,7 @@ final class PostgresAppender implements Appender {
 
     @Override
     public void abort() {
-        Lease held = lease;
+        BorrowedConnection held = borrowed;
         if (held != null && lock.isLocked()) {
             held.abort();
         }
@@ -303,11 +325,11 @@ final class PostgresAppender implements Appender {
 
     /** Gives the connection back if it is idle. One that is busy is aborted with all the others. */
     void close() {
-        hints.close();
+        notifications.close();
         if (lock.tryLock()) {
             try {
-                Lease held = lease;
-                lease = null;
+                BorrowedConnection held = borrowed;
+                borrowed = null;
                 if (held != null) {
                     held.giveBack();
                 }
@@ -318,7 +340,7 @@ final class PostgresAppender implements Appender {
     }
 
     private <T> T locked(Supplier<T> step) {
-        return callers.run(() -> lockedHere(step));
+        return isolation.run(() -> lockedHere(step));
     }
 
     private <T> T lockedHere(Supplier<T> step) {

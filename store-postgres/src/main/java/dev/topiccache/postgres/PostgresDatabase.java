@@ -5,6 +5,7 @@ import dev.topiccache.spi.Micros;
 import dev.topiccache.spi.StoreException;
 import dev.topiccache.sql.internal.jdbc.Database;
 import dev.topiccache.sql.internal.jdbc.Dialect;
+import dev.topiccache.sql.internal.jdbc.ResultRow;
 import dev.topiccache.sql.internal.jdbc.Session;
 import dev.topiccache.sql.internal.jdbc.Sql;
 import dev.topiccache.sql.internal.waiting.OutboxTable;
@@ -26,44 +27,44 @@ import org.jspecify.annotations.Nullable;
 /** Short steps on pooled connections, to the primary or to a replica. */
 final class PostgresDatabase implements Database {
     private static final Duration PERMIT_WAIT = Duration.ofSeconds(5);
-    private static final Sql LAST_GENERATED = Sql.of(
-            "SELECT coalesce(pg_sequence_last_value(pg_get_serial_sequence(@table, @column)::regclass), 0)",
-            "table",
-            "column");
-    private static final Sql SET_GENERATED = Sql.of(
-            "SELECT setval(pg_get_serial_sequence(@table, @column)::regclass, @value)", "table", "column", "value");
-    private static final Sql NOTIFY = Sql.of("SELECT pg_notify(@channel, @text)", "channel", "text");
+    private static final Sql LAST_GENERATED =
+            Sql.of("SELECT coalesce(pg_sequence_last_value(pg_get_serial_sequence(@table, @column)::regclass), 0)");
+    private static final Sql SET_GENERATED =
+            Sql.of("SELECT setval(pg_get_serial_sequence(@table, @column)::regclass, @value)");
+    private static final Sql ISOLATION_IF_PRESENT =
+            Sql.of("SELECT current_setting('transaction_isolation') WHERE to_regclass(@table) IS NOT NULL");
+    private static final Sql NOTIFY = Sql.of("SELECT pg_notify(@channel, @text)");
     private static final Sql WRITERS = Sql.of("""
             SELECT virtualtransaction FROM pg_locks
             WHERE relation = to_regclass(@table) AND mode = 'RowExclusiveLock'
-              AND database = (SELECT oid FROM pg_database WHERE datname = current_database())""", "table");
+              AND database = (SELECT oid FROM pg_database WHERE datname = current_database())""");
 
     private final StoreSchema schema;
-    private final Leases leases;
+    private final ConnectionLender lender;
     private final DataSource source;
     private final @Nullable HikariDataSource ownPool;
     private final PostgresSession.Style style;
     private final Duration timeout;
     private final Semaphore permits;
     private final Vacuum vacuum;
-    private final Rights rights;
+    private final RequiredRights rights;
     private final String beginShared;
     private final String beginExclusive;
     private final AtomicLong doubts = new AtomicLong();
-    private final AtomicLong settledDoubts = new AtomicLong();
+    private final AtomicLong clearedDoubts = new AtomicLong();
     private final AtomicLong evictedAt = new AtomicLong(System.nanoTime() - TimeUnit.SECONDS.toNanos(1));
     private volatile long serverClockOffset = Micros.of(Instant.now()) - System.nanoTime() / 1000;
 
     PostgresDatabase(
             StoreSchema schema,
-            Leases leases,
+            ConnectionLender lender,
             DataSource source,
             @Nullable HikariDataSource ownPool,
             PostgresSession.Style style,
             Duration timeout,
             int connections) {
         this.schema = schema;
-        this.leases = leases;
+        this.lender = lender;
         this.source = ownPool != null ? ownPool : source;
         this.ownPool = ownPool;
         this.style = style;
@@ -73,7 +74,7 @@ final class PostgresDatabase implements Database {
                 schema,
                 query -> borrow(session -> session.value(query), new AtomicBoolean()),
                 command -> borrow(session -> session.execute(command), new AtomicBoolean()));
-        this.rights = new Rights(schema);
+        this.rights = new RequiredRights(schema);
 
         // A client that stalls inside a transaction is cut off by the server, so its locks hold nobody up for long.
         Map<String, String> settings = new TreeMap<>(PostgresSession.PLANNER);
@@ -106,7 +107,7 @@ final class PostgresDatabase implements Database {
     }
 
     PostgresErrors errors() {
-        return leases.errors;
+        return lender.errors;
     }
 
     long now() {
@@ -144,14 +145,14 @@ final class PostgresDatabase implements Database {
         intent.checkAllowedIn(mode);
         T result = step.run(session);
         long doubted = doubts.get();
-        if (doubted > settledDoubts.get()) {
+        if (doubted > clearedDoubts.get()) {
             // A retry may have found its work done, though no standby has it. Only a commit that writes waits for one.
             session.execute("UPDATE " + schema.qualified("format")
                     + " SET version = version WHERE current_setting('synchronous_standby_names') <> ''");
         }
         committing.set(true);
         session.commit();
-        settledDoubts.accumulateAndGet(doubted, Math::max);
+        clearedDoubts.accumulateAndGet(doubted, Math::max);
         return result;
     }
 
@@ -164,7 +165,8 @@ final class PostgresDatabase implements Database {
 
     /** Sends a notification in a transaction of its own. */
     void announce(String channel, String text) {
-        read(session -> session.list(NOTIFY, row -> true, channel, text));
+        read(session ->
+                session.call(NOTIFY).with("channel", channel).with("text", text).list(row -> true));
     }
 
     void checkWritable() {
@@ -198,37 +200,45 @@ final class PostgresDatabase implements Database {
 
     @Override
     public long lastGenerated(Session session, String table, String column) throws SQLException {
-        return session.number(LAST_GENERATED, schema.qualified(table), column);
+        return session.call(LAST_GENERATED)
+                .with("table", schema.qualified(table))
+                .with("column", column)
+                .number();
     }
 
     @Override
     public void setLastGenerated(Session session, String table, String column, long value) throws SQLException {
-        session.number(SET_GENERATED, schema.qualified(table), column, Math.max(1, value));
+        session.call(SET_GENERATED)
+                .with("table", schema.qualified(table))
+                .with("column", column)
+                .with("value", Math.max(1, value))
+                .number();
     }
 
     @Override
     public Set<String> openOutboxTransactions() {
-        return Set.copyOf(read(session -> session.list(WRITERS, row -> row.getString(1), schema.qualified("waiting"))));
+        return Set.copyOf(read(session ->
+                session.call(WRITERS).with("table", schema.qualified("waiting")).list(ResultRow::onlyText)));
     }
 
     private <T> T borrow(Work<T> work, AtomicBoolean committing) {
-        return leases.callers.run(() -> borrowHere(work, committing));
+        return lender.isolation.run(() -> borrowHere(work, committing));
     }
 
     private <T> T borrowHere(Work<T> work, AtomicBoolean committing) {
         acquirePermit();
         try {
-            Lease lease = leases.take(source, style, timeout);
+            BorrowedConnection borrowed = lender.take(source, style, timeout);
             try {
-                return work.run(lease.session);
+                return work.run(borrowed.session);
             } catch (SQLException e) {
                 if (errors().classify(e).spoilsConnection()) {
-                    lease.discard();
+                    borrowed.discard();
                     evictStale();
                 }
                 throw errors().translate(e, committing.get());
             } finally {
-                lease.giveBack();
+                borrowed.giveBack();
             }
         } finally {
             permits.release();
@@ -265,7 +275,7 @@ final class PostgresDatabase implements Database {
 
     @Override
     public <T> T onHost(Connection connection, HostStep<T> step) {
-        return Callers.withoutInterrupt(() -> inHostsTransaction(connection, step));
+        return CallerIsolation.withoutInterrupt(() -> inHostsTransaction(connection, step));
     }
 
     private <T> T inHostsTransaction(Connection connection, HostStep<T> step) {
@@ -276,9 +286,10 @@ final class PostgresDatabase implements Database {
             PostgresSession session = new PostgresSession(
                     connection, new PostgresSession.Style(schema.quoted(), style.clock(), false, style.unnamed()));
             // Naming a table that is not there would abort the host's transaction.
-            Sql look = Sql.of(
-                    "SELECT current_setting('transaction_isolation') WHERE to_regclass(@table) IS NOT NULL", "table");
-            String isolation = session.first(look, row -> row.getString(1), schema.qualified("waiting"))
+
+            String isolation = session.call(ISOLATION_IF_PRESENT)
+                    .with("table", schema.qualified("waiting"))
+                    .first(ResultRow::onlyText)
                     .orElseThrow(() -> OutboxTable.wrongDatabase("it has no store in schema " + schema.quoted()));
             return step.run(session, !isolation.startsWith("read "));
         } catch (SQLException e) {
@@ -289,9 +300,9 @@ final class PostgresDatabase implements Database {
     /** Closes our pool, which can take a minute on a silent network, and so is not waited for. */
     void close() {
         if (ownPool != null) {
-            Thread closer = leases.daemons.create("close", ownPool::close);
+            Thread closer = lender.threads.create("close", ownPool::close);
             closer.start();
-            Daemons.join(closer, Duration.ofMillis(300));
+            StoreThreads.join(closer, Duration.ofMillis(300));
         }
     }
 

@@ -25,7 +25,7 @@ final class PostgresListener {
     private static final int FAILURES_BEFORE_WARNING = 10;
 
     private final PostgresDatabase database;
-    private final Supplier<Lease> connector;
+    private final Supplier<BorrowedConnection> connector;
     private final String channel;
     private final String testChannel;
     private final String node;
@@ -38,7 +38,11 @@ final class PostgresListener {
     private boolean warned;
 
     PostgresListener(
-            PostgresDatabase database, Daemons daemons, Supplier<Lease> connector, String node, LongConsumer listener) {
+            PostgresDatabase database,
+            StoreThreads threads,
+            Supplier<BorrowedConnection> connector,
+            String node,
+            LongConsumer listener) {
         this.database = database;
         this.connector = connector;
         this.channel = database.schema().channel();
@@ -47,7 +51,7 @@ final class PostgresListener {
         this.listener = listener;
         this.silenceNanos =
                 Math.min(LONGEST_SILENCE.toNanos(), database.timeout().toNanos());
-        this.thread = daemons.create("listener", this::run);
+        this.thread = threads.create("listener", this::run);
     }
 
     void start() {
@@ -57,25 +61,25 @@ final class PostgresListener {
     private void run() {
         Runnable turn = this::connectAndListen;
         while (!stopped) {
-            Daemons.survive(turn);
+            StoreThreads.survive(turn);
         }
     }
 
     private void connectAndListen() {
         try {
-            Lease lease = connector.get();
+            BorrowedConnection borrowed = connector.get();
             boolean hears;
             try {
-                DriverConnection driver = lease.session.driver;
-                hears = driver != null && passesTest(lease.session, driver);
+                DriverConnection driver = borrowed.session.driver;
+                hears = driver != null && passesTest(borrowed.session, driver);
                 if (hears && driver != null) {
-                    listen(lease.session, driver);
+                    listen(borrowed.session, driver);
                 }
-                lease.giveBack();
+                borrowed.giveBack();
             } finally {
-                lease.discard();
+                borrowed.discard();
             }
-            if (lease.session.driver == null) {
+            if (borrowed.session.driver == null) {
                 rest("the DataSource's connections do not unwrap to the driver's. Set listenUrl");
             } else if (!hears) {
                 rest(
@@ -105,7 +109,7 @@ final class PostgresListener {
     private void rest(String cause) {
         warn(cause);
         pause(restNanos);
-        restNanos = Math.min(4 * restNanos, Endpoint.CONNECTION_LIFETIME.toNanos());
+        restNanos = Math.min(4 * restNanos, ConnectionSource.CONNECTION_LIFETIME.toNanos());
     }
 
     private void warn(String cause) {
@@ -147,7 +151,7 @@ final class PostgresListener {
         listener.accept(Long.MAX_VALUE);
         long connectedAt = System.nanoTime();
         long heardAt = connectedAt;
-        while (!stopped && heardAt - connectedAt < Endpoint.CONNECTION_LIFETIME.toNanos()) {
+        while (!stopped && heardAt - connectedAt < ConnectionSource.CONNECTION_LIFETIME.toNanos()) {
             for (DriverConnection.Notification notification : driver.notifications(WAIT_MILLIS)) {
                 heardAt = System.nanoTime();
                 if (notification.channel().equals(channel)
@@ -184,6 +188,6 @@ final class PostgresListener {
     void stop() {
         stopped = true;
         LockSupport.unpark(thread);
-        Daemons.join(thread, Duration.ofMillis(3 * WAIT_MILLIS));
+        StoreThreads.join(thread, Duration.ofMillis(3 * WAIT_MILLIS));
     }
 }

@@ -2,6 +2,7 @@ package dev.topiccache.postgres;
 
 import dev.topiccache.spi.StoreException;
 import dev.topiccache.sql.internal.jdbc.Migrations;
+import dev.topiccache.sql.internal.jdbc.ResultRow;
 import dev.topiccache.sql.internal.jdbc.Sql;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -70,7 +71,7 @@ record PostgresServer(String schema, boolean pooled) {
         }
         // Either guess could be harmful: a new store hides the old one's messages, and the old one may be a
         // neighbour's.
-        String found = session.first(STORES_ON_PATH, row -> row.getString(1)).orElse(schema);
+        String found = session.call(STORES_ON_PATH).first(ResultRow::onlyText).orElse(schema);
         if (!found.equals(schema)) {
             throw refused(("the search path begins with schema %1$s, which has no store, but schema %2$s further along"
                             + " has one. Choose schema(\"%2$s\") to go on with it, or schema(\"%1$s\") for a new store")
@@ -87,14 +88,13 @@ record PostgresServer(String schema, boolean pooled) {
         // This reads the catalog as a table, since the name cache can be older than a lock that was just waited for.
         private static final Sql HAS_FORMAT = Sql.of(
                 "SELECT count(*) FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace"
-                        + " WHERE n.nspname = @schema AND c.relname = 'topiccache_format'",
-                "schema");
+                        + " WHERE n.nspname = @schema AND c.relname = 'topiccache_format'");
         private static final Sql HAS_SCHEMA =
-                Sql.of("SELECT count(*) FROM pg_catalog.pg_namespace WHERE nspname = @schema", "schema");
+                Sql.of("SELECT count(*) FROM pg_catalog.pg_namespace WHERE nspname = @schema");
 
         @Override
         public int format() throws SQLException {
-            return session.number(HAS_FORMAT, schema.name()) == 0
+            return session.call(HAS_FORMAT).with("schema", schema.name()).number() == 0
                     ? 0
                     : Integer.parseInt(
                             session.value("SELECT coalesce(max(version), 0) FROM " + schema.qualified("format")));
@@ -109,7 +109,7 @@ record PostgresServer(String schema, boolean pooled) {
                     + " SET LOCAL idle_in_transaction_session_timeout = '30s'; SET LOCAL synchronous_commit = on;"
                     + " SELECT pg_advisory_xact_lock(" + schema.lockKey("migration") + ")");
             // Even IF NOT EXISTS needs the right to create schemas.
-            if (session.number(HAS_SCHEMA, schema.name()) == 0) {
+            if (session.call(HAS_SCHEMA).with("schema", schema.name()).number() == 0) {
                 session.execute("CREATE SCHEMA " + schema.quoted());
             }
             session.execute("SET LOCAL search_path = " + schema.quoted());

@@ -33,46 +33,50 @@ public final class PostgresStore extends SqlStore {
     private static final Duration REPLICA_POOL_WAIT = Duration.ofSeconds(1);
     private static final Duration REPLICA_TIMEOUT = Duration.ofSeconds(3);
 
-    private final Leases leases;
+    private final ConnectionLender lender;
     private final PostgresDatabase database;
     private final @Nullable PostgresDatabase replicaDatabase;
     private final @Nullable LogReader replica;
     private final PostgresAppender appender;
     private final PostgresClaims claims;
-    private final Supplier<Lease> listenConnector;
+    private final Supplier<BorrowedConnection> listenConnector;
     private final String node = Long.toHexString(ThreadLocalRandom.current().nextLong()) + ":";
     private volatile @Nullable PostgresListener listener;
 
-    private PostgresStore(Builder options, Leases leases, PostgresServer server) {
-        this(options, leases, server, database(options, leases, options.primary, server, true));
+    private PostgresStore(Builder options, ConnectionLender lender, PostgresServer server) {
+        this(options, lender, server, database(options, lender, options.primary, server, true));
     }
 
-    private PostgresStore(Builder options, Leases leases, PostgresServer server, PostgresDatabase database) {
+    private PostgresStore(Builder options, ConnectionLender lender, PostgresServer server, PostgresDatabase database) {
         super(database);
         Duration timeout = options.networkTimeout;
         Clock clock = options.clock;
-        Properties defaults = Endpoint.defaults(timeout, options.credentials, true);
+        Properties defaults = ConnectionSource.defaults(timeout, options.credentials, true);
         StoreSchema schema = database.schema();
         PostgresSession.Style style = new PostgresSession.Style(
                 schema.quoted(), clock, !options.primary.isOwn() || server.pooled(), server.pooled());
         DataSource direct = options.primary.direct(defaults);
-        this.leases = leases;
+        this.lender = lender;
         this.database = database;
         this.replicaDatabase =
-                options.replica == null ? null : database(options, leases, options.replica, server, false);
+                options.replica == null ? null : database(options, lender, options.replica, server, false);
         this.replica = replicaDatabase == null ? null : new SqlLog(replicaDatabase);
-        this.appender = new PostgresAppender(database, leases, () -> leases.take(direct, style, timeout), clock, node);
+        this.appender = new PostgresAppender(database, lender, () -> lender.take(direct, style, timeout), clock, node);
         this.claims = new PostgresClaims(database, (SqlWaiting) waiting());
 
         DataSource listening = options.listen != null ? options.listen.direct(defaults) : direct;
-        this.listenConnector = () -> leases.take(listening, style, timeout);
+        this.listenConnector = () -> lender.take(listening, style, timeout);
     }
 
     private static PostgresDatabase database(
-            Builder options, Leases leases, Endpoint endpoint, PostgresServer server, boolean primary) {
+            Builder options,
+            ConnectionLender lender,
+            ConnectionSource endpoint,
+            PostgresServer server,
+            boolean primary) {
         StoreSchema schema = new StoreSchema(server.schema());
         Duration timeout = primary ? options.networkTimeout : options.replicaTimeout();
-        Properties defaults = Endpoint.defaults(timeout, options.credentials, primary);
+        Properties defaults = ConnectionSource.defaults(timeout, options.credentials, primary);
         // Only a session that is known to be ours alone may keep settings.
         boolean ownSessions = primary && endpoint.isOwn() && !server.pooled();
         HikariDataSource pool = endpoint.pool(
@@ -88,7 +92,7 @@ public final class PostgresStore extends SqlStore {
                 .orElse(null);
         return new PostgresDatabase(
                 schema,
-                leases,
+                lender,
                 endpoint.direct(defaults),
                 pool,
                 new PostgresSession.Style(schema.quoted(), options.clock, !ownSessions, server.pooled()),
@@ -128,7 +132,7 @@ public final class PostgresStore extends SqlStore {
      * @return a builder
      */
     public static Builder builder(String jdbcUrl) {
-        return new Builder(Endpoint.of(jdbcUrl));
+        return new Builder(ConnectionSource.of(jdbcUrl));
     }
 
     /**
@@ -138,7 +142,7 @@ public final class PostgresStore extends SqlStore {
      * @return a builder
      */
     public static Builder builder(DataSource dataSource) {
-        return new Builder(Endpoint.of(dataSource));
+        return new Builder(ConnectionSource.of(dataSource));
     }
 
     @Override
@@ -163,8 +167,8 @@ public final class PostgresStore extends SqlStore {
 
     @Override
     public void watch(LongConsumer onHead) {
-        if (!leases.isClosed()) {
-            PostgresListener started = new PostgresListener(database, leases.daemons, listenConnector, node, onHead);
+        if (!lender.isClosed()) {
+            PostgresListener started = new PostgresListener(database, lender.threads, listenConnector, node, onHead);
             listener = started;
             started.start();
         }
@@ -177,7 +181,7 @@ public final class PostgresStore extends SqlStore {
 
     @Override
     public void close() {
-        Callers.withoutInterrupt(() -> {
+        CallerIsolation.withoutInterrupt(() -> {
             closeParts();
             return true;
         });
@@ -189,7 +193,7 @@ public final class PostgresStore extends SqlStore {
             started.stop();
         }
         appender.close();
-        leases.close();
+        lender.close();
         database.close();
         if (replicaDatabase != null) {
             replicaDatabase.close();
@@ -203,10 +207,10 @@ public final class PostgresStore extends SqlStore {
 
     /** A PostgreSQL store's options. A bad one is an {@link IllegalArgumentException} at its call. Not thread-safe. */
     public static final class Builder {
-        private final Endpoint primary;
+        private final ConnectionSource primary;
         private final Properties credentials = new Properties();
-        private @Nullable Endpoint replica;
-        private @Nullable Endpoint listen;
+        private @Nullable ConnectionSource replica;
+        private @Nullable ConnectionSource listen;
         private @Nullable String schema;
         private @Nullable Clock clock;
         private boolean validateOnly;
@@ -214,7 +218,7 @@ public final class PostgresStore extends SqlStore {
         private Duration networkTimeout = Duration.ofSeconds(10);
         private Predicate<SQLException> retryable = failure -> false;
 
-        private Builder(Endpoint primary) {
+        private Builder(ConnectionSource primary) {
             this.primary = primary;
         }
 
@@ -255,7 +259,7 @@ public final class PostgresStore extends SqlStore {
          * @return this builder
          */
         public Builder replica(String jdbcUrl) {
-            this.replica = Endpoint.of(jdbcUrl);
+            this.replica = ConnectionSource.of(jdbcUrl);
             return this;
         }
 
@@ -266,7 +270,7 @@ public final class PostgresStore extends SqlStore {
          * @return this builder
          */
         public Builder replica(DataSource dataSource) {
-            this.replica = Endpoint.of(dataSource);
+            this.replica = ConnectionSource.of(dataSource);
             return this;
         }
 
@@ -278,7 +282,7 @@ public final class PostgresStore extends SqlStore {
          * @return this builder
          */
         public Builder listenUrl(String jdbcUrl) {
-            this.listen = Endpoint.of(jdbcUrl);
+            this.listen = ConnectionSource.of(jdbcUrl);
             return this;
         }
 
@@ -354,29 +358,29 @@ public final class PostgresStore extends SqlStore {
          *     holds a newer format
          */
         public PostgresStore open() {
-            Leases leases =
-                    new Leases(new PostgresErrors(retryable), replica == null ? networkTimeout : replicaTimeout());
+            ConnectionLender lender = new ConnectionLender(
+                    new PostgresErrors(retryable), replica == null ? networkTimeout : replicaTimeout());
             PostgresStore store = null;
             try {
-                leases.start();
-                store = new PostgresStore(this, leases, leases.callers.run(() -> prepare(leases)));
+                lender.start();
+                store = new PostgresStore(this, lender, lender.isolation.run(() -> prepare(lender)));
                 return store;
             } finally {
                 if (store == null) {
-                    leases.close();
+                    lender.close();
                 }
             }
         }
 
-        private PostgresServer prepare(Leases leases) {
-            Lease first = leases.take(
-                    primary.direct(Endpoint.defaults(networkTimeout, credentials, true)),
+        private PostgresServer prepare(ConnectionLender lender) {
+            BorrowedConnection first = lender.take(
+                    primary.direct(ConnectionSource.defaults(networkTimeout, credentials, true)),
                     new PostgresSession.Style("", null, true, true),
                     networkTimeout);
             try {
                 return PostgresServer.prepare(first.session, schema, PostgresServer.MIGRATIONS, validateOnly);
             } catch (SQLException e) {
-                throw leases.errors.translate(e, false);
+                throw lender.errors.translate(e, false);
             } finally {
                 first.giveBack();
             }

@@ -84,7 +84,7 @@ class HeapShortageTest extends NodeFixture {
     @Test
     void hintsGoOn() {
         Queue<Long> sent = new ConcurrentLinkedQueue<>();
-        Hints hints = new Hints(new Daemons(), head -> {
+        NotificationSpacer hints = new NotificationSpacer(new StoreThreads(), head -> {
             sent.add(head);
             throw full;
         });

@@ -159,22 +159,23 @@ class NetworkFaultTest extends NodeFixture {
 
     @Test
     void aWriteThatIsStuckInTheSocketEndsThoughNoTimeoutOfTheDriverCoversIt() {
-        Leases leases = new Leases(new PostgresErrors(failure -> false), Duration.ofMillis(200));
-        closing(leases::close);
-        leases.start();
-        DataSource source = Endpoint.of(server.urlThrough(proxy.port())).direct(new Properties());
-        Lease lease = leases.take(source, new PostgresSession.Style("", null, false, false), Duration.ofMillis(200));
+        ConnectionLender lender = new ConnectionLender(new PostgresErrors(failure -> false), Duration.ofMillis(200));
+        closing(lender::close);
+        lender.start();
+        DataSource source = ConnectionSource.of(server.urlThrough(proxy.port())).direct(new Properties());
+        BorrowedConnection borrowed =
+                lender.take(source, new PostgresSession.Style("", null, false, false), Duration.ofMillis(200));
         proxy.freeze();
         // Made beforehand and not copied, so that the watchdog's patience runs out during the write.
         byte[] large = new byte[64 << 20];
 
-        Future<Boolean> write = inBackground(() -> lease.session.prepared("SELECT length(?)", statement -> {
+        Future<Boolean> write = inBackground(() -> borrowed.session.prepared("SELECT length(?)", statement -> {
             statement.setBinaryStream(1, new ByteArrayInputStream(large), large.length);
             return statement.execute();
         }));
 
         assertThat(Await.failure(SQLException.class, write).getSQLState()).isEqualTo("08006");
-        assertThat(lease.isSound()).isFalse();
+        assertThat(borrowed.isSound()).isFalse();
     }
 
     @Test

@@ -3,6 +3,7 @@ package dev.topiccache.sqlite;
 import dev.topiccache.spi.StoreException;
 import dev.topiccache.sql.internal.jdbc.Database;
 import dev.topiccache.sql.internal.jdbc.Dialect;
+import dev.topiccache.sql.internal.jdbc.ResultRow;
 import dev.topiccache.sql.internal.jdbc.Session;
 import dev.topiccache.sql.internal.jdbc.Sql;
 import dev.topiccache.sql.internal.waiting.OutboxTable;
@@ -26,10 +27,9 @@ final class SqliteDatabase implements Database {
     private static final int PAGES_PER_STEP = 512;
     private static final Sql MODE = Sql.of("SELECT mode FROM topiccache_settings");
     private static final Sql LAST_GENERATED =
-            Sql.of("SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = @table", "table");
-    private static final Sql FORGET_GENERATED = Sql.of("DELETE FROM sqlite_sequence WHERE name = @table", "table");
-    private static final Sql SET_GENERATED =
-            Sql.of("INSERT INTO sqlite_sequence (name, seq) VALUES (@table, @value)", "table", "value");
+            Sql.of("SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = @table");
+    private static final Sql FORGET_GENERATED = Sql.of("DELETE FROM sqlite_sequence WHERE name = @table");
+    private static final Sql SET_GENERATED = Sql.of("INSERT INTO sqlite_sequence (name, seq) VALUES (@table, @value)");
 
     private final SqliteFile file;
     private final Dialect dialect = new SqliteDialect();
@@ -128,7 +128,7 @@ final class SqliteDatabase implements Database {
             writer.execute("BEGIN IMMEDIATE");
             writer.statistics.dropForWrite();
             if (intent != Intent.MAINTAIN) {
-                intent.checkAllowedIn(writer.one(MODE, row -> row.getString(1)));
+                intent.checkAllowedIn(writer.call(MODE).one(ResultRow::onlyText));
             }
             diskFailure.beforeStep();
             T result = step.run(writer);
@@ -187,13 +187,16 @@ final class SqliteDatabase implements Database {
 
     @Override
     public long lastGenerated(Session session, String table, String column) throws SQLException {
-        return session.number(LAST_GENERATED, "topiccache_" + table);
+        return session.call(LAST_GENERATED).with("table", "topiccache_" + table).number();
     }
 
     @Override
     public void setLastGenerated(Session session, String table, String column, long value) throws SQLException {
-        session.update(FORGET_GENERATED, "topiccache_" + table);
-        session.update(SET_GENERATED, "topiccache_" + table, value);
+        session.call(FORGET_GENERATED).with("table", "topiccache_" + table).update();
+        session.call(SET_GENERATED)
+                .with("table", "topiccache_" + table)
+                .with("value", value)
+                .update();
     }
 
     /** Begins once a quarter of the file is free, since a steady load uses less than that again by itself. */
@@ -213,7 +216,7 @@ final class SqliteDatabase implements Database {
             });
         } else if (reclaiming) {
             // The file shrinks only at a checkpoint.
-            onWriter(session -> writer.text("PRAGMA wal_checkpoint(TRUNCATE)"));
+            onWriter(session -> writer.checkpoint("TRUNCATE"));
         }
         reclaiming = wanted;
         return wanted;
@@ -228,7 +231,7 @@ final class SqliteDatabase implements Database {
             identity.check();
             SqliteSession session = new SqliteSession(connection, file.clock, false);
             // This reads no page: a transaction that has read can no longer wait for the write lock.
-            String opened = session.one(Sql.of("PRAGMA database_list"), row -> row.getString(3));
+            String opened = session.call(Sql.of("PRAGMA database_list")).one(row -> row.text("file"));
             if (opened.isEmpty() || !Files.isSameFile(Path.of(opened), file.path)) {
                 throw OutboxTable.wrongDatabase("it has \"" + opened + "\" open, not " + file.path);
             }

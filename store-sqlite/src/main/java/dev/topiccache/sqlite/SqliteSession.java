@@ -1,6 +1,7 @@
 package dev.topiccache.sqlite;
 
 import dev.topiccache.spi.Micros;
+import dev.topiccache.sql.internal.jdbc.ResultRow;
 import dev.topiccache.sql.internal.jdbc.Session;
 import dev.topiccache.sql.internal.jdbc.Sql;
 import java.sql.Connection;
@@ -12,7 +13,6 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -117,9 +117,12 @@ final class SqliteSession extends Session {
         rollbackOwed = false;
     }
 
-    /** Returns the first column of a query's first row. */
+    /** Copies the write-ahead log into the file, and returns whether no reader was in the way. */
+boolean checkpoint(String mode) throws SQLException { return call(Sql.of("PRAGMA wal_checkpoint(" + mode + ")")).one(row -> row.text("busy")).equals("0"); }
+
+/** Returns the first value of a query that has one column. */
     String text(String query) throws SQLException {
-        return one(Sql.of(query), row -> Objects.requireNonNullElse(row.getString(1), ""));
+        return call(Sql.of(query)).one(ResultRow::onlyText);
     }
 
     @Override

@@ -1,5 +1,6 @@
 package dev.topiccache.sqlite;
 
+import dev.topiccache.sql.internal.jdbc.ResultRow;
 import dev.topiccache.sql.internal.jdbc.Sql;
 import java.sql.SQLException;
 import java.util.List;
@@ -75,11 +76,11 @@ final class SqliteStatistics {
     }
 
     private boolean isClean() throws SQLException {
-        return session.number(SCHEMA_VERSION) == cleanVersion;
+        return session.call(SCHEMA_VERSION).number() == cleanVersion;
     }
 
     private List<String> tables() throws SQLException {
-        return session.list(TABLES, row -> row.getString(1));
+        return session.call(TABLES).list(ResultRow::onlyText);
     }
 
     /** Runs in a transaction that sees no statistics of ours, so that none can arrive before the schema is read. */
@@ -87,7 +88,7 @@ final class SqliteStatistics {
         if (!tables.isEmpty()) {
             session.script("PRAGMA writable_schema = RESET; SELECT 1 FROM sqlite_schema LIMIT 1");
         }
-        cleanVersion = session.number(SCHEMA_VERSION);
+        cleanVersion = session.call(SCHEMA_VERSION).number();
     }
 
     private void endTransaction() {

@@ -1,5 +1,7 @@
 package dev.topiccache.sqlite;
 
+import dev.topiccache.sql.internal.jdbc.ResultRow;
+import dev.topiccache.sql.internal.jdbc.Sql;
 import dev.topiccache.sql.internal.log.StateQuery;
 import java.sql.SQLException;
 import java.util.concurrent.TimeUnit;
@@ -14,7 +16,8 @@ final class SqliteWatcher {
     private static final long SHORTEST_PAUSE_NANOS = TimeUnit.MICROSECONDS.toNanos(200);
     private static final long LONGEST_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
     private static final long FAILURE_PAUSE_NANOS = TimeUnit.SECONDS.toNanos(1);
-    private static final int QUIET_PER_PAUSE = 100;
+    private static final Sql DATA_VERSION = Sql.of("PRAGMA data_version");
+private static final int QUIET_PER_PAUSE = 100;
 
     private final SqliteDatabase database;
     private final StateQuery state;
@@ -59,7 +62,7 @@ final class SqliteWatcher {
         long told = 0;
         long changedAt = System.nanoTime();
         while (!stopped) {
-            String version = session.text("PRAGMA data_version");
+            String version = session.call(DATA_VERSION).one(ResultRow::onlyText);
             if (!version.equals(seen)) {
                 seen = version;
                 long head = state.read(session).head();

@@ -32,7 +32,7 @@ final class WalLimit {
             } else if (size > nextTryAt) {
                 // A host's long transaction cannot be waited out, and must not delay every commit.
                 nextTryAt = size + size / 4;
-                writer.text("PRAGMA wal_checkpoint(RESTART)");
+                writer.checkpoint("RESTART");
             }
         } catch (SQLException | OutOfMemoryError e) {
             // A later commit tries again, and reports a disk that is full or failing by itself.

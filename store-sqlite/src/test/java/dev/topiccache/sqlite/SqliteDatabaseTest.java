@@ -48,7 +48,7 @@ class SqliteDatabaseTest extends NodeFixture {
     }
 
     private static long one(Session session) throws SQLException {
-        return session.number(ONE);
+        return session.call(ONE).number();
     }
 
     private void assertWriteLockIsFree() {
@@ -93,14 +93,14 @@ class SqliteDatabaseTest extends NodeFixture {
         Sql count = Sql.of("SELECT count(*) FROM notes");
         assertThatThrownBy(() -> database.read(session -> {
                     ((SqliteSession) session).execute("BEGIN");
-                    session.number(count);
+                    session.call(count).number();
                     throw new OutOfMemoryError("made by the test");
                 }))
                 .isInstanceOf(OutOfMemoryError.class);
 
         place.sql().execute("INSERT INTO notes VALUES ('new')");
 
-        assertThat(database.<Long>read(session -> session.number(count))).isEqualTo(1);
+        assertThat(database.<Long>read(session -> session.call(count).number())).isEqualTo(1);
     }
 
     @Test
@@ -141,8 +141,10 @@ class SqliteDatabaseTest extends NodeFixture {
     void aStatementThatRunsTooLongIsStoppedAndItsConnectionServesAgain() {
         SqliteDatabase database = open(new SqliteFile(place.path(), Clock.systemUTC(), Duration.ofMillis(100)));
 
-        assertStopped(inBackground(() -> database.read(session -> session.number(ENDLESS))));
-        assertStopped(inBackground(() -> database.write(Database.Intent.WRITE, session -> session.number(ENDLESS))));
+        assertStopped(inBackground(
+                () -> database.read(session -> session.call(ENDLESS).number())));
+        assertStopped(inBackground(() -> database.write(
+                Database.Intent.WRITE, session -> session.call(ENDLESS).number())));
 
         assertWriteLockIsFree();
         assertThat(database.read(SqliteDatabaseTest::one)).isEqualTo(1);
@@ -156,11 +158,11 @@ class SqliteDatabaseTest extends NodeFixture {
                 + " INSERT INTO notes SELECT i FROM n");
 
         assertStopped(inBackground(() -> database.write(Database.Intent.WRITE, session -> {
-            session.update(insert);
+            session.call(insert).update();
             database.abortWrite();
-            return session.number(ENDLESS);
+            return session.call(ENDLESS).number();
         })));
-        database.write(Database.Intent.WRITE, session -> session.update(insert));
+        database.write(Database.Intent.WRITE, session -> session.call(insert).update());
 
         assertThat(place.sql().number("SELECT count(*) FROM notes")).isEqualTo(5000);
     }

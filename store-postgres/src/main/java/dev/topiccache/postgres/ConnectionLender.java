@@ -12,18 +12,18 @@ import javax.sql.DataSource;
  * Takes connections, and knows all that are out. So a watchdog can end a statement that no timeout of the server's or
  * the driver's covers, and closing can end them all.
  */
-final class Leases {
-    final Daemons daemons = new Daemons();
-    final Callers callers = new Callers(daemons);
+final class ConnectionLender {
+    final StoreThreads threads = new StoreThreads();
+    final CallerIsolation isolation = new CallerIsolation(threads);
     final PostgresErrors errors;
 
-    private final Set<Lease> out = ConcurrentHashMap.newKeySet();
-    private final Thread watchdog = daemons.create("watchdog", this::watch);
+    private final Set<BorrowedConnection> out = ConcurrentHashMap.newKeySet();
+    private final Thread watchdog = threads.create("watchdog", this::watch);
     private final long watchNanos;
     private volatile boolean closed;
 
     /** Takes the shortest timeout that a connection will have. */
-    Leases(PostgresErrors errors, Duration shortestTimeout) {
+    ConnectionLender(PostgresErrors errors, Duration shortestTimeout) {
         this.errors = errors;
         this.watchNanos = Math.min(shortestTimeout.toNanos() / 20, 500_000_000);
     }
@@ -36,18 +36,19 @@ final class Leases {
         return closed;
     }
 
-    /** Takes a connection, within a step of {@link Callers} or on a thread of ours. Its failure has sent nothing. */
-    Lease take(DataSource source, PostgresSession.Style style, Duration timeout) {
+    /** Takes a connection, within a step of {@link CallerIsolation} or on a thread of ours. Its failure has sent nothing. */
+    BorrowedConnection take(DataSource source, PostgresSession.Style style, Duration timeout) {
         if (closed) {
             throw StoreException.closed();
         }
         try {
-            Lease lease = Lease.ready(source.getConnection(), style, timeout, out, daemons);
+            BorrowedConnection borrowed =
+                    BorrowedConnection.ready(source.getConnection(), style, timeout, out, threads);
             if (closed) {
-                lease.giveBack();
+                borrowed.giveBack();
                 throw StoreException.closed();
             }
-            return lease;
+            return borrowed;
         } catch (SQLException e) {
             throw closed ? StoreException.closed() : errors.translateLogin(e);
         }
@@ -57,20 +58,20 @@ final class Leases {
         Runnable turn = () -> {
             LockSupport.parkNanos(watchNanos);
             long now = System.nanoTime();
-            for (Lease lease : out) {
-                lease.endIfOverdue(now);
+            for (BorrowedConnection borrowed : out) {
+                borrowed.endIfOverdue(now);
             }
         };
         while (!closed) {
-            Daemons.survive(turn);
+            StoreThreads.survive(turn);
         }
     }
 
     void close() {
         closed = true;
         LockSupport.unpark(watchdog);
-        out.forEach(Lease::abort);
-        callers.close();
-        Daemons.join(watchdog, Duration.ofMillis(200));
+        out.forEach(BorrowedConnection::abort);
+        isolation.close();
+        StoreThreads.join(watchdog, Duration.ofMillis(200));
     }
 }

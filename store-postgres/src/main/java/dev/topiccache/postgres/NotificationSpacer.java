@@ -15,22 +15,22 @@ import org.slf4j.LoggerFactory;
  * millisecond without one, so a steady stream of them would never arrive. An append that comes too soon sends none, and
  * if no later one does, a thread sends it instead.
  */
-final class Hints {
-    private static final Logger log = LoggerFactory.getLogger(Hints.class);
+final class NotificationSpacer {
+    private static final Logger log = LoggerFactory.getLogger(NotificationSpacer.class);
     private static final long SPACING_NANOS = TimeUnit.MILLISECONDS.toNanos(4);
     // The next append gets the first chance, as it needs no round trip for it.
     private static final long LATEST_NANOS = TimeUnit.MILLISECONDS.toNanos(6);
 
     private final LongConsumer sender;
-    private final Daemons daemons;
+    private final StoreThreads threads;
     private final AtomicLong owedHead = new AtomicLong();
     private volatile long sentAt = System.nanoTime() - SPACING_NANOS;
     private volatile @Nullable Thread thread;
     private volatile boolean closed;
     private boolean failing;
 
-    Hints(Daemons daemons, LongConsumer sender) {
-        this.daemons = daemons;
+    NotificationSpacer(StoreThreads threads, LongConsumer sender) {
+        this.threads = threads;
         this.sender = sender;
     }
 
@@ -58,7 +58,7 @@ final class Hints {
         try {
             if (thread == null && !closed) {
                 Runnable turn = this::turn;
-                Thread made = daemons.create("hints", () -> run(turn));
+                Thread made = threads.create("hints", () -> run(turn));
                 made.start();
                 thread = made;
             }
@@ -69,9 +69,9 @@ final class Hints {
 
     private void run(Runnable turn) {
         while (!closed) {
-            Daemons.survive(turn);
+            StoreThreads.survive(turn);
         }
-        Daemons.survive(this::sendOwed);
+        StoreThreads.survive(this::sendOwed);
     }
 
     private void turn() {
@@ -106,7 +106,7 @@ final class Hints {
         Thread started = thread;
         if (started != null) {
             LockSupport.unpark(started);
-            Daemons.join(started, Duration.ofMillis(100));
+            StoreThreads.join(started, Duration.ofMillis(100));
         }
     }
 }

@@ -1,6 +1,7 @@
 package dev.topiccache.postgres;
 
 import dev.topiccache.spi.StoreException;
+import dev.topiccache.sql.internal.jdbc.ResultRow;
 import dev.topiccache.sql.internal.jdbc.Session;
 import dev.topiccache.sql.internal.jdbc.Sql;
 import java.sql.SQLException;
@@ -10,7 +11,7 @@ import java.util.Map;
 import java.util.regex.Pattern;
 
 /** What the store's role must be allowed to do. It asks the catalog, so it changes nothing and waits for no lock. */
-final class Rights {
+final class RequiredRights {
     // The names come from the scripts, as the schema may also hold a host's tables with the same prefix.
     private static final List<String> TABLES = created("(?:UNLOGGED )?TABLE");
     private static final List<String> ROUTINES = created("(?:OR REPLACE )?(?:FUNCTION|PROCEDURE)");
@@ -37,17 +38,17 @@ final class Rights {
             SELECT 'EXECUTE on routine ' || f.name FROM unnest(cast(@routines as text[])) f(name)
             WHERE (SELECT bool_and(has_function_privilege(p.oid, 'EXECUTE')) FROM pg_catalog.pg_proc p
                    WHERE p.proname = f.name::name AND p.pronamespace = (SELECT oid FROM home)) IS NOT TRUE
-            """, "schema", "tables", "privileges", "routines");
+            """);
     private static final Sql MISSING_ON_SEQUENCES = Sql.of("""
             SELECT replace(@privilege, ',', ' or') || ' on sequence ' || c.relname FROM pg_catalog.pg_class c
             WHERE c.oid IN (pg_get_serial_sequence(@waiting, 'position')::regclass,
                             pg_get_serial_sequence(@letters, 'letter')::regclass)
               AND CASE WHEN c.relkind = 'S' THEN NOT has_sequence_privilege(c.oid, @privilege) END
-            ORDER BY 1""", "privilege", "waiting", "letters");
+            ORDER BY 1""");
 
     private final StoreSchema schema;
 
-    Rights(StoreSchema schema) {
+    RequiredRights(StoreSchema schema) {
         this.schema = schema;
     }
 
@@ -70,28 +71,26 @@ final class Rights {
         List<String> missing = new ArrayList<>(missing(session, asDestination));
         // Without the schema, the sequences cannot even be looked up.
         if (!missing.contains("USAGE on the schema")) {
-            missing.addAll(session.list(
-                    MISSING_ON_SEQUENCES,
-                    row -> row.getString(1),
-                    asDestination ? "UPDATE" : "SELECT, USAGE",
-                    schema.qualified("waiting"),
-                    schema.qualified("letters")));
+            missing.addAll(session.call(MISSING_ON_SEQUENCES)
+                    .with("privilege", asDestination ? "UPDATE" : "SELECT, USAGE")
+                    .with("waiting", schema.qualified("waiting"))
+                    .with("letters", schema.qualified("letters"))
+                    .list(ResultRow::onlyText));
         }
         refuse(missing);
     }
 
     private List<String> missing(Session session, boolean filling) throws SQLException {
-        String[] privileges = TABLES.stream()
+        List<String> privileges = TABLES.stream()
                 .map(table -> FEWER.getOrDefault(table, ALL)
                         + (filling && table.equals("topiccache_epochs") ? " DELETE" : ""))
-                .toArray(String[]::new);
-        return session.list(
-                MISSING,
-                row -> row.getString(1),
-                schema.name(),
-                TABLES.toArray(String[]::new),
-                privileges,
-                ROUTINES.toArray(String[]::new));
+                .toList();
+        return session.call(MISSING)
+                .with("schema", schema.name())
+                .withTexts("tables", TABLES)
+                .withTexts("privileges", privileges)
+                .withTexts("routines", ROUTINES)
+                .list(ResultRow::onlyText);
     }
 
     private void refuse(List<String> missing) {

@@ -2,8 +2,6 @@ package dev.topiccache.postgres;
 
 import com.zaxxer.hikari.HikariConfig;
 import com.zaxxer.hikari.HikariDataSource;
-import com.zaxxer.hikari.HikariPoolMXBean;
-import com.zaxxer.hikari.pool.HikariPool;
 import dev.topiccache.sql.internal.jdbc.BuilderChecks;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -17,7 +15,7 @@ import org.postgresql.Driver;
 import org.postgresql.ds.PGSimpleDataSource;
 
 /** Where connections come from: a URL, for which we open pools, or a {@link DataSource} of the host's. */
-final class Endpoint {
+final class ConnectionSource {
     static final Duration CONNECTION_LIFETIME = Duration.ofMinutes(30);
 
     private static final long LONGEST_LOGIN_SECONDS = 10;
@@ -25,23 +23,23 @@ final class Endpoint {
     private final @Nullable String url;
     private final @Nullable DataSource hosts;
 
-    private Endpoint(@Nullable String url, @Nullable DataSource hosts) {
+    private ConnectionSource(@Nullable String url, @Nullable DataSource hosts) {
         this.url = url;
         this.hosts = hosts;
     }
 
-    static Endpoint of(String url) {
+    static ConnectionSource of(String url) {
         // The driver logs a URL that it cannot parse, password and all, so the likely mistakes are caught first.
         if (!BuilderChecks.present(url, "URL").matches("(?s)jdbc:postgresql:(//[^/?@]*/[^/?]*|[^/?]*)(\\?.*)?")
                 || Driver.parseURL(url, null) == null) {
             throw new IllegalArgumentException("the URL is not of the form"
                     + " jdbc:postgresql://host:port/database?user=name&password=secret, with its values URL-encoded");
         }
-        return new Endpoint(url, null);
+        return new ConnectionSource(url, null);
     }
 
-    static Endpoint of(DataSource dataSource) {
-        return new Endpoint(null, BuilderChecks.present(dataSource, "dataSource"));
+    static ConnectionSource of(DataSource dataSource) {
+        return new ConnectionSource(null, BuilderChecks.present(dataSource, "dataSource"));
     }
 
     boolean isOwn() {
@@ -71,8 +69,7 @@ final class Endpoint {
         config.setKeepaliveTime(Duration.ofMinutes(2).toMillis());
         config.setMaxLifetime(CONNECTION_LIFETIME.toMillis());
         config.setConnectionInitSql(setUp);
-        config.validate();
-        return Optional.of(new QuietPool(new HikariPool(config)));
+        return Optional.of(new HikariDataSource(config));
     }
 
     static Properties defaults(Duration networkTimeout, Properties credentials, boolean primary) {
@@ -91,34 +88,6 @@ final class Endpoint {
         // All hosts share one connect timeout, so a dead one must not always be tried first.
         defaults.setProperty("loadBalanceHosts", "true");
         return defaults;
-    }
-
-    /** A pool that starts and stops without the four lines that {@link HikariDataSource} logs about it. */
-    private static final class QuietPool extends HikariDataSource {
-        private final HikariPool pool;
-
-        QuietPool(HikariPool pool) {
-            this.pool = pool;
-        }
-
-        @Override
-        public Connection getConnection() throws SQLException {
-            return pool.getConnection();
-        }
-
-        @Override
-        public HikariPoolMXBean getHikariPoolMXBean() {
-            return pool;
-        }
-
-        @Override
-        public void close() {
-            try {
-                pool.shutdown();
-            } catch (InterruptedException e) {
-                Thread.currentThread().interrupt();
-            }
-        }
     }
 
     /** The driver as a {@link DataSource}. Its own would let the defaults win over the URL. */

@@ -17,11 +17,11 @@ import java.util.function.Supplier;
  * and JTA pools do. That looks no different from a pool whose auto-commit is off. So once such a connection has been
  * seen, every step runs on a thread of ours, to which no transaction is bound, while its caller waits.
  */
-final class Callers {
+final class CallerIsolation {
     private final ExecutorService ownThreads;
     private volatile boolean mayBringTransactions;
 
-    Callers(Daemons daemons) {
+    CallerIsolation(StoreThreads threads) {
         // As many threads as callers wait.
         this.ownThreads = new ThreadPoolExecutor(
                 0,
@@ -29,7 +29,7 @@ final class Callers {
                 10,
                 TimeUnit.SECONDS,
                 new SynchronousQueue<>(),
-                task -> daemons.create("step", task));
+                task -> threads.create("step", task));
     }
 
     /** Runs a step that does nothing before it takes its connection, as it may have to begin again elsewhere. */
@@ -45,7 +45,7 @@ final class Callers {
     }
 
     <T> T onOwnThread(Supplier<T> step) {
-        if (Daemons.isCurrent()) {
+        if (StoreThreads.isCurrent()) {
             return step.get();
         }
         try {

@@ -8,8 +8,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Makes a store's threads. They have the class loader of whoever opened it, and inherit nothing else. */
-final class Daemons {
-    private static final Logger log = LoggerFactory.getLogger(Daemons.class);
+final class StoreThreads {
+    private static final Logger log = LoggerFactory.getLogger(StoreThreads.class);
     private static final long PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
 
     private final @Nullable ClassLoader loader = Thread.currentThread().getContextClassLoader();

@@ -8,7 +8,7 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
 
 /** A connection that is out. It goes back as it came, or is ended for good. */
-final class Lease {
+final class BorrowedConnection {
     private enum State {
         SOUND,
         /** A request to cancel may still be on its way, and must not meet the next borrower's statement. */
@@ -19,47 +19,51 @@ final class Lease {
 
     final PostgresSession session;
     private final Connection connection;
-    private final Set<Lease> out;
-    private final Daemons daemons;
+    private final Set<BorrowedConnection> out;
+    private final StoreThreads threads;
     private final AtomicReference<State> state = new AtomicReference<>(State.SOUND);
     private boolean autoCommit = true;
     private boolean forcedPrepare;
     private int networkTimeout;
 
-    private Lease(PostgresSession session, Set<Lease> out, Daemons daemons) {
+    private BorrowedConnection(PostgresSession session, Set<BorrowedConnection> out, StoreThreads threads) {
         this.session = session;
         this.connection = session.connection;
         this.out = out;
-        this.daemons = daemons;
+        this.threads = threads;
     }
 
     /** Readies a connection, and keeps it in a set while it is out. However this fails, the pool has it back. */
-    static Lease ready(
-            Connection connection, PostgresSession.Style style, Duration timeout, Set<Lease> out, Daemons daemons)
+    static BorrowedConnection ready(
+            Connection connection,
+            PostgresSession.Style style,
+            Duration timeout,
+            Set<BorrowedConnection> out,
+            StoreThreads threads)
             throws SQLException {
-        Lease lease = null;
+        BorrowedConnection borrowed = null;
         boolean ready = false;
         try {
             PostgresSession session = new PostgresSession(connection, style);
             String transaction = session.driver == null ? "" : session.driver.transactionState();
             boolean autoCommit = connection.getAutoCommit();
             boolean open = transaction.equals("OPEN") || transaction.equals("FAILED");
-            if ((open || !autoCommit) && !Daemons.isCurrent()) {
-                throw new Callers.MayBeCallersConnection();
+            if ((open || !autoCommit) && !StoreThreads.isCurrent()) {
+                throw new CallerIsolation.MayBeCallersConnection();
             }
             if (open && (autoCommit || transaction.equals("FAILED"))) {
                 throw notOurs();
             }
-            lease = new Lease(session, out, daemons);
-            out.add(lease);
-            lease.configure(timeout, autoCommit, transaction.equals("IDLE"));
+            borrowed = new BorrowedConnection(session, out, threads);
+            out.add(borrowed);
+            borrowed.configure(timeout, autoCommit, transaction.equals("IDLE"));
             ready = true;
-            return lease;
+            return borrowed;
         } finally {
-            if (lease == null) {
+            if (borrowed == null) {
                 close(connection);
             } else if (!ready) {
-                lease.discard();
+                borrowed.discard();
             }
         }
     }
@@ -133,7 +137,7 @@ final class Lease {
         try {
             closeSocket();
             if (before == State.SOUND && session.mayBeRunning()) {
-                daemons.create("cancel", this::cancel).start();
+                threads.create("cancel", this::cancel).start();
             }
             // A pool that resets nothing learns from this failure that the connection is dead.
             connection.clearWarnings();
@@ -163,7 +167,7 @@ final class Lease {
         if (state.compareAndSet(from, to)) {
             boolean started = false;
             try {
-                daemons.create("abort", action).start();
+                threads.create("abort", action).start();
                 started = true;
             } finally {
                 if (!started) {
@@ -178,9 +182,9 @@ final class Lease {
         try {
             if (session.mayBeRunning()) {
                 // A pooler passes the request on only while its client is connected, so it gets a short lead.
-                Thread canceller = daemons.create("cancel", this::cancel);
+                Thread canceller = threads.create("cancel", this::cancel);
                 canceller.start();
-                Daemons.join(canceller, Duration.ofMillis(100));
+                StoreThreads.join(canceller, Duration.ofMillis(100));
             }
         } finally {
             closeSocket();
