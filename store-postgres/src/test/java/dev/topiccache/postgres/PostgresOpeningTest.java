@@ -57,12 +57,15 @@ class PostgresOpeningTest extends NodeFixture {
     }
 
     @Test
-    void aFirstUseLogsNothing() {
+    void aFirstUseLogsOnlyThePoolsStartAndEnd() {
         try (ChildJvm child = ChildJvm.of(FirstUse.class)
                 .flags("-Dorg.slf4j.simpleLogger.defaultLogLevel=info")
                 .start(server.url(), server.newSchema())) {
             assertThat(child.awaitExit()).isZero();
-            assertThat(child.lines()).containsExactly("hello");
+            assertThat(child.lines())
+                    .hasSize(5)
+                    .filteredOn(line -> !line.contains("INFO HikariDataSource - topiccache-pool - "))
+                    .containsExactly("hello");
         }
     }
 

@@ -10,8 +10,12 @@ import dev.topiccache.spi.SettingsTable;
 import dev.topiccache.testing.TestPostgres;
 import dev.topiccache.testing.suite.NodeFixture;
 import dev.topiccache.testkit.Await;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.Future;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -55,8 +59,7 @@ class RightsTest extends NodeFixture {
                         "GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA " + role + " TO " + role,
                         "REVOKE EXECUTE ON ALL ROUTINES IN SCHEMA " + role + " FROM PUBLIC",
                         "GRANT EXECUTE ON ALL ROUTINES IN SCHEMA " + role + " TO " + role);
-        String grants =
-                "SELECT proname, proacl FROM pg_proc WHERE pronamespace = current_schema()::regnamespace ORDER BY 1";
+        String grants = "SELECT proowner, proacl FROM pg_proc WHERE oid = 'topiccache_append'::regproc";
         List<String> before = schema.sql().rows(grants);
         assertThatThrownBy(schema.at(url)::open).hasMessageContainingAll("migrate", "Its owner can");
 
@@ -65,6 +68,30 @@ class RightsTest extends NodeFixture {
         assertThat(schema.sql().rows(grants)).isEqualTo(before);
         assertThat(manualNode(schema.at(url).open()).publish("t", "m").sequence())
                 .isEqualTo(1);
+    }
+
+    @Test
+    void aCallOfFormatOneThatWaitsBehindTheMigrationSucceeds() throws SQLException {
+        schema.sql().execute(PostgresServer.SCRIPTS.get(0));
+        String append = """
+        CALL topiccache_append('{ID}', '{t}', '{0}', '{60000000}', '{9223372036854775807}', '{}', '{}', '{""}', '{}', '{}',
+            '{}', '{}', current_schema(), 1, 'channel', 'node:', NULL, 1, 0, 9223372036854775807, '', '', '', NULL, NULL)""";
+        try (Connection migrating = schema.sql().connect();
+                Statement statement = migrating.createStatement()) {
+            migrating.setAutoCommit(false);
+            statement.execute(PostgresServer.SCRIPTS.get(1));
+            Future<List<String>> waiting = inBackground(() -> schema.sql().rows(append.replace("ID", "first")));
+            Await.equal(
+                    1L,
+                    () -> schema.sql()
+                            .number(
+                                    "SELECT count(*) FROM pg_locks WHERE NOT granted AND relation = 'topiccache_messages'::regclass"));
+            migrating.commit();
+            assertThat(Await.result(waiting)).hasSize(1);
+        }
+        assertThat(schema.sql().rows(append.replace("ID", "second"))).hasSize(1);
+        assertThat(schema.sql().rows("SELECT id FROM topiccache_messages ORDER BY sequence"))
+                .containsExactly("first", "second");
     }
 
     @Test

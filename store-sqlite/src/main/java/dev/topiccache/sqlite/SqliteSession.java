@@ -118,9 +118,13 @@ final class SqliteSession extends Session {
     }
 
     /** Copies the write-ahead log into the file, and returns whether no reader was in the way. */
-boolean checkpoint(String mode) throws SQLException { return call(Sql.of("PRAGMA wal_checkpoint(" + mode + ")")).one(row -> row.text("busy")).equals("0"); }
+    boolean checkpoint(String mode) throws SQLException {
+        return call(Sql.of("PRAGMA wal_checkpoint(" + mode + ")"))
+                .one(row -> row.text("busy"))
+                .equals("0");
+    }
 
-/** Returns the first value of a query that has one column. */
+    /** Returns the first value of a query that has one column. */
     String text(String query) throws SQLException {
         return call(Sql.of(query)).one(ResultRow::onlyText);
     }

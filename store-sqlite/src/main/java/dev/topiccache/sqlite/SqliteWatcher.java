@@ -17,7 +17,7 @@ final class SqliteWatcher {
     private static final long LONGEST_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
     private static final long FAILURE_PAUSE_NANOS = TimeUnit.SECONDS.toNanos(1);
     private static final Sql DATA_VERSION = Sql.of("PRAGMA data_version");
-private static final int QUIET_PER_PAUSE = 100;
+    private static final int QUIET_PER_PAUSE = 100;
 
     private final SqliteDatabase database;
     private final StateQuery state;
