@@ -71,7 +71,7 @@ class WarningLogTest {
         }
         return bytes.toString(UTF_8)
                 .lines()
-                .map(line -> line.replaceFirst(".*WarningTest - ", ""))
+                .map(line -> line.replaceFirst(".*WarningLogTest - ", ""))
                 .toList();
     }
 
