@@ -57,8 +57,9 @@
     <testcontainers.version>2.0.5</testcontainers.version>
 
     <errorprone.flags>-Xplugin:ErrorProne -Xep:ArrayRecordComponent:OFF -Xep:StringSplitter:OFF -Xep:MissingSummary:OFF</errorprone.flags>
-    <!-- JUnit tags of tests that need a program which a profile asks for. -->
-    <test.excludedGroups>external,slow</test.excludedGroups>
+    <!-- JUnit tags of the tests that only the profile "external" runs. The memory store always runs core-threads. -->
+    <test.excludedGroups>external,slow,${test.leftToMemory}</test.excludedGroups>
+    <test.leftToMemory>core-threads</test.leftToMemory>
     <test.largeLog>250000</test.largeLog>
   </properties>
 

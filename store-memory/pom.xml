@@ -13,6 +13,10 @@
   <name>TopicCache memory store</name>
   <description>A store that lives in the heap.</description>
 
+  <properties>
+    <test.leftToMemory/>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.topiccache</groupId>

@@ -75,7 +75,7 @@
         </os>
       </activation>
       <properties>
-        <test.excludedGroups>external,slow,linux</test.excludedGroups>
+        <test.excludedGroups>external,slow,linux,${test.leftToMemory}</test.excludedGroups>
       </properties>
     </profile>
   </profiles>

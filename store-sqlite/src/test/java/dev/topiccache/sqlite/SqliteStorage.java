@@ -1,6 +1,7 @@
 package dev.topiccache.sqlite;
 
 import dev.topiccache.spi.MessageStore;
+import dev.topiccache.testing.TemporaryFolder;
 import dev.topiccache.testkit.Storage;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -15,7 +16,7 @@ final class SqliteStorage implements Storage {
 
     SqliteStorage() {
         try {
-            folder = Files.createTempDirectory("topiccache");
+            folder = Files.createTempDirectory(TemporaryFolder.fastestParent(), "topiccache");
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

@@ -16,10 +16,22 @@ import java.util.concurrent.TimeUnit;
  */
 public final class TemporaryFolder implements AutoCloseable {
     private static final String CLEAN_UP = "trap '' HUP INT TERM; read -r _; \"$@\"; rm -rf \"$0\"";
+    private static final long ROOM_IN_MEMORY = 4L << 30;
 
     private final Path path;
     private final Process cleaner;
     private final Thread atExit = new Thread(this::remove, "temporary-folder-removal");
+
+    /**
+     * Where to put a database whose test does not care about the disk: in memory if there is plenty of room, else in
+     * the temporary folder. Flushes cost nothing in memory, and on a disk they are most of the cost of a new store.
+     */
+    public static Path fastestParent() {
+        File memory = new File("/dev/shm");
+        return memory.canWrite() && memory.getUsableSpace() >= ROOM_IN_MEMORY
+                ? memory.toPath()
+                : Path.of(System.getProperty("java.io.tmpdir"));
+    }
 
     public static Path create(String prefix) {
         return create(Path.of(System.getProperty("java.io.tmpdir")), prefix);

@@ -135,7 +135,8 @@ public final class TestPostgres {
             if (dockerMayRun() && DockerClientFactory.instance().isDockerAvailable()) {
                 return startContainer();
             }
-            return PostgresCluster.create().database();
+            return PostgresCluster.createIn(TemporaryFolder.fastestParent(), "max_wal_size = 256MB")
+                    .database();
         }
 
         /** Testcontainers takes seconds to find out that there is no engine. */

@@ -13,6 +13,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** What running work can still do while its cache closes. */
@@ -27,6 +28,7 @@ abstract class ClosingContract extends Concern {
     }
 
     @Test
+    @Tag(CORE_THREADS)
     void aSubscriberCanPublishFromItsLastMessageAndFromOnClosed() {
         TopicCache cache = patient();
         publish(cache, "t", "a", "never begun");
@@ -48,6 +50,7 @@ abstract class ClosingContract extends Concern {
     }
 
     @Test
+    @Tag(CORE_THREADS)
     void aDispatcherCanPublishAndItsMessageFires() {
         TopicCache cache = runningNode(options -> options.closeTimeout(HOUR).dispatcher(due -> followUp(due.text())));
         self.complete(cache);
@@ -63,6 +66,7 @@ abstract class ClosingContract extends Concern {
     }
 
     @Test
+    @Tag(CORE_THREADS)
     void aHandlerCanPublishAndItsMessageIsAcknowledged() {
         TopicCache cache = patient();
         cache.publish("t", "a");

@@ -38,6 +38,9 @@ import org.junit.jupiter.api.function.Executable;
 
 /** What the parts of the contract share. To add a part, extend this class and mount it in {@link StoreContract}. */
 abstract class Concern {
+    /** The tag of tests that concern only core's threads, and so go alike on every store. */
+    static final String CORE_THREADS = "core-threads";
+
     static final Topics ALL = Topics.all();
     static final Topics T = Topics.of("t");
     static final Duration MICROSECOND = Duration.ofNanos(1000);

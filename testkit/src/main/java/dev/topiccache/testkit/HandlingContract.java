@@ -15,6 +15,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Managed handlers: concurrency, retries, lease extension and shutdown. */
@@ -26,6 +27,7 @@ abstract class HandlingContract extends ConsumerConcern {
     }
 
     @Test
+    @Tag(CORE_THREADS)
     void takesNoMoreThanItsConcurrencyAndAcknowledgesOnReturn() {
         TopicCache cache = node();
         Gate gate = gate();
@@ -166,6 +168,7 @@ abstract class HandlingContract extends ConsumerConcern {
     }
 
     @Test
+    @Tag(CORE_THREADS)
     void aHandlerMayCloseItsOwnWorker() {
         TopicCache cache = node();
         publish(cache, "t", "a", "b");
@@ -179,6 +182,7 @@ abstract class HandlingContract extends ConsumerConcern {
     }
 
     @Test
+    @Tag(CORE_THREADS)
     void closingAWorkerAfterItsCacheDoesNotWait() {
         TopicCache cache = node();
         publish(cache, "t", "a");

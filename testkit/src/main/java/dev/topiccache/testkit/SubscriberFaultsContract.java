@@ -20,6 +20,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** A subscriber that is slow, fails or leaves harms nobody else. */
@@ -30,6 +31,7 @@ abstract class SubscriberFaultsContract extends Concern {
     }
 
     @Test
+    @Tag(CORE_THREADS)
     void aBlockedSubscriberHoldsNobodyUpAndThenGetsEverything() {
         TopicCache cache = node(options -> options.liveBuffer(500, 1 << 20));
         List<String> texts = numbered("m", 10_000);
@@ -71,6 +73,7 @@ abstract class SubscriberFaultsContract extends Concern {
     }
 
     @Test
+    @Tag(CORE_THREADS)
     void aSubscriberThatFailsIsToldAndClosedWhileOthersGetEverything() {
         TopicCache cache = node(options -> options.subscriberThreads(1));
         AssertionError error = new AssertionError("from the subscriber");
@@ -102,6 +105,7 @@ abstract class SubscriberFaultsContract extends Concern {
     }
 
     @Test
+    @Tag(CORE_THREADS)
     void closingLetsTheRunningCallbackFinishAndDeliversNoMore() {
         TopicCache cache = node();
         publish(cache, "t", "a", "b");
@@ -140,6 +144,7 @@ abstract class SubscriberFaultsContract extends Concern {
     }
 
     @Test
+    @Tag(CORE_THREADS)
     void callbacksRunOnTheHostsExecutorWhichOutlivesTheCache() {
         ExecutorService hosts = Executors.newFixedThreadPool(3, work -> new Thread(work, "host"));
         try {
