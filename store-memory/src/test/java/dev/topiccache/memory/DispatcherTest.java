@@ -3,6 +3,7 @@ package dev.topiccache.memory;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.topiccache.Draft;
+import dev.topiccache.Health;
 import dev.topiccache.TopicCache;
 import dev.topiccache.spi.StoreException;
 import dev.topiccache.testkit.Await;
@@ -11,6 +12,7 @@ import dev.topiccache.testkit.Gate;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -37,6 +39,36 @@ class DispatcherTest extends FaultyNode {
             assertThat(store.claims().claim(1, 34, 0)).hasSize(2);
             gate.open();
             Await.equal(0L, () -> cache.admin().stats().waiting());
+        }
+    }
+
+    @Test
+    void messagesThatWaitBehindAHungDispatchFailTheJob() {
+        CompletableFuture<Void> begun = new CompletableFuture<>();
+        CompletableFuture<Void> hung = new CompletableFuture<>();
+        try (TopicCache cache = TopicCache.builder(
+                        MemoryStore.builder().clock(clock).open())
+                .pollingInterval(Duration.ofMillis(10))
+                .dispatchConcurrency(1)
+                .dispatcher(message -> {
+                    begun.complete(null);
+                    hung.join();
+                })
+                .open()) {
+            cache.schedules().add(Draft.of("t", "hangs"), Duration.ZERO);
+            Await.result(begun);
+            assertThat(cache.admin().health().healthy()).isTrue();
+
+            clock.advance(Duration.ofHours(1));
+
+            Await.equal(
+                    List.of("due messages wait behind 1 dispatches that have outlasted their lease and not returned"),
+                    () -> cache.admin().health().jobs().stream()
+                            .filter(Health.Job::failing)
+                            .map(job -> job.lastError().orElseThrow())
+                            .toList());
+            hung.complete(null);
+            Await.until("health to return", () -> cache.admin().health().healthy());
         }
     }
 

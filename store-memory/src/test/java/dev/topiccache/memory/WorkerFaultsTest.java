@@ -136,6 +136,23 @@ class WorkerFaultsTest extends FaultyNode {
     }
 
     @Test
+    void aWorkerWhoseHandlersDoNotReturnSaysSo() {
+        sound.publish("t", "a");
+        try (CapturedLog log = new CapturedLog()) {
+            open(options -> options.operationTimeout(Duration.ofMillis(500)))
+                    .consumers()
+                    .open("c", T)
+                    .handle(1, delivery -> gate.pass());
+
+            Await.equal(
+                    1,
+                    () -> log.linesWith("A worker of consumer \"c\" has taken no message")
+                            .size());
+            gate.open();
+        }
+    }
+
+    @Test
     void aFailureIsLoggedWithItsMessagesIdAndItsLetterKeepsTheRootCause() {
         String id = sound.publish("t", "a").id();
         try (CapturedLog log = new CapturedLog()) {

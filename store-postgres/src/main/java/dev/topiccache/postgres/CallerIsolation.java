@@ -1,14 +1,18 @@
 package dev.topiccache.postgres;
 
 import dev.topiccache.spi.StoreException;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps the state of a calling thread away from the store's steps: its interrupt flag, and its transaction.
@@ -48,15 +52,45 @@ final class CallerIsolation {
         if (StoreThreads.isCurrent()) {
             return step.get();
         }
+        CompletableFuture<T> result = new CompletableFuture<>();
+        AtomicReference<@Nullable Thread> runner = new AtomicReference<>();
         try {
-            return CompletableFuture.supplyAsync(step, ownThreads).join();
+            ownThreads.execute(() -> {
+                runner.set(Thread.currentThread());
+                try {
+                    result.complete(step.get());
+                } catch (RuntimeException | Error e) {
+                    result.completeExceptionally(e);
+                } finally {
+                    synchronized (runner) {
+                        runner.set(null);
+                    }
+                }
+            });
         } catch (RejectedExecutionException e) {
             throw StoreException.closed();
-        } catch (CompletionException e) {
+        }
+        return withoutInterrupt(() -> await(result, runner));
+    }
+
+    /** Passes an interrupt on to the step, and waits for its outcome all the same, as it may have committed. */
+    private static <T> T await(CompletableFuture<T> result, AtomicReference<@Nullable Thread> runner) {
+        try {
+            return result.get();
+        } catch (ExecutionException e) {
             if (e.getCause() instanceof Error error) {
                 throw error;
             }
-            throw e.getCause() instanceof RuntimeException failure ? failure : e;
+            throw (RuntimeException) Objects.requireNonNull(e.getCause());
+        } catch (InterruptedException e) {
+            synchronized (runner) {
+                Optional.ofNullable(runner.get()).ifPresent(Thread::interrupt);
+            }
+            try {
+                return await(result, runner);
+            } finally {
+                Thread.currentThread().interrupt();
+            }
         }
     }
 

@@ -20,13 +20,11 @@ final class FileIdentity {
     private final Path path;
     private final List<Opened> files = new ArrayList<>();
 
-    /** Notes the files of a database that a connection has open, which keeps SQLite from removing any of them. */
+    /** Notes the files at a path without links. A connection has them open, which keeps SQLite from removing any. */
     FileIdentity(Path path) {
         this.path = path;
         try {
-            // SQLite keeps the other two beside the target of a symbolic link.
-            Path real = path.toRealPath();
-            for (Path file : List.of(path, Path.of(real + "-wal"), Path.of(real + "-shm"))) {
+            for (Path file : List.of(path, Path.of(path + "-wal"), Path.of(path + "-shm"))) {
                 files.add(new Opened(file, keyOf(file)));
             }
         } catch (IOException e) {

@@ -33,6 +33,7 @@ final class SqliteErrors {
             cause = "a statement took too long, and was stopped";
         } else if (is(error, SQLiteErrorCode.SQLITE_IOERR)
                 || is(error, SQLiteErrorCode.SQLITE_NOMEM)
+                || isHeapFull(error)
                 || is(error, SQLiteErrorCode.SQLITE_PROTOCOL)) {
             kind = committing ? StoreException.Kind.IN_DOUBT : StoreException.Kind.TRANSIENT;
         } else if (is(error, SQLiteErrorCode.SQLITE_CONSTRAINT) || is(error, SQLiteErrorCode.SQLITE_TOOBIG)) {
@@ -45,6 +46,11 @@ final class SqliteErrors {
             cause = "it cannot be opened or created; its folder may be missing or read-only";
         }
         return new StoreException(kind, "SQLite file " + file + ": " + cause, error);
+    }
+
+    /** The driver's native code gives no code when it cannot allocate a Java array. */
+    private static boolean isHeapFull(SQLException error) {
+        return error.getErrorCode() == 0 && "Out of memory".equals(error.getMessage());
     }
 
     static StoreException refused(Path file, String cause) {

@@ -48,6 +48,15 @@ final class SqliteFile {
         this.clock = clock;
     }
 
+    /** Returns the file, once it exists, by a name that goes on working when a symbolic link to it is removed. */
+    SqliteFile withoutLinks() {
+        try {
+            return new SqliteFile(path.toRealPath(), clock, statementLimit);
+        } catch (IOException e) {
+            throw SqliteErrors.refused(path, "it cannot be examined: " + e);
+        }
+    }
+
     /** Checks and migrates the file, and returns the connection that writes to it. */
     SqliteSession openWriter(Migrations migrations, boolean validateOnly) {
         checkPath(validateOnly);

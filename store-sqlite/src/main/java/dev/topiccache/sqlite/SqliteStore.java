@@ -155,7 +155,8 @@ public final class SqliteStore extends SqlStore {
             SqliteFile file = new SqliteFile(path, clock);
             SqliteSession writer = file.openWriter(SqliteFile.MIGRATIONS, validateOnly);
             try {
-                return new SqliteStore(file, new SqliteDatabase(file, writer, readConnections));
+                SqliteFile real = file.withoutLinks();
+                return new SqliteStore(real, new SqliteDatabase(real, writer, readConnections));
             } catch (RuntimeException | Error e) {
                 writer.close();
                 throw e;

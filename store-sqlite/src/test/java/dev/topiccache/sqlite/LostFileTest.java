@@ -56,6 +56,17 @@ class LostFileTest extends NodeFixture {
     }
 
     @Test
+    void removingALinkOnTheWayToTheFileStopsNothing() throws IOException {
+        Path link = Files.createSymbolicLink(folder.resolve("release"), folder);
+        TopicCache cache = manualNode(SqliteStore.open(link.resolve(file.path().getFileName())));
+
+        Files.delete(link);
+        cache.publish("t", "after");
+
+        assertThat(texts(cache)).containsExactly("after");
+    }
+
+    @Test
     void aFileThatTakesItsPlaceIsLeftAlone() throws IOException {
         StoreFile other = StoreFile.in(folder);
         try (TopicCache restored = TopicCache.open(other.open())) {

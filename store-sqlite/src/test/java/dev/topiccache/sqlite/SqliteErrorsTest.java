@@ -40,4 +40,12 @@ class SqliteErrorsTest extends NodeFixture {
         step.run();
         assertThat(place.sql().rows("SELECT length(bytes) FROM filler")).containsExactly("5", "100000", "5", "100000");
     }
+
+    @Test
+    void aFullHeapInTheDriverIsRetried() {
+        SQLException full = new SQLException("Out of memory");
+        assertThat(SqliteErrors.translate(full, Path.of("t.db"), false).kind())
+                .isEqualTo(StoreException.Kind.TRANSIENT);
+        assertThat(SqliteErrors.translate(full, Path.of("t.db"), true).kind()).isEqualTo(StoreException.Kind.IN_DOUBT);
+    }
 }

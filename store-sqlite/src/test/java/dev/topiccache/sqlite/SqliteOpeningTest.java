@@ -152,9 +152,9 @@ class SqliteOpeningTest extends NodeFixture {
         assertThat(child.linesAfter("outcome: "))
                 .containsExactly(
                         "well",
-                        "SQLite file " + toOld + ": it or its folder is read-only",
+                        "SQLite file " + toOld.toRealPath() + ": it or its folder is read-only",
                         "well",
-                        "SQLite file " + toNew + ": it or its folder is read-only",
+                        "SQLite file " + toNew.toRealPath() + ": it or its folder is read-only",
                         "SQLite file " + toLocked + ": it or its folder is read-only");
     }
 

@@ -44,6 +44,7 @@ final class PushWorker implements DurableConsumer.Worker {
     private final WarningLog warning = new WarningLog(DurableConsumer.class);
     private List<LeasedDelivery> fetched = List.of();
     private int started;
+    private @Nullable Deadline fullUntil;
     private @Nullable Gap unreported;
     private volatile long heldBytes;
     private volatile boolean closing;
@@ -90,6 +91,9 @@ final class PushWorker implements DurableConsumer.Worker {
             unreported = round.gap();
             startFetched();
             pause = round.pause();
+            fullUntil = null;
+        } else {
+            warnIfFullForLong();
         }
         for (LeasedDelivery lease : runs.keySet()) {
             pause = Collections.min(List.of(pause, lease.options.ackWait().dividedBy(6)));
@@ -97,11 +101,23 @@ final class PushWorker implements DurableConsumer.Worker {
         return pause;
     }
 
+    private void warnIfFullForLong() {
+        Duration limit = handle.context.options().stallLimit();
+        if (fullUntil == null) {
+            fullUntil = Deadline.after(limit);
+        } else if (fullUntil.passed()) {
+            fullUntil = Deadline.after(limit.multipliedBy(10));
+            warning.log("A worker of consumer \"" + handle.name() + "\" has taken no message for more than "
+                    + limit.toSeconds() + " s, as its " + runs.size() + " handlers have not returned");
+        }
+    }
+
     /** The node's workers share a few pages. Each may always fill one, so that a stuck worker cannot stop another. */
     private boolean hasRoomForPage() {
         long page = handle.context.options().page.bytes();
         return heldBytes < page
-                || nodeWorkers.stream().mapToLong(worker -> worker.heldBytes).sum() / SHARED_PAGES < page;
+                || nodeWorkers.stream().mapToLong(worker -> worker.heldBytes).sum()
+                        < handle.context.options().withinHeap(SHARED_PAGES * page);
     }
 
     private void startFetched() {

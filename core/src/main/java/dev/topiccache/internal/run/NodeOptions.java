@@ -52,6 +52,12 @@ public final class NodeOptions implements Cloneable {
         return Collections.max(List.of(operationTimeout.multipliedBy(3), Duration.ofSeconds(2)));
     }
 
+    /** Lowers the bytes that one part of the node may hold in a small heap, which has to take all parts at once. */
+    public long withinHeap(long bytes) {
+        return Math.min(
+                bytes, Math.max(2L * maxPayloadBytes, Runtime.getRuntime().maxMemory() / 20));
+    }
+
     /** Refuses a draft that this node would not take. */
     public Draft checked(@Nullable Draft given) {
         Draft draft = Checks.present(given, "draft");

@@ -85,4 +85,8 @@ final class Dispatch {
             task.cancel(true);
         }
     }
+
+    boolean leaseEndedBy(long time) {
+        return lease.end <= time;
+    }
 }

@@ -2,6 +2,7 @@ package dev.topiccache.internal.schedule;
 
 import dev.topiccache.Dispatcher;
 import dev.topiccache.Health;
+import dev.topiccache.TopicCacheException;
 import dev.topiccache.internal.body.BodyCodec;
 import dev.topiccache.internal.run.BackgroundLoop;
 import dev.topiccache.internal.run.Backoff;
@@ -117,12 +118,26 @@ public final class DispatchJob {
             long wait = Math.min(Micros.of(options.pollingInterval), outlook.nextClaimable() - outlook.now());
             return Duration.of(wait, ChronoUnit.MICROS);
         }
-        return locked(this::claim).rows == 0 ? Backoff.STORE.jittered(4) : Duration.ZERO;
+        if (locked(this::claim).rows > 0) {
+            return Duration.ZERO;
+        }
+        int hung = locked(this::hungDispatches);
+        if (hung > 0) {
+            throw new TopicCacheException("due messages wait behind " + hung
+                    + " dispatches that have outlasted their lease and not returned");
+        }
+        return Backoff.STORE.jittered(4);
+    }
+
+    /** Returns how many dispatches are running, if all of them should have ended long ago, and otherwise 0. */
+    private int hungDispatches() {
+        long longAgo = store.now() - Micros.of(options.stallLimit());
+        return running.stream().allMatch(dispatch -> dispatch.leaseEndedBy(longAgo)) ? running.size() : 0;
     }
 
     private Claimed claim() {
         int free = Math.min(options.claimMessages, options.dispatchConcurrency - running.size());
-        long freeBytes = LARGEST_PAYLOADS * Math.max(1 << 20, options.maxPayloadBytes)
+        long freeBytes = options.withinHeap(LARGEST_PAYLOADS * Math.max(1 << 20, options.maxPayloadBytes))
                 - running.stream().mapToLong(Dispatch::bytes).sum();
         if (free <= 0 || freeBytes <= 0 || loop.isStopped() || settings.policy().sealed()) {
             return new Claimed(0, List.of());
