@@ -65,7 +65,7 @@ final class MemorySections {
                                 row.row(),
                                 row.dispatch(),
                                 row.availableAt(),
-                                row.replaced() ? WaitingTable.REPLACED : row.claim(),
+                                row.isMarked() ? WaitingTable.REPLACED : row.claim(),
                                 data.waiting.unsettled.contains(row.position())));
             case CONSUMERS ->
                 cut.of(

@@ -148,7 +148,7 @@ final class MemoryTransfer implements Transfer {
                     old.dispatch(),
                     old.availableAt(),
                     old.claim(),
-                    old.replaced()));
+                    old.isMarked()));
         }
     }
 

@@ -3,11 +3,12 @@ package dev.topiccache.memory;
 import dev.topiccache.CancelResult;
 import dev.topiccache.ScheduledMessage.State;
 import dev.topiccache.Topics;
-import dev.topiccache.memory.WaitingRows.Place;
+import dev.topiccache.memory.WaitingRows.TimedPosition;
 import dev.topiccache.memory.WaitingRows.Waiting;
 import dev.topiccache.spi.Appender;
 import dev.topiccache.spi.ClaimStrategy;
 import dev.topiccache.spi.Micros;
+import dev.topiccache.spi.ScheduleChange;
 import dev.topiccache.spi.WaitingTable;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -77,10 +78,10 @@ final class MemoryWaiting implements WaitingTable, ClaimStrategy {
                 .map(Original::of)
                 .or(() ->
                         data.original(content.id(), content.topic(), null, now).map(Original::of))
-                .or(() -> keyHolder(data, content, now));
+                .or(() -> byIdempotencyKey(data, content, now));
     }
 
-    private static Optional<Original> keyHolder(Data data, Content content, long now) {
+    private static Optional<Original> byIdempotencyKey(Data data, Content content, long now) {
         String key = content.idempotencyKey();
         // No message has an empty id, so only the key can match.
         return data.waiting
@@ -112,14 +113,14 @@ final class MemoryWaiting implements WaitingTable, ClaimStrategy {
     }
 
     private static long next(Data data, boolean dispatch) {
-        NavigableMap<Place, Waiting> rows = data.waiting.byAvailability(dispatch);
+        NavigableMap<TimedPosition, Waiting> rows = data.waiting.byAvailability(dispatch);
         return rows.isEmpty() ? Long.MAX_VALUE : rows.firstKey().time();
     }
 
     private static Collection<Waiting> available(Data data, boolean dispatch) {
         return data.waiting
                 .byAvailability(dispatch)
-                .headMap(new Place(data.now(), Long.MAX_VALUE))
+                .headMap(new TimedPosition(data.now(), Long.MAX_VALUE))
                 .values();
     }
 
@@ -135,7 +136,7 @@ final class MemoryWaiting implements WaitingTable, ClaimStrategy {
         return access.read(data -> {
             Collection<Waiting> later = data.waiting
                     .byDue
-                    .tailMap(new Place(afterDue, afterPosition), false)
+                    .tailMap(new TimedPosition(afterDue, afterPosition), false)
                     .values();
             return first(later, waiting -> selects(selection, waiting.row()), maxRows, maxBytes).stream()
                     .map(Waiting::row)
@@ -171,8 +172,8 @@ final class MemoryWaiting implements WaitingTable, ClaimStrategy {
     }
 
     @Override
-    public CancelResult cancel(String topic, String key) {
-        return access.write(data -> cancel(data, data.waiting.withScheduleKey(topic, key)));
+    public CancelResult cancel(String topic, String scheduleKey) {
+        return access.write(data -> cancel(data, data.waiting.withScheduleKey(topic, scheduleKey)));
     }
 
     @Override
@@ -181,16 +182,9 @@ final class MemoryWaiting implements WaitingTable, ClaimStrategy {
     }
 
     private static CancelResult cancel(Data data, List<Waiting> rows) {
-        long now = data.now();
-        List<Waiting> cancelled = rows.stream()
-                .filter(waiting -> waiting.isReplaceable()
-                        || waiting.isSetAside()
-                        || (waiting.claim() != 0 && waiting.availableAt() <= now))
-                .toList();
-        cancelled.forEach(data.waiting::remove);
-        return !cancelled.isEmpty()
-                ? CancelResult.CANCELLED
-                : rows.isEmpty() ? CancelResult.NOT_FOUND : CancelResult.TOO_LATE;
+        ScheduleChange<Waiting> change = ScheduleChange.cancel(rows, data.now());
+        data.waiting.write(change);
+        return change.cancelResult();
     }
 
     @Override
@@ -204,7 +198,7 @@ final class MemoryWaiting implements WaitingTable, ClaimStrategy {
     @Override
     public void release(long position, long claim, long delay, String error) {
         change(position, claim, (data, held) -> {
-            if (!held.replaced()) {
+            if (!held.isMarked()) {
                 data.waiting.put(held.with(State.DISPATCHING, held.row().attempts(), error, data.now() + delay, 0));
             }
         });
@@ -223,15 +217,11 @@ final class MemoryWaiting implements WaitingTable, ClaimStrategy {
         return access.write(data -> {
             boolean revived = false;
             for (Waiting waiting : data.waiting.withId(id)) {
-                if (waiting.isSetAside()) {
-                    Row row = waiting.row();
-                    data.waiting.remove(waiting);
-                    if (!waiting.replaced()
-                            && keyHolder(data, row.content(), data.now()).isEmpty()) {
-                        data.waiting.put(waiting.with(State.WAITING, 0, row.lastError(), row.dueAt(), 0));
-                        revived = true;
-                    }
-                }
+                boolean taken = byIdempotencyKey(data, waiting.row().content(), data.now())
+                        .isPresent();
+                ScheduleChange<Waiting> change = ScheduleChange.retry(waiting, taken);
+                data.waiting.write(change);
+                revived |= !change.revived().isEmpty();
             }
             return revived;
         });

@@ -1,6 +1,7 @@
 package dev.topiccache.memory;
 
 import dev.topiccache.ScheduledMessage;
+import dev.topiccache.spi.ScheduleChange;
 import dev.topiccache.spi.WaitingTable;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -22,18 +23,21 @@ final class WaitingRows {
     /**
      * A row with what only the store knows. A set-aside row is never available.
      *
-     * @param replaced whether a replacement came while it was claimed or set aside, so that it is never claimed again
+     * @param isMarked whether a replacement came while it was claimed or set aside, so that it is never claimed again
      */
-    record Waiting(WaitingTable.Row row, boolean dispatch, long availableAt, long claim, boolean replaced) {
+    record Waiting(WaitingTable.Row row, boolean dispatch, long availableAt, long claim, boolean isMarked)
+            implements ScheduleChange.Candidate {
         long position() {
             return row.position();
         }
 
-        boolean isReplaceable() {
-            return !isSetAside() && claim == 0 && row.dueAt() != WaitingTable.AT_ONCE;
+        @Override
+        public long dueAt() {
+            return row.dueAt();
         }
 
-        boolean isSetAside() {
+        @Override
+        public boolean isSetAside() {
             return row.state() == ScheduledMessage.State.SET_ASIDE;
         }
 
@@ -43,21 +47,21 @@ final class WaitingRows {
                     dispatch,
                     available,
                     holder,
-                    replaced);
+                    isMarked);
         }
     }
 
     /** A place in the order of some time, and then of positions. */
-    record Place(long time, long position) {
-        static final Comparator<Place> ORDER =
-                Comparator.comparingLong(Place::time).thenComparingLong(Place::position);
+    record TimedPosition(long time, long position) {
+        static final Comparator<TimedPosition> ORDER =
+                Comparator.comparingLong(TimedPosition::time).thenComparingLong(TimedPosition::position);
     }
 
     final NavigableMap<Long, Waiting> byPosition = new TreeMap<>();
-    final NavigableMap<Place, Waiting> byDue = new TreeMap<>(Place.ORDER);
-    private final NavigableMap<Place, Waiting> plain = new TreeMap<>(Place.ORDER);
-    private final NavigableMap<Place, Waiting> dispatched = new TreeMap<>(Place.ORDER);
-    private final NavigableMap<Place, Waiting> replaced = new TreeMap<>(Place.ORDER);
+    final NavigableMap<TimedPosition, Waiting> byDue = new TreeMap<>(TimedPosition.ORDER);
+    private final NavigableMap<TimedPosition, Waiting> plain = new TreeMap<>(TimedPosition.ORDER);
+    private final NavigableMap<TimedPosition, Waiting> dispatched = new TreeMap<>(TimedPosition.ORDER);
+    private final NavigableMap<TimedPosition, Waiting> replaced = new TreeMap<>(TimedPosition.ORDER);
     private final Map<List<String>, Set<Long>> byName = new HashMap<>();
 
     /** The rows that a move brought from another store's outbox, and that have yet to replace others. */
@@ -65,19 +69,19 @@ final class WaitingRows {
 
     long lastPosition;
 
-    NavigableMap<Place, Waiting> byAvailability(boolean dispatch) {
+    NavigableMap<TimedPosition, Waiting> byAvailability(boolean dispatch) {
         return dispatch ? dispatched : plain;
     }
 
-    private NavigableMap<Place, Waiting> queueOf(Waiting waiting) {
-        return waiting.replaced ? replaced : byAvailability(waiting.dispatch);
+    private NavigableMap<TimedPosition, Waiting> queueOf(Waiting waiting) {
+        return waiting.isMarked ? replaced : byAvailability(waiting.dispatch);
     }
 
     void put(Waiting waiting) {
         long position = waiting.position();
         byPosition.put(position, waiting);
-        byDue.put(new Place(waiting.row.dueAt(), position), waiting);
-        queueOf(waiting).put(new Place(waiting.availableAt, position), waiting);
+        byDue.put(new TimedPosition(waiting.row.dueAt(), position), waiting);
+        queueOf(waiting).put(new TimedPosition(waiting.availableAt, position), waiting);
         for (List<String> name : names(waiting.row.content())) {
             byName.computeIfAbsent(name, unused -> new TreeSet<>()).add(position);
         }
@@ -86,8 +90,8 @@ final class WaitingRows {
     void remove(Waiting waiting) {
         long position = waiting.position();
         byPosition.remove(position);
-        byDue.remove(new Place(waiting.row.dueAt(), position));
-        queueOf(waiting).remove(new Place(waiting.availableAt, position));
+        byDue.remove(new TimedPosition(waiting.row.dueAt(), position));
+        queueOf(waiting).remove(new TimedPosition(waiting.availableAt, position));
         for (List<String> name : names(waiting.row.content())) {
             byName.computeIfPresent(name, (unused, named) -> named.remove(position) && named.isEmpty() ? null : named);
         }
@@ -103,16 +107,19 @@ final class WaitingRows {
 
     void replace(String topic, @Nullable String scheduleKey) {
         if (scheduleKey != null) {
-            withScheduleKey(topic, scheduleKey).forEach(this::replace);
+            write(ScheduleChange.replace(withScheduleKey(topic, scheduleKey)));
         }
     }
 
-    private void replace(Waiting older) {
-        if (older.row.dueAt() != WaitingTable.AT_ONCE) {
-            remove(older);
-            if (!older.isReplaceable()) {
-                put(new Waiting(older.row, true, older.availableAt, older.claim, true));
-            }
+    void write(ScheduleChange<Waiting> change) {
+        change.deleted().forEach(this::remove);
+        for (Waiting waiting : change.marked()) {
+            remove(waiting);
+            put(new Waiting(waiting.row, true, waiting.availableAt, waiting.claim, true));
+        }
+        for (Waiting waiting : change.revived()) {
+            remove(waiting);
+            put(waiting.with(ScheduledMessage.State.WAITING, 0, waiting.row.lastError(), waiting.dueAt(), 0));
         }
     }
 
@@ -121,23 +128,24 @@ final class WaitingRows {
     }
 
     private Collection<Waiting> replacedAndLapsed(long now) {
-        return replaced.headMap(new Place(now, Long.MAX_VALUE)).values();
+        return replaced.headMap(new TimedPosition(now, Long.MAX_VALUE)).values();
     }
 
     /**
-     * Lets each unsettled row replace the settled ones with its schedule key, oldest first, and drops the replaced rows
+     * Lets each unsettled row replace the earlier ones with its schedule key, oldest first, and drops the replaced rows
      * whose lease has lapsed.
      */
     void settle(long now) {
-        for (Long position = unsettled.pollFirst(); position != null; position = unsettled.pollFirst()) {
-            Waiting waiting = byPosition.get(position);
+        while (!unsettled.isEmpty()) {
+            Waiting waiting = byPosition.get(unsettled.first());
             if (waiting != null) {
                 WaitingTable.Content content = waiting.row.content();
-                withScheduleKey(content.topic(), Objects.requireNonNull(content.scheduleKey())).stream()
-                        .filter(other ->
-                                other.position() != waiting.position() && !unsettled.contains(other.position()))
-                        .forEach(this::replace);
+                write(ScheduleChange.replace(
+                        withScheduleKey(content.topic(), Objects.requireNonNull(content.scheduleKey())).stream()
+                                .filter(other -> !unsettled.contains(other.position()))
+                                .toList()));
             }
+            unsettled.pollFirst();
         }
         List.copyOf(replacedAndLapsed(now)).forEach(this::remove);
     }
@@ -146,15 +154,15 @@ final class WaitingRows {
         return named(List.of(id));
     }
 
-    List<Waiting> withScheduleKey(String topic, String key) {
-        return named(List.of("schedule", topic, key));
+    List<Waiting> withScheduleKey(String topic, String scheduleKey) {
+        return named(List.of("schedule", topic, scheduleKey));
     }
 
     /** Returns the row that holds an idempotency key, which one that is set aside does not. */
-    Optional<Waiting> holderOf(String topic, @Nullable String key) {
-        return key == null
+    Optional<Waiting> holderOf(String topic, @Nullable String idempotencyKey) {
+        return idempotencyKey == null
                 ? Optional.empty()
-                : named(List.of("idempotency", topic, key)).stream()
+                : named(List.of("idempotency", topic, idempotencyKey)).stream()
                         .filter(waiting -> !waiting.isSetAside())
                         .findFirst();
     }

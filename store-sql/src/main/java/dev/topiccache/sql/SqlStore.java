@@ -12,12 +12,10 @@ import dev.topiccache.spi.Transfer;
 import dev.topiccache.spi.WaitingTable;
 import dev.topiccache.sql.internal.catalog.SqlCatalog;
 import dev.topiccache.sql.internal.catalog.SqlRemovals;
-import dev.topiccache.sql.internal.consumers.ConsumerSteps;
 import dev.topiccache.sql.internal.consumers.SqlConsumers;
 import dev.topiccache.sql.internal.consumers.SqlLetters;
 import dev.topiccache.sql.internal.jdbc.Database;
 import dev.topiccache.sql.internal.jdbc.SqlBuilder;
-import dev.topiccache.sql.internal.log.Originals;
 import dev.topiccache.sql.internal.log.SqlLog;
 import dev.topiccache.sql.internal.log.SqlMirrors;
 import dev.topiccache.sql.internal.log.SqlSettings;
@@ -47,14 +45,13 @@ public abstract class SqlStore implements MessageStore {
     @SuppressWarnings("exports") // Its package is exported to each store that needs it.
     protected SqlStore(Database database) {
         SqlBuilder q = SqlBuilder.of(database.dialect());
-        ConsumerSteps steps = new ConsumerSteps(q);
         settings = new SqlSettings(q, database);
         log = new SqlLog(database);
         catalog = new SqlCatalog(q, database);
         removals = new SqlRemovals(q, database);
-        waiting = new SqlWaiting(q, database, settings, new Originals(q));
-        consumers = new SqlConsumers(q, database, steps);
-        letters = new SqlLetters(q, database, steps);
+        waiting = new SqlWaiting(q, database, settings);
+        consumers = new SqlConsumers(q, database);
+        letters = new SqlLetters(q, database);
         mirrors = new SqlMirrors(q, database);
         transfer = new SqlTransfer(q, database, settings, catalog);
     }

@@ -7,7 +7,6 @@ import dev.topiccache.spi.SettingsTable;
 import dev.topiccache.spi.StoreException;
 import dev.topiccache.spi.Transfer;
 import dev.topiccache.sql.internal.jdbc.Database;
-import dev.topiccache.sql.internal.jdbc.MessageValues;
 import dev.topiccache.sql.internal.jdbc.Sql;
 import dev.topiccache.sql.internal.jdbc.SqlBuilder;
 import dev.topiccache.sql.internal.log.SqlSettings;
@@ -22,7 +21,6 @@ public final class SqlTransfer implements Transfer {
     private final Database database;
     private final SqlSettings settings;
     private final Catalog catalog;
-    private volatile @Nullable TransferStatements rendered;
 
     public SqlTransfer(SqlBuilder q, Database database, SqlSettings settings, Catalog catalog) {
         this.q = q;
@@ -32,12 +30,7 @@ public final class SqlTransfer implements Transfer {
     }
 
     private TransferStatements statements() {
-        TransferStatements statements = rendered;
-        if (statements == null) {
-            statements = new TransferStatements(q);
-            rendered = statements;
-        }
-        return statements;
+        return q.once(TransferStatements.class, TransferStatements::new);
     }
 
     private SectionTable<?> table(Section section) {
@@ -73,15 +66,15 @@ public final class SqlTransfer implements Transfer {
 
     @Override
     public void writeRoutes(long version, Map<Long, String> routes) {
-        Sql update = statements().writeRoutes;
-        List<Map.Entry<Long, String>> rows = List.copyOf(routes.entrySet());
+        TransferStatements sql = statements();
         at(
                 version,
                 Database.Intent.MAINTAIN,
-                session -> session.updateRows(
-                        update,
-                        MessageValues.numbers(rows, Map.Entry::getKey),
-                        MessageValues.texts(rows, Map.Entry::getValue)));
+                session -> session.call(sql.writeRoutes)
+                        .rows(List.copyOf(routes.entrySet()))
+                        .number(sql.m.sequence, Map.Entry::getKey)
+                        .text(sql.m.route, Map.Entry::getValue)
+                        .update());
     }
 
     @Override
@@ -90,7 +83,10 @@ public final class SqlTransfer implements Transfer {
         if (section == Section.MESSAGES) {
             deleteAll(version, statements().deleteSomeSegments);
             deleteAll(version, statements().deleteSomeChunks);
-            at(version, Database.Intent.MAINTAIN, session -> session.update(statements().resetCounts));
+            at(
+                    version,
+                    Database.Intent.MAINTAIN,
+                    session -> session.call(statements().resetCounts).update());
             setCounters(version, new Counters(0, 0, 0, 0, 0, 0, 0, 0, 0));
         }
     }
@@ -98,7 +94,10 @@ public final class SqlTransfer implements Transfer {
     private void deleteAll(long version, Sql deleteSome) {
         int deleted;
         do {
-            deleted = at(version, Database.Intent.MAINTAIN, session -> session.update(deleteSome));
+            deleted = at(
+                    version,
+                    Database.Intent.MAINTAIN,
+                    session -> session.call(deleteSome).update());
         } while (deleted > 0);
     }
 
@@ -124,30 +123,24 @@ public final class SqlTransfer implements Transfer {
         at(version, Database.Intent.MAINTAIN, session -> {
             database.setLastGenerated(session, "waiting", "position", counters.lastPosition());
             database.setLastGenerated(session, "letters", "letter", counters.lastLetterId());
-            return session.update(
-                    set,
-                    counters.head(),
-                    counters.headTime(),
-                    counters.published(),
-                    counters.removals(),
-                    counters.removedThrough(),
-                    counters.forgottenThrough(),
-                    counters.forgottenTime());
+            return session.call(set)
+                    .with("head", counters.head())
+                    .with("head_time", counters.headTime())
+                    .with("published", counters.published())
+                    .with("removals", counters.removals())
+                    .with("removed_through", counters.removedThrough())
+                    .with("forgotten_through", counters.forgottenThrough())
+                    .with("forgotten_time", counters.forgottenTime())
+                    .update();
         });
     }
 
     @Override
     public void rewrite(long version, Section section, Map<Long, Body> bodies) {
-        Sql update = statements().rewrite(section);
-        List<Map.Entry<Long, Body>> rows = List.copyOf(bodies.entrySet());
+        TransferStatements sql = statements();
         at(version, Database.Intent.REMOVE, session -> {
-            session.update(statements().raiseRemovals);
-            return session.updateRows(
-                    update,
-                    MessageValues.numbers(rows, Map.Entry::getKey),
-                    MessageValues.texts(rows, row -> row.getValue().keyId()),
-                    MessageValues.blobs(rows, row -> row.getValue().headers()),
-                    MessageValues.blobs(rows, row -> row.getValue().payload()));
+            session.call(sql.raiseRemovals).update();
+            return sql.rewrite(section).run(session, bodies);
         });
     }
 

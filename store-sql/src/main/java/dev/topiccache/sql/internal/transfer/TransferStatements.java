@@ -1,41 +1,60 @@
 package dev.topiccache.sql.internal.transfer;
 
+import static dev.topiccache.sql.internal.jdbc.SqlBuilder.ONE;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.ZERO;
-import static dev.topiccache.sql.internal.jdbc.SqlBuilder.given;
+import static dev.topiccache.sql.internal.jdbc.SqlBuilder.number;
 
+import dev.topiccache.spi.Body;
 import dev.topiccache.spi.Transfer.Section;
-import dev.topiccache.sql.internal.consumers.ConsumerTables;
+import dev.topiccache.sql.internal.consumers.LetterColumns;
+import dev.topiccache.sql.internal.jdbc.BodyTable;
+import dev.topiccache.sql.internal.jdbc.Session;
 import dev.topiccache.sql.internal.jdbc.Sql;
 import dev.topiccache.sql.internal.jdbc.SqlBuilder;
-import dev.topiccache.sql.internal.jdbc.StoreTable;
 import dev.topiccache.sql.internal.log.LogTables;
 import dev.topiccache.sql.internal.waiting.WaitingColumns;
+import java.sql.SQLException;
 import java.util.EnumMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.function.Function;
 import org.jooq.Field;
 import org.jooq.impl.DSL;
 
 /** The statements that move and rewrite a store's contents. */
 final class TransferStatements {
+    /** Gives some of a table's rows new bodies. */
+    record BodyUpdate(BodyTable table, Field<Long> primaryKey, Sql sql) {
+        static BodyUpdate of(SqlBuilder q, BodyTable table, Field<Long> primaryKey) {
+            List<Field<?>> body = List.of(table.keyId, table.headers, table.payload);
+            return new BodyUpdate(table, primaryKey, q.render(q.updateForRows(table, List.of(primaryKey), body)));
+        }
+
+        int run(Session session, Map<Long, Body> bodies) throws SQLException {
+            return table.bind(session.call(sql)
+                            .rows(List.copyOf(bodies.entrySet()))
+                            .number(primaryKey, Map.Entry::getKey)
+                            .part(Map.Entry::getValue))
+                    .update();
+        }
+    }
+
+    final LogTables.Messages m;
     final Sql deleteSomeSegments;
     final Sql deleteSomeChunks;
     final Sql resetCounts;
     final Sql setCounters;
     final Sql raiseRemovals;
     final Sql writeRoutes;
-    private final Sql rewriteMessages;
-    private final Sql rewriteWaiting;
-    private final Sql rewriteLetters;
+    private final BodyUpdate rewriteMessages;
+    private final BodyUpdate rewriteWaiting;
+    private final BodyUpdate rewriteLetters;
     private final Map<Section, SectionTable<?>> tables = new EnumMap<>(Section.class);
 
     TransferStatements(SqlBuilder q) {
-        LogTables.Messages m = new LogTables.Messages(q);
+        m = new LogTables.Messages(q);
         WaitingColumns w = new WaitingColumns(q, null);
-        ConsumerTables.Letters l = new ConsumerTables.Letters(q);
+        LetterColumns l = new LetterColumns(q);
         LogTables.Segments s = new LogTables.Segments(q);
         LogTables.Chunks c = new LogTables.Chunks(q);
         LogTables.TotalsRow t = new LogTables.TotalsRow(q);
@@ -51,45 +70,30 @@ final class TransferStatements {
                 .set(t.messages, ZERO)
                 .set(t.bytes, ZERO)
                 .set(t.topics, ZERO));
-        List<Field<?>> counters = List.of(
-                t.folded, t.foldedTime, t.published, t.removals, t.removedThrough, t.forgottenThrough, t.forgottenTime);
-        setCounters = q.render(
-                q.dsl.update(t.table).set(assign(counters, counter -> SqlBuilder.number(counter.getName()))),
-                SqlBuilder.names(counters));
-        raiseRemovals =
-                q.render(q.dsl.update(t.table).set(t.removals, DSL.greatest(t.removals.plus(SqlBuilder.ONE), q.now)));
-        writeRoutes = overwrite(q, m, m.sequence, List.of(m.route));
-        rewriteMessages = overwrite(q, m, m.sequence, List.of(m.keyId, m.headers, m.payload));
-        rewriteWaiting = overwrite(q, w, w.position, List.of(w.keyId, w.headers, w.payload));
-        rewriteLetters = overwrite(q, l, l.letter, List.of(l.keyId, l.headers, l.payload));
+        setCounters = q.render(q.dsl.update(t.table)
+                .set(t.folded, number("head"))
+                .set(t.foldedTime, number("head_time"))
+                .set(t.published, number("published"))
+                .set(t.removals, number("removals"))
+                .set(t.removedThrough, number("removed_through"))
+                .set(t.forgottenThrough, number("forgotten_through"))
+                .set(t.forgottenTime, number("forgotten_time")));
+        raiseRemovals = q.render(q.dsl.update(t.table).set(t.removals, DSL.greatest(t.removals.plus(ONE), q.now)));
+        writeRoutes = q.render(q.updateForRows(m, List.of(m.sequence), List.of(m.route)));
+        rewriteMessages = BodyUpdate.of(q, m, m.sequence);
+        rewriteWaiting = BodyUpdate.of(q, w, w.position);
+        rewriteLetters = BodyUpdate.of(q, l, l.letter);
     }
 
     SectionTable<?> table(Section section) {
         return Objects.requireNonNull(tables.get(section));
     }
 
-    Sql rewrite(Section section) {
+    BodyUpdate rewrite(Section section) {
         return switch (section) {
             case MESSAGES -> rewriteMessages;
             case WAITING -> rewriteWaiting;
             default -> rewriteLetters;
         };
-    }
-
-    /** Takes an array of keys, and one for each of the columns. */
-    private static Sql overwrite(SqlBuilder q, StoreTable table, Field<Long> key, List<Field<?>> columns) {
-        List<Field<?>> row = SqlBuilder.concat(List.of(key), columns);
-        return q.render(
-                q.dsl.update(table.table)
-                        .set(assign(columns, SqlBuilder::given))
-                        .from(q.rows(row))
-                        .where(q.keyIs(List.of(key), List.of(given(key)))),
-                SqlBuilder.names(row));
-    }
-
-    private static Map<Field<?>, Field<?>> assign(List<Field<?>> columns, Function<Field<?>, Field<?>> value) {
-        Map<Field<?>, Field<?>> values = new LinkedHashMap<>();
-        columns.forEach(column -> values.put(column, value.apply(column)));
-        return values;
     }
 }

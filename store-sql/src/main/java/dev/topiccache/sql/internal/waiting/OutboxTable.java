@@ -3,12 +3,9 @@ package dev.topiccache.sql.internal.waiting;
 import dev.topiccache.spi.OutboxPort;
 import dev.topiccache.spi.StoreException;
 import dev.topiccache.sql.internal.jdbc.Database;
-import dev.topiccache.sql.internal.jdbc.Sql;
-import dev.topiccache.sql.internal.jdbc.SqlBuilder;
 import dev.topiccache.sql.internal.log.SqlSettings;
 import java.sql.Connection;
 import java.util.List;
-import org.jooq.impl.DSL;
 import org.jspecify.annotations.Nullable;
 
 /** Writes waiting rows on the host's connection. */
@@ -16,19 +13,11 @@ public final class OutboxTable {
     private final Database database;
     private final SqlSettings settings;
     private final WaitingInserts inserts;
-    private final Sql takeBack;
 
-    OutboxTable(SqlBuilder q, Database database, SqlSettings settings, WaitingInserts inserts) {
-        WaitingColumns w = new WaitingColumns(q, null);
+    OutboxTable(Database database, SqlSettings settings, WaitingInserts inserts) {
         this.database = database;
         this.settings = settings;
         this.inserts = inserts;
-        this.takeBack = q.render(
-                q.dsl.deleteFrom(w.table)
-                        .where(w.position.eq(DSL.select(DSL.max(w.position.plus(SqlBuilder.ZERO)))
-                                .from(w.table)
-                                .where(w.id.eq(SqlBuilder.text("id"))))),
-                "id");
     }
 
     public OutboxPort.Insert on(@Nullable Connection connection) {
@@ -42,11 +31,12 @@ public final class OutboxTable {
                         ? StoreException.stale()
                         : wrongDatabase("it holds another store");
             }
-            // An old snapshot can miss a seal or a new key. From here on, whoever makes one waits for this row.
+            // An old snapshot can miss a change of mode or a new encryption key. From here on, whoever makes such a
+            // change waits for this row.
             if (oldSnapshot
                     && database.seesReplacedSettings(session)
                     && settings.read().version() != expected.version()) {
-                session.update(takeBack, row.content().id());
+                inserts.takeBack(session, row.content().id());
                 throw StoreException.stale();
             }
             return true;

@@ -6,7 +6,7 @@ import static dev.topiccache.sql.internal.jdbc.SqlBuilder.text;
 
 import dev.topiccache.spi.ConsumerTable;
 import dev.topiccache.spi.DeadLetterTable;
-import dev.topiccache.sql.internal.jdbc.MessageValues;
+import dev.topiccache.sql.internal.jdbc.ResultRow;
 import dev.topiccache.sql.internal.jdbc.Session;
 import dev.topiccache.sql.internal.jdbc.Sql;
 import dev.topiccache.sql.internal.jdbc.SqlBuilder;
@@ -29,12 +29,15 @@ import org.jooq.Field;
 import org.jooq.impl.DSL;
 
 /** Applies a change of one consumer under its row's lock, with one statement for each kind of step. */
-public final class ConsumerSteps {
+final class ConsumerChanges {
     /** A consumer's version, the store's time and the settings' version, as of taking its lock. */
-    private record Locked(long version, long now, long settingsVersion) {}
+    private record LockedConsumer(long version, long now, long settingsVersion) {}
 
-    private static final int FIRST_ITEM_COLUMN = 7;
-
+    private final ConsumerColumns c;
+    private final PendingColumns p;
+    private final LetterColumns l;
+    private final Field<Long> now;
+    private final Field<Long> settingsVersion;
     private final Sql lock;
     private final Sql replace;
     private final Sql between;
@@ -46,113 +49,94 @@ public final class ConsumerSteps {
     private final Sql deleteLetters;
     private final Sql addLetters;
 
-    public ConsumerSteps(SqlBuilder q) {
-        ConsumerTables.Rows c = new ConsumerTables.Rows(q);
-        ConsumerTables.Items p = new ConsumerTables.Items(q);
-        ConsumerTables.Letters l = new ConsumerTables.Letters(q);
+    private ConsumerChanges(SqlBuilder q) {
+        c = new ConsumerColumns(q);
+        p = new PendingColumns(q);
+        l = new LetterColumns(q);
         LogTables.Messages m = new LogTables.Messages(q);
         LogTables.SettingsRow s = new LogTables.SettingsRow(q);
         Condition named = c.name.eq(text("name"));
         Condition own = p.consumer.eq(text("consumer"));
-        List<Field<?>> itemColumns = SqlBuilder.concat(p.columns, List.of(p.consumer));
+        now = q.now.as("now");
+        settingsVersion = DSL.field(DSL.select(s.version).from(s.table)).as("settings_version");
         Field<Long> lowestItem = SqlBuilder.scalar(
                 DSL.select(p.firstItem)
                         .from(p.table)
-                        .where(c.owns(p))
+                        .where(p.consumer.eq(c.name), p.item.ge(c.lowItem))
                         .orderBy(p.item)
                         .limit(SqlBuilder.ONE),
                 SqlBuilder.NEVER);
-        lock = q.render(
-                q.locking(q.dsl.select(
-                                c.version,
-                                q.now,
-                                DSL.field(DSL.select(s.version).from(s.table)))
-                        .from(c.table)
-                        .where(named)),
-                "name");
-        replace = q.render(
-                q.dsl.update(c.table)
-                        .set(c.version, number("version"))
-                        .set(c.progress, text("progress"))
-                        .set(c.lowItem, DSL.least(lowestItem, number("low")))
-                        .where(named),
-                "name",
-                "version",
-                "progress",
-                "low");
+        lock = q.render(q.locking(
+                q.dsl.select(c.version, now, settingsVersion).from(c.table).where(named)));
+        replace = q.render(q.dsl.update(c.table)
+                .set(c.version, number("version"))
+                .set(c.progress, text("progress"))
+                .set(c.lowItem, DSL.least(lowestItem, number("low")))
+                .where(named));
         // A row is stored under its highest item, so the first one beyond the range can reach into it.
-        Field<Long> lastKey = SqlBuilder.scalar(
+        Field<Long> lastStored = SqlBuilder.scalar(
                 DSL.select(DSL.min(p.item)).from(p.table).where(own, p.item.ge(number("high"))), number("high"));
         between = q.render(
-                q.dsl.select(p.columns).from(p.table).where(own, p.item.between(number("low"), lastKey)),
-                "consumer",
-                "low",
-                "high");
-        insert = q.render(
-                q.dsl.insertInto(p.table, itemColumns)
-                        .select(DSL.select(given(itemColumns)).from(q.rows(itemColumns))),
-                SqlBuilder.names(itemColumns));
-        update = q.render(
-                q.dsl.update(p.table)
-                        .set(p.attempts, given(p.attempts))
-                        .set(p.availableAt, given(p.availableAt))
-                        .set(p.lease, given(p.lease))
-                        .set(p.lastError, given(p.lastError))
-                        .from(q.rows(itemColumns))
-                        .where(q.keyIs(List.of(p.consumer, p.item), List.of(given(p.consumer), given(p.item)))),
-                SqlBuilder.names(itemColumns));
+                q.dsl.select(p.rowColumns).from(p.table).where(own, p.item.between(number("low"), lastStored)));
+        insert = q.render(q.insertRows(p, p.allColumns));
+        update = q.render(q.updateForRows(
+                p, List.of(p.consumer, p.item), List.of(p.attempts, p.availableAt, p.lease, p.lastError)));
         // Up to version 16, PostgreSQL may check a list against all of a consumer's entries, dead ones too.
         Condition near = p.item.between(number("low"), number("high"));
-        delete = q.render(
-                q.dsl.deleteFrom(p.table).where(own, near, q.in(p.item, "items")), "items", "consumer", "low", "high");
-        holdMessages = q.render(
-                q.locking(q.dsl.select(m.sequence)
-                        .from(m.table)
-                        .where(q.in(m.sequence, "sequences"))
-                        .orderBy(m.sequence)),
-                "sequences");
-        holdLetters = q.render(
-                q.locking(q.dsl.select(l.letter)
-                        .from(l.table)
-                        .where(q.in(l.letter, "letters"))
-                        .orderBy(l.letter)),
-                "letters");
-        deleteLetters = q.render(q.dsl.deleteFrom(l.table).where(q.in(l.letter, "letters")), "letters");
-        List<Field<?>> added = SqlBuilder.concat(l.copied, List.of(l.deadAt));
-        addLetters = q.render(
-                q.dsl.insertInto(l.table, added)
-                        .select(DSL.select(given(l.copied))
-                                .select(number("dead_at"))
-                                .from(q.rows(l.copied))),
-                SqlBuilder.names(added));
+        delete = q.render(q.dsl.deleteFrom(p.table).where(own, near, q.in(p.item, "items")));
+        holdMessages = q.render(q.locking(q.dsl.select(m.sequence)
+                .from(m.table)
+                .where(q.in(m.sequence, "sequences"))
+                .orderBy(m.sequence)));
+        holdLetters = q.render(q.locking(q.dsl.select(l.letter)
+                .from(l.table)
+                .where(q.in(l.letter, "letters"))
+                .orderBy(l.letter)));
+        deleteLetters = q.render(q.dsl.deleteFrom(l.table).where(q.in(l.letter, "letters")));
+        List<Field<?>> added = SqlBuilder.concat(l.newColumns, List.of(l.deadAt));
+        addLetters = q.render(q.dsl.insertInto(l.table, added)
+                .select(DSL.select(given(l.newColumns))
+                        .select(number("dead_at"))
+                        .from(q.rows(l.newColumns))));
+    }
+
+    static ConsumerChanges of(SqlBuilder q) {
+        return q.once(ConsumerChanges.class, ConsumerChanges::new);
     }
 
     /** Waits for a consumer's turn, and returns whether it exists. */
     boolean lock(Session session, String name) throws SQLException {
-        return session.first(lock, row -> true, name).isPresent();
+        return session.call(lock).with("name", name).first(row -> true).isPresent();
     }
 
     Set<Long> apply(Session session, ConsumerTable.Change change) throws SQLException {
         LongSummaryStatistics range =
                 change.steps().stream().mapToLong(ConsumerTable.Step::item).summaryStatistics();
-        List<Locked> found = new ArrayList<>();
+        List<LockedConsumer> found = new ArrayList<>();
         List<PendingRow> stored = new ArrayList<>();
-        session.forEachThen(
-                lock,
-                row -> found.add(new Locked(row.getLong(1), row.getLong(2), row.getLong(3))),
-                between,
-                row -> row.getLong(FIRST_ITEM_COLUMN) > range.getMax() || stored.add(PendingRow.read(row)),
-                change.name(),
-                range.getMin(),
-                range.getMax());
+        session.call(lock)
+                .with("name", change.name())
+                .forEachThen(
+                        row -> found.add(new LockedConsumer(
+                                row.number(c.version), row.number(now), row.number(settingsVersion))),
+                        session.call(between)
+                                .with("consumer", change.name())
+                                .with("low", range.getMin())
+                                .with("high", range.getMax()),
+                        row -> row.number(p.firstItem) > range.getMax() || stored.add(p.row(row)));
         if (found.isEmpty()) {
             return Set.of();
         }
-        Locked locked = found.get(0);
+        LockedConsumer locked = found.get(0);
         change.checkCurrent(locked.version, locked.settingsVersion);
         ConsumerTable.Row row = change.replacement();
         if (row != null) {
-            session.update(replace, row.name(), row.version(), row.progress(), range.getMin());
+            session.call(replace)
+                    .with("name", row.name())
+                    .with("version", row.version())
+                    .with("progress", row.progress())
+                    .with("low", range.getMin())
+                    .update();
         }
         return apply(session, change, stored, locked.now);
     }
@@ -170,10 +154,10 @@ public final class ConsumerSteps {
         long[] letters = letterIds(LongStream.of(items));
         Set<Long> held = new HashSet<>();
         if (sequences.length > 0) {
-            held.addAll(session.list(holdMessages, row -> row.getLong(1), sequences));
+            held.addAll(session.call(holdMessages).with("sequences", sequences).list(ResultRow::onlyNumber));
         }
         if (letters.length > 0) {
-            held.addAll(session.list(holdLetters, row -> -row.getLong(1), letters));
+            held.addAll(session.call(holdLetters).with("letters", letters).list(row -> -row.onlyNumber()));
         }
         return held;
     }
@@ -182,11 +166,11 @@ public final class ConsumerSteps {
         return items.filter(item -> item < 0).map(item -> -item).toArray();
     }
 
-    private Set<Long> apply(Session session, ConsumerTable.Change change, List<PendingRow> stored, long now)
+    private Set<Long> apply(Session session, ConsumerTable.Change change, List<PendingRow> stored, long time)
             throws SQLException {
         Map<Long, ConsumerTable.Pending> present = new HashMap<>();
         stored.forEach(row -> row.items().forEach(item -> present.put(item.item(), item)));
-        List<ConsumerTable.Step> effects = change.effects(present::get, holdOriginals(session, change)::contains, now);
+        List<ConsumerTable.Step> effects = change.effects(present::get, holdOriginals(session, change)::contains, time);
         Set<Long> applied = new HashSet<>(2 * effects.size());
         List<ConsumerTable.Pending> added = new ArrayList<>();
         List<DeadLetterTable.Letter> letters = new ArrayList<>();
@@ -207,10 +191,11 @@ public final class ConsumerSteps {
         write(session, change.name(), stored, present, added);
         long[] settled = letterIds(ended.build());
         if (settled.length > 0) {
-            session.update(deleteLetters, settled);
+            session.call(deleteLetters).with("letters", settled).update();
         }
         if (!letters.isEmpty()) {
-            session.updateRows(addLetters, ConsumerTables.Letters.values(letters, now));
+            l.bindNew(session.call(addLetters).with("dead_at", time).rows(letters))
+                    .update();
         }
         return applied;
     }
@@ -223,42 +208,54 @@ public final class ConsumerSteps {
             Map<Long, ConsumerTable.Pending> present,
             List<ConsumerTable.Pending> added)
             throws SQLException {
-        NavigableSet<Long> keys = new TreeSet<>();
+        NavigableSet<Long> remaining = new TreeSet<>();
         List<PendingRow> deleted = new ArrayList<>();
-        List<PendingRow> changed = new ArrayList<>();
+        List<ConsumerTable.Pending> changed = new ArrayList<>();
         List<PendingRow> inserted = new ArrayList<>();
         for (PendingRow row : stored) {
             List<ConsumerTable.Pending> left = row.items().stream()
                     .map(item -> present.get(item.item()))
                     .filter(Objects::nonNull)
                     .toList();
-            left.forEach(item -> keys.add(item.item()));
+            left.forEach(item -> remaining.add(item.item()));
             boolean untouched = left.equals(row.items());
             if (row.items().size() == 1 && !left.isEmpty()) {
-                changed.addAll(untouched ? List.of() : PendingRow.singles(left));
+                changed.addAll(untouched ? List.of() : left);
             } else if (!untouched || row.surroundsAny(added)) {
                 deleted.add(row);
                 inserted.addAll(PendingRow.singles(left));
             }
         }
         for (PendingRow row : PendingRow.pack(added)) {
-            boolean alone = keys.subSet(row.first().item(), row.key()).isEmpty();
+            boolean alone =
+                    remaining.subSet(row.first().item(), row.highestItem()).isEmpty();
             inserted.addAll(alone ? List.of(row) : PendingRow.singles(row.items()));
         }
         if (!deleted.isEmpty()) {
-            long[] gone = MessageValues.numbers(deleted, PendingRow::key);
+            long[] gone = deleted.stream().mapToLong(PendingRow::highestItem).toArray();
             LongSummaryStatistics range = LongStream.of(gone).summaryStatistics();
-            session.update(delete, gone, name, range.getMin(), range.getMax());
+            session.call(delete)
+                    .with("consumer", name)
+                    .with("items", gone)
+                    .with("low", range.getMin())
+                    .with("high", range.getMax())
+                    .update();
         }
         if (!changed.isEmpty()) {
-            session.updateRows(update, values(changed, name));
+            session.call(update)
+                    .rows(changed)
+                    .text(p.consumer, row -> name)
+                    .number(p.item, ConsumerTable.Pending::item)
+                    .number(p.attempts, ConsumerTable.Pending::attempts)
+                    .number(p.availableAt, ConsumerTable.Pending::availableAt)
+                    .number(p.lease, ConsumerTable.Pending::lease)
+                    .text(p.lastError, ConsumerTable.Pending::lastError)
+                    .update();
         }
         if (!inserted.isEmpty()) {
-            session.updateRows(insert, values(inserted, name));
+            p.bindRows(session.call(insert).rows(inserted))
+                    .text(p.consumer, row -> name)
+                    .update();
         }
-    }
-
-    private static Object[] values(List<PendingRow> rows, String consumer) {
-        return PendingRow.values(rows, MessageValues.texts(rows, row -> consumer));
     }
 }

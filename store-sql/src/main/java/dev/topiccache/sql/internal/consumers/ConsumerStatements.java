@@ -1,0 +1,99 @@
+package dev.topiccache.sql.internal.consumers;
+
+import static dev.topiccache.sql.internal.jdbc.SqlBuilder.NEVER;
+import static dev.topiccache.sql.internal.jdbc.SqlBuilder.ONE;
+import static dev.topiccache.sql.internal.jdbc.SqlBuilder.ZERO;
+import static dev.topiccache.sql.internal.jdbc.SqlBuilder.number;
+import static dev.topiccache.sql.internal.jdbc.SqlBuilder.text;
+
+import dev.topiccache.spi.ConsumerTable;
+import dev.topiccache.sql.internal.jdbc.ResultRow;
+import dev.topiccache.sql.internal.jdbc.Sql;
+import dev.topiccache.sql.internal.jdbc.SqlBuilder;
+import java.sql.SQLException;
+import java.util.List;
+import org.jooq.Condition;
+import org.jooq.Field;
+import org.jooq.SelectLimitStep;
+import org.jooq.Table;
+import org.jooq.impl.DSL;
+
+/** The statements of {@link SqlConsumers}. */
+final class ConsumerStatements {
+    final ConsumerColumns c;
+    final PendingColumns p;
+    final Sql create;
+    final Sql find;
+    final Sql list;
+    final Sql count;
+    final Sql pending;
+    final Sql redefine;
+    final Sql delete;
+    final Sql forgetItems;
+    final Sql buryRedriven;
+
+    private final Field<Long> itemCount;
+    private final Field<Long> redelivered;
+    private final Field<Long> lowestSequence;
+    private final Field<Long> nextAvailable;
+    private final Field<Long> nextExpiry;
+    private final Field<Integer> redriven;
+
+    ConsumerStatements(SqlBuilder q) {
+        LetterColumns l = new LetterColumns(q);
+        c = new ConsumerColumns(q);
+        p = new PendingColumns(q);
+        itemCount = SqlBuilder.sum(p.items).as("item_count");
+        redelivered = SqlBuilder.sum(DSL.when(p.attempts.gt(ONE), p.items)).as("redelivered");
+        lowestSequence = DSL.coalesce(DSL.min(DSL.when(p.item.gt(ZERO), p.firstItem)), NEVER)
+                .as("lowest_sequence");
+        nextAvailable = DSL.coalesce(DSL.min(p.availableAt), NEVER).as("next_available");
+        nextExpiry = DSL.coalesce(DSL.min(p.expiresAt), NEVER).as("next_expiry");
+        Table<?> undelivered = DSL.selectOne()
+                .from(l.table)
+                .where(l.redriven.eq(ONE), l.consumer.eq(c.name), l.isNoItem(p))
+                .limit(DSL.inline(ConsumerTable.MAX_REDRIVEN_COUNT))
+                .asTable("undelivered");
+        redriven = DSL.field(DSL.selectCount().from(undelivered)).as("redriven_count");
+        create = q.render(q.unlessPresent(q.insertRows(c, c.columns)));
+        find = q.render(statuses(q, c.name.eq(text("name"))));
+        list = q.render(statuses(q, c.name.gt(text("after"))).limit(number("limit")));
+        count = q.render(q.dsl.selectCount().from(c.table));
+        pending = q.render(q.dsl.select(p.rowColumns)
+                .from(p.table)
+                .where(p.consumer.eq(text("name")), p.availableAt.le(number("time")))
+                .and(p.item.ge(DSL.select(c.lowItem).from(c.table).where(c.name.eq(text("name")))))
+                .orderBy(p.item)
+                .limit(number("limit")));
+        redefine = q.render(q.dsl.update(c.table)
+                .set(c.version, c.version.plus(ONE))
+                .set(c.definition, text("definition"))
+                .set(c.progress, DSL.coalesce(DSL.nullif(text("progress"), DSL.inline("")), c.progress))
+                .where(c.name.eq(text("name")), c.definition.eq(text("expected"))));
+        delete = q.render(q.dsl.deleteFrom(c.table).where(c.name.eq(text("name"))));
+        forgetItems = q.render(q.dsl.deleteFrom(p.table).where(p.consumer.eq(text("name"))));
+        buryRedriven = q.render(
+                q.dsl.update(l.table).set(l.redriven, ZERO).where(l.redriven.eq(ONE), l.consumer.eq(text("name"))));
+    }
+
+    private SelectLimitStep<?> statuses(SqlBuilder q, Condition chosen) {
+        return q.dsl.select(c.columns)
+                .select(itemCount, redelivered, lowestSequence, nextAvailable, nextExpiry, redriven)
+                .from(c.table.leftJoin(p.table).on(q.keyIs(List.of(p.consumer), List.of(c.name)), p.item.ge(c.lowItem)))
+                .where(chosen)
+                .groupBy(c.name)
+                .orderBy(c.name);
+    }
+
+    /** Reads a row of {@link #find} or {@link #list}. */
+    ConsumerTable.Status status(ResultRow row) throws SQLException {
+        return new ConsumerTable.Status(
+                c.row(row),
+                row.number(itemCount),
+                row.number(redelivered),
+                row.number(lowestSequence),
+                row.number(nextAvailable),
+                row.number(nextExpiry),
+                row.number(redriven));
+    }
+}

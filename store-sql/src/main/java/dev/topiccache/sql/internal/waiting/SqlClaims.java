@@ -1,0 +1,91 @@
+package dev.topiccache.sql.internal.waiting;
+
+import static dev.topiccache.sql.internal.jdbc.SqlBuilder.ONE;
+import static dev.topiccache.sql.internal.jdbc.SqlBuilder.number;
+
+import dev.topiccache.spi.ClaimStrategy;
+import dev.topiccache.spi.WaitingTable;
+import dev.topiccache.sql.internal.jdbc.Database;
+import dev.topiccache.sql.internal.jdbc.Sql;
+import dev.topiccache.sql.internal.jdbc.SqlBuilder;
+import java.util.Comparator;
+import java.util.List;
+import org.jooq.Field;
+import org.jooq.Select;
+import org.jooq.Table;
+import org.jooq.impl.DSL;
+
+/** Claims with one statement, of which each store supplies the query that picks the rows. */
+public abstract class SqlClaims implements ClaimStrategy {
+    private static final Comparator<WaitingTable.Row> DUE_ORDER =
+            Comparator.comparingLong(WaitingTable.Row::dueAt).thenComparingLong(WaitingTable.Row::position);
+
+    /** Picks the rows to claim. It is asked once for each dialect. */
+    @FunctionalInterface
+    public interface ClaimQuery {
+        /**
+         * Selects {@code columns} of the first {@code @limit} rows that are claimable and not unsettled, by availability
+         * and then position. Concurrent claims must get disjoint rows.
+         */
+        Select<?> select(WaitingColumns w, List<Field<?>> columns);
+    }
+
+    private record ClaimStatement(WaitingColumns w, Sql sql) {}
+
+    private final Database database;
+    private final SqlWaiting waiting;
+    private final ClaimStatement statement;
+
+    protected SqlClaims(Database database, SqlWaiting waiting, ClaimQuery query) {
+        this.database = database;
+        this.waiting = waiting;
+        this.statement = SqlBuilder.of(database.dialect()).once(ClaimStatement.class, q -> render(q, query));
+    }
+
+    private static ClaimStatement render(SqlBuilder q, ClaimQuery query) {
+        WaitingColumns w = new WaitingColumns(q, null);
+        WaitingColumns due = new WaitingColumns(q, "due");
+        Field<Long> bytes = DSL.field(
+                        "octet_length({0}) + coalesce(octet_length({1}), 0)", Long.class, w.payload, w.headers)
+                .as("bytes");
+        Field<Long> bytesBefore = DSL.field(
+                        "sum({0}) over (order by {1}, {2}) - {0}", Long.class, bytes, due.availableAt, due.position)
+                .as("bytes_before");
+        Table<?> sized = DSL.select(due.position, bytesBefore)
+                .from(query.select(w, List.of(w.position, w.availableAt, bytes)).asTable("due"))
+                .asTable("sized");
+        Select<?> chosen = DSL.select(sized.field(due.position)).from(sized).where(bytesBefore.lt(number("bytes")));
+        return new ClaimStatement(
+                w,
+                q.render(q.dsl.update(w.table)
+                        .set(w.state, WaitingColumns.DISPATCHING)
+                        .set(w.attempts, w.attempts.plus(ONE))
+                        .set(w.claim, number("claim"))
+                        .set(w.availableAt, q.now.plus(number("lease")))
+                        .where(q.in(w.position, chosen))
+                        .returningResult(w.rowColumns)));
+    }
+
+    @Override
+    public final List<WaitingTable.Row> claim(long claim, int maxRows, long lease) {
+        return claim(claim, maxRows, Long.MAX_VALUE, lease);
+    }
+
+    @Override
+    public final List<WaitingTable.Row> claim(long claim, int maxRows, long maxBytes, long lease) {
+        List<WaitingTable.Row> rows = database.write(
+                Database.Intent.WRITE,
+                session -> session.call(statement.sql)
+                        .with("claim", claim)
+                        .with("limit", maxRows)
+                        .with("bytes", maxBytes)
+                        .with("lease", lease)
+                        .list(statement.w::row));
+        return rows.stream().sorted(DUE_ORDER).toList();
+    }
+
+    @Override
+    public final void release(long position, long claim, long delay, String error) {
+        waiting.release(position, claim, delay, error);
+    }
+}

@@ -1,0 +1,249 @@
+package dev.topiccache.sql.internal.waiting;
+
+import static dev.topiccache.sql.internal.jdbc.SqlBuilder.ONE;
+import static dev.topiccache.sql.internal.jdbc.SqlBuilder.ZERO;
+import static dev.topiccache.sql.internal.jdbc.SqlBuilder.text;
+import static dev.topiccache.sql.internal.jdbc.SqlBuilder.unindexed;
+
+import dev.topiccache.CancelResult;
+import dev.topiccache.ScheduledMessage;
+import dev.topiccache.spi.ScheduleChange;
+import dev.topiccache.spi.WaitingTable;
+import dev.topiccache.sql.internal.jdbc.Call;
+import dev.topiccache.sql.internal.jdbc.Session;
+import dev.topiccache.sql.internal.jdbc.Sql;
+import dev.topiccache.sql.internal.jdbc.SqlBuilder;
+import dev.topiccache.sql.internal.log.LogTables;
+import java.sql.SQLException;
+import java.util.List;
+import org.jooq.Condition;
+import org.jooq.Field;
+import org.jooq.Select;
+import org.jooq.Table;
+import org.jooq.impl.DSL;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Replaces, cancels and retries waiting rows: it locks them, asks {@link ScheduleChange} what becomes of them, and
+ * writes that.
+ *
+ * <p>A row with a schedule key is inserted with the flag {@code unsettled}, which says that it has yet to replace
+ * others. A schedule does so in the same transaction, and an outbox row after the host's commit.
+ *
+ * <p>No claim looks at a row that is marked as replaced. It goes when its dispatch ends or its lease lapses, or when it
+ * is retried.
+ */
+final class WaitingChanges {
+    private static final int STEP = 1000;
+
+    private record LockedRow(
+            long position,
+            String topic,
+            @Nullable String idempotencyKey,
+            long dueAt,
+            long availableAt,
+            long claim,
+            boolean isSetAside,
+            boolean isMarked,
+            long readAt)
+            implements ScheduleChange.Candidate {}
+
+    /** Is 1 if there are unsettled rows, or marked ones whose lease has lapsed. */
+    final Field<Long> hasWork;
+
+    private final WaitingColumns w;
+    private final WaitingOriginals originals;
+    private final Field<Long> now;
+    private final Sql askForWork;
+    private final Sql firstUnsettled;
+    private final Sql lockEarlier;
+    private final Sql lockByScheduleKey;
+    private final Sql lockById;
+    private final Sql delete;
+    private final Sql mark;
+    private final Sql revive;
+    private final Sql clearUnsettled;
+    private final Sql deleteLapsed;
+
+    private WaitingChanges(SqlBuilder q) {
+        w = new WaitingColumns(q, null);
+        originals = WaitingOriginals.of(q);
+        now = q.now.as("now");
+        Field<Long> replaced = DSL.inline(WaitingColumns.REPLACED);
+        Condition lapsed = w.dispatch.eq(replaced).and(w.availableAt.le(q.now));
+        hasWork = DSL.when(
+                        SqlBuilder.exists(DSL.selectOne().from(w.table).where(w.unsettled.eq(ONE)))
+                                .or(SqlBuilder.exists(
+                                        DSL.selectOne().from(w.table).where(lapsed))),
+                        ONE)
+                .otherwise(ZERO)
+                .as("has_work");
+        askForWork = q.render(q.dsl.select(hasWork));
+        firstUnsettled = q.render(q.dsl.select(w.position)
+                .from(w.table)
+                .where(w.unsettled.eq(ONE))
+                .orderBy(w.indexedPosition)
+                .limit(DSL.inline(STEP)));
+        lockEarlier = locking(q, q.in(w.position, earlierPositions(q)));
+        lockByScheduleKey = locking(q, w.topic.eq(text("topic")).and(w.scheduleKey.eq(text("schedule_key"))));
+        lockById = locking(q, w.id.eq(text("id")));
+        Condition listed = q.in(w.position, "positions");
+        delete = q.render(q.dsl.deleteFrom(w.table).where(listed));
+        mark = q.render(q.dsl.update(w.table).set(w.dispatch, replaced).where(listed));
+        revive = q.render(q.dsl.update(w.table)
+                .set(w.state, WaitingColumns.WAITING)
+                .set(w.attempts, ZERO)
+                .set(w.availableAt, w.dueAt)
+                .where(listed));
+        clearUnsettled = q.render(q.dsl.update(w.table).set(w.unsettled, ZERO).where(listed));
+        deleteLapsed = q.render(q.dsl.deleteFrom(w.table).where(lapsed));
+    }
+
+    static WaitingChanges of(SqlBuilder q) {
+        return q.once(WaitingChanges.class, WaitingChanges::new);
+    }
+
+    /**
+     * Locks the rows that wait before those that are claimed or set aside. PostgreSQL's append procedure changes them
+     * in that order, and the opposite one could deadlock with it.
+     */
+    private Sql locking(SqlBuilder q, Condition which) {
+        Condition waits = w.claim.eq(ZERO).and(w.state.ne(WaitingColumns.SET_ASIDE));
+        return q.render(q.locking(q.dsl.select(
+                        w.position,
+                        w.topic,
+                        w.idempotencyKey,
+                        w.dueAt,
+                        w.availableAt,
+                        w.claim,
+                        w.state,
+                        w.dispatch,
+                        now)
+                .from(w.table)
+                .where(which)
+                .orderBy(DSL.when(waits, ZERO).otherwise(ONE), w.position)));
+    }
+
+    /**
+     * Finds the rows that came before the unsettled ones at {@code @positions}, with their schedule keys. A repeat of a
+     * message in the log replaces nothing. Only the last row of each schedule key is joined, or many rows with one would
+     * cost their number squared. So would locking the unscheduled outbox rows, which are never replaced.
+     */
+    private static Select<?> earlierPositions(SqlBuilder q) {
+        WaitingColumns newer = new WaitingColumns(q, "newer");
+        WaitingColumns older = new WaitingColumns(q, "older");
+        WaitingColumns newest = new WaitingColumns(q, "newest");
+        LogTables.Messages m = new LogTables.Messages(q);
+        LogTables.UsedKeys k = new LogTables.UsedKeys(q);
+        Condition repeat = DSL.or(
+                SqlBuilder.exists(DSL.selectOne().from(m.table).where(m.id.eq(newer.id))),
+                SqlBuilder.exists(DSL.selectOne()
+                        .from(k.table)
+                        .where(k.topic.eq(newer.topic), k.key.eq(newer.idempotencyKey))
+                        .and(unindexed(k.lapsesAt).gt(q.now))));
+        Table<?> last = DSL.select(
+                        unindexed(newer.topic).as("topic"),
+                        unindexed(newer.scheduleKey).as("schedule_key"),
+                        DSL.max(unindexed(newer.position)).as("position"))
+                .from(newer.table)
+                .where(q.in(newer.position, "positions"), DSL.not(repeat))
+                .groupBy(unindexed(newer.topic), unindexed(newer.scheduleKey))
+                .asTable("newest");
+        return DSL.select(older.position)
+                .from(q.seek(last, older, older.topic.eq(newest.topic).and(older.scheduleKey.eq(newest.scheduleKey))))
+                .where(unindexed(older.dueAt).ne(DSL.inline(WaitingTable.AT_ONCE)))
+                .and(unindexed(older.unsettled)
+                        .eq(ZERO)
+                        .or(unindexed(older.position).lt(newest.position)));
+    }
+
+    boolean hasWork(Session session) throws SQLException {
+        return session.call(askForWork).number() != 0;
+    }
+
+    /**
+     * Lets the first unsettled rows replace others, and returns whether there may be more. The caller has locked the
+     * schedule keys.
+     */
+    boolean replaceForUnsettled(Session session) throws SQLException {
+        long[] positions = session.call(firstUnsettled).numbers();
+        if (positions.length > 0) {
+            write(session, ScheduleChange.replace(read(session.call(lockEarlier).with("positions", positions))));
+            session.call(clearUnsettled).with("positions", positions).update();
+        }
+        return positions.length == STEP;
+    }
+
+    /** Deletes the marked rows whose lease has lapsed. */
+    void deleteLapsed(Session session) throws SQLException {
+        session.call(deleteLapsed).update();
+    }
+
+    void replace(Session session, String topic, String scheduleKey) throws SQLException {
+        write(session, ScheduleChange.replace(lock(session, topic, scheduleKey)));
+    }
+
+    CancelResult cancel(Session session, String topic, String scheduleKey) throws SQLException {
+        return cancel(session, lock(session, topic, scheduleKey));
+    }
+
+    CancelResult cancelById(Session session, String id) throws SQLException {
+        return cancel(session, lock(session, id));
+    }
+
+    private CancelResult cancel(Session session, List<LockedRow> rows) throws SQLException {
+        ScheduleChange<LockedRow> change = ScheduleChange.cancel(rows, rows.isEmpty() ? 0 : rows.get(0).readAt);
+        write(session, change);
+        return change.cancelResult();
+    }
+
+    boolean retry(Session session, String id) throws SQLException {
+        boolean revived = false;
+        for (LockedRow row : lock(session, id)) {
+            boolean taken = originals
+                    .byIdempotencyKey(session, row.topic, row.idempotencyKey)
+                    .isPresent();
+            ScheduleChange<LockedRow> change = ScheduleChange.retry(row, taken);
+            write(session, change);
+            revived |= !change.revived().isEmpty();
+        }
+        return revived;
+    }
+
+    private List<LockedRow> lock(Session session, String topic, String scheduleKey) throws SQLException {
+        return read(session.call(lockByScheduleKey).with("topic", topic).with("schedule_key", scheduleKey));
+    }
+
+    private List<LockedRow> lock(Session session, String id) throws SQLException {
+        return read(session.call(lockById).with("id", id));
+    }
+
+    private List<LockedRow> read(Call locking) throws SQLException {
+        return locking.list(row -> new LockedRow(
+                row.number(w.position),
+                row.text(w.topic),
+                row.textOrNull(w.idempotencyKey),
+                row.number(w.dueAt),
+                row.number(w.availableAt),
+                row.number(w.claim),
+                w.state(row) == ScheduledMessage.State.SET_ASIDE,
+                row.number(w.dispatch) == WaitingColumns.REPLACED,
+                row.number(now)));
+    }
+
+    private void write(Session session, ScheduleChange<LockedRow> change) throws SQLException {
+        update(session, delete, change.deleted());
+        update(session, mark, change.marked());
+        update(session, revive, change.revived());
+    }
+
+    private static void update(Session session, Sql statement, List<LockedRow> rows) throws SQLException {
+        if (!rows.isEmpty()) {
+            session.call(statement)
+                    .with(
+                            "positions",
+                            rows.stream().mapToLong(LockedRow::position).toArray())
+                    .update();
+        }
+    }
+}
