@@ -7,26 +7,33 @@ import org.jspecify.annotations.Nullable;
 
 /** The only way into the log. It has a connection of its own, so readers cannot starve it. */
 public interface Appender {
-    /** Means that no earlier attempt at a batch can have been committed. */
+    /** The {@link Batch#doubtAfter()} of a batch that no earlier attempt can have committed. */
     long NO_DOUBT = Long.MAX_VALUE;
 
-    /** A doubt that holds even if nothing was ever removed: the batch finds its originals, and appends nothing. */
+    /**
+     * The {@link Batch#doubtAfter()} of a batch that only asks which of its messages are in the log already, as when the
+     * store is full. It is below every sequence, so each message is skipped, as a {@link Duplicate} or else as in doubt.
+     */
     long ONLY_REPEATS = -1;
 
     /**
-     * Appends a batch in one transaction, under a lock that all nodes share. In that transaction it:
+     * Appends a batch in one transaction, under a lock that all nodes share. {@link AppendPlan} makes the decisions for
+     * a store that can call it. The transaction:
      *
      * <ol>
-     *   <li>fails as {@code STALE} unless the settings have the given version and the mirror the expected position,
-     *       and then stores the mirror's next position;
-     *   <li>deletes each message's waiting row, and skips the message if that row, with that claim, is not there;
-     *   <li>skips a message whose id is in the log, or else whose idempotency key has not lapsed;
-     *   <li>skips all others as in doubt, if a sequence above {@code doubtAfter} was ever removed;
-     *   <li>numbers the rest from the head on, with the one time that {@link LogTime} gives, and stores their keys.
-     *       Lifetimes and the keys' window run from the store's present time;
-     *   <li>deletes the replaceable waiting rows that have the topic and schedule key of one of them;
-     *   <li>opens an epoch at the first of them, if the store may have lost or replaced data since the last one,
-     *       or if their time is before the head's.
+     *   <li>fails as {@code STALE} if the settings do not have the batch's version, or its mirror is not at the expected
+     *       position. Otherwise it stores the mirror's next position;
+     *   <li>deletes the waiting row that a message comes from. If that row is gone, is set aside or has another claim,
+     *       the message is skipped as {@link Dropped#TAKEN};
+     *   <li>skips a message as a {@link Duplicate} if its id is in the log, or else if its topic has seen its idempotency
+     *       key and the key has not lapsed;
+     *   <li>skips all other messages as {@link Dropped#IN_DOUBT}, if a sequence above {@link Batch#doubtAfter()} was
+     *       ever removed;
+     *   <li>gives the remaining messages the sequences after the head and the time from {@link LogTime}, and stores them
+     *       and their idempotency keys. Lifetimes and the keys' window run from the store's present time;
+     *   <li>deletes the waiting rows that those messages replace, by topic and schedule key;
+     *   <li>opens an epoch at the first of those messages, if the store may have lost or replaced data since its newest
+     *       epoch was opened, or if their time is before the head's.
      * </ol>
      *
      * @param batch the batch
@@ -35,8 +42,8 @@ public interface Appender {
     Appended append(Batch batch);
 
     /**
-     * Appends a mirror's copies as {@link #append(Batch)} does, each with its route. A store that keeps no routes cannot
-     * stop a removed message from coming back through a ring of mirrors.
+     * Appends a mirror's copies as {@link #append(Batch)} does, and stores with each its route: the stores that it has
+     * come through. A store that keeps no routes cannot stop a removed message from coming back through a ring of mirrors.
      *
      * @param batch the batch
      * @param routes for each message, a text that only core reads; see {@link LogReader#routesAt}
@@ -46,7 +53,7 @@ public interface Appender {
         return append(batch);
     }
 
-    /** Makes the connection if there is none. As it sends no message, its failure never leaves one in doubt. */
+    /** Connects, unless it is connected. It sends no message, so after a failure here the batch is known not to be stored. */
     default void connect() {}
 
     /** {@return whether {@link #append} would start at once, without connecting} */
@@ -63,7 +70,8 @@ public interface Appender {
      * @param settingsVersion the version of the settings that the messages were prepared under
      * @param messages the messages; no two share an id, or a topic and idempotency key
      * @param idempotencyWindow how long their idempotency keys hold
-     * @param doubtAfter a head from before an earlier attempt that may have been committed, {@link #NO_DOUBT} or
+     * @param doubtAfter for the retry of an attempt whose answer was lost, a head from before that attempt. If nothing
+     *     above it was removed, a message that is not in the log was never stored. Otherwise {@link #NO_DOUBT} or
      *     {@link #ONLY_REPEATS}
      * @param mirror a position to store with them, or null
      */
@@ -83,8 +91,8 @@ public interface Appender {
      * @param size the bytes that it counts as
      * @param lifetime how long it lives from the store's present time
      * @param notAfter when it expires at the latest
-     * @param idempotencyKey its key, or null
-     * @param scheduleKey the key of the waiting message that it replaces, or null
+     * @param idempotencyKey its idempotency key, or null
+     * @param scheduleKey the schedule key of the waiting message that it replaces, or null
      * @param waitingPosition the position of the waiting row that it comes from, or 0
      * @param claim that row's claim, or 0 if it has none
      */
@@ -110,7 +118,7 @@ public interface Appender {
     }
 
     /**
-     * A step of a mirror's position.
+     * A change of a mirror's position.
      *
      * @param name the mirror's name
      * @param expected the position that must be stored; empty if none must be
@@ -139,7 +147,7 @@ public interface Appender {
      */
     record Duplicate(String id, Marker marker) implements Skipped {}
 
-    /** A reason that has no details. */
+    /** Why a message that repeats no other was not appended. */
     enum Dropped implements Skipped {
         /** Its waiting row was fired, cancelled or claimed by somebody else. */
         TAKEN,

@@ -47,7 +47,7 @@ public interface LogReader {
     }
 
     /**
-     * Reads the state, and then a message if the state vouches for it, from the same server.
+     * Reads the state, and then a message if the state shows that it can be trusted, from the same server.
      *
      * @param id the message's id
      * @param through the highest sequence to accept given the state; with 0 the message is not looked for
@@ -68,7 +68,7 @@ public interface LogReader {
     Slice<Row> rowsAt(long[] sequences, long maxBytes);
 
     /**
-     * Reads messages without their contents, and with no bound on bytes.
+     * Reads the summaries of messages, and with no bound on bytes.
      *
      * @param scan what to read
      * @return at least one message, or else some progress
@@ -76,7 +76,7 @@ public interface LogReader {
     Slice<Key> keys(Scan scan);
 
     /**
-     * {@return those of the messages that are stored, in order, without their contents}
+     * {@return the summaries of those of the messages that are stored, in order}
      *
      * @param sequences rising sequences
      */
@@ -115,7 +115,9 @@ public interface LogReader {
     long unexpiredThrough(long after, long now);
 
     /**
-     * {@return some of the topics' watermarks that pass a filter, in no order}
+     * {@return some of the topics' watermarks that pass a filter, in no order} A topic that lost an unexpired message
+     * after the filter's version counts as alive at the filter's time, and its {@code aliveAt} is raised to that;
+     * {@link StoredWatermark} does this.
      *
      * @param filter which ones
      * @param limit how many at most
@@ -210,7 +212,7 @@ public interface LogReader {
     record Row(long sequence, String id, String topic, long publishedAt, long expiresAt, Body body) {}
 
     /**
-     * A stored message without its contents.
+     * A message's summary: what is stored of it, without its id and contents.
      *
      * @param sequence its sequence
      * @param topic its topic
@@ -227,7 +229,7 @@ public interface LogReader {
      * @param sequence their sequence
      * @param time when they entered the log
      * @param version the {@link State#removals()} of the step that removed them
-     * @param aliveAt the last moment before their expiry, whether or not they were removed earlier
+     * @param aliveAt the last moment at which they were both stored and not expired
      */
     record Watermark(String topic, long sequence, long time, long version, long aliveAt) {}
 

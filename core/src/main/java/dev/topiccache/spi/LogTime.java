@@ -26,12 +26,8 @@ public final class LogTime {
         return headTime - now > LONGEST_STANDSTILL ? now : Math.max(now, headTime);
     }
 
-    /**
-     * {@return a random id for a new epoch}
-     *
-     * @param timeFalls whether the epoch's first message has an earlier time than the head before it
-     */
-    public static long newEpochId(boolean timeFalls) {
+    /** Returns a random id for a new epoch, from a small range if its first message is earlier than the head before it. */
+    static long newEpochId(boolean timeFalls) {
         SecureRandom random = new SecureRandom();
         return timeFalls ? random.nextLong(FALLING_IDS) : random.nextLong();
     }

@@ -6,6 +6,7 @@ import dev.topiccache.spi.LogReader;
 import dev.topiccache.spi.Micros;
 import dev.topiccache.spi.SettingsTable;
 import dev.topiccache.spi.StoreException;
+import dev.topiccache.spi.StoredWatermark;
 import dev.topiccache.spi.TopicPrefixes;
 import java.security.SecureRandom;
 import java.time.Clock;
@@ -124,7 +125,7 @@ final class Data {
         return topic;
     }
 
-    /** Finds the message in the log that a new one repeats, by its id or else by its key. */
+    /** Finds the message in the log that a new one repeats, by its id or else by its idempotency key. */
     Optional<Appender.Duplicate> original(String id, String topic, @Nullable String idempotencyKey, long now) {
         Stored stored = byId.get(id);
         if (stored != null) {
@@ -165,5 +166,12 @@ final class Data {
         final NavigableMap<Long, Stored> log = new TreeMap<>();
         long bytes;
         LogReader.@Nullable Watermark watermark;
+        /** See {@link StoredWatermark#earlyVersion()}. */
+        long earlyVersion;
+
+        StoredWatermark storedWatermark(String name) {
+            return new StoredWatermark(
+                    watermark != null ? watermark : new LogReader.Watermark(name, 0, 0, 0, 0), earlyVersion);
+        }
     }
 }

@@ -1,12 +1,9 @@
 package dev.topiccache.memory;
 
+import dev.topiccache.spi.AppendPlan;
 import dev.topiccache.spi.Appender;
 import dev.topiccache.spi.LogReader;
-import dev.topiccache.spi.LogTime;
-import dev.topiccache.spi.StoreException;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
@@ -33,70 +30,68 @@ final class MemoryAppender implements Appender {
     @Override
     public Appended append(Batch batch, List<String> routes) {
         return access.read(data -> {
+            // A batch from before a change of mode is stale rather than refused.
             data.checkVersion(batch.settingsVersion());
             data.settings.mode().check(false);
+            LogReader.State state = data.state();
+            AppendPlan plan = AppendPlan.of(batch, state, false, new MemoryLookups(data, state.now()));
             MirrorAdvance mirror = batch.mirror();
             if (mirror != null) {
-                if (!mirror.expected().equals(data.mirrors.getOrDefault(mirror.name(), ""))) {
-                    throw StoreException.stale();
-                }
                 data.mirrors.put(mirror.name(), mirror.next());
             }
-            Appended appended = insert(data, batch, routes);
+            write(data, plan, plan.withoutSkipped(routes));
             // This node learns of its own commits from the answer.
             data.listeners.stream()
                     .filter(listener -> !listener.equals(own))
                     .forEach(listener -> listener.accept(data.head));
-            return appended;
+            return plan.result();
         });
     }
 
-    private static Appended insert(Data data, Batch batch, List<String> routes) {
-        long now = data.now();
-        long time = LogTime.next(now, data.headTime);
-        long previousHead = data.head;
-        Map<Integer, Skipped> skipped = new HashMap<>();
-        for (int i = 0; i < batch.messages().size(); i++) {
-            NewMessage message = batch.messages().get(i);
-            Skipped reason = reasonToSkip(data, message, batch.doubtAfter(), now);
-            if (reason != null) {
-                skipped.put(i, reason);
-                continue;
-            }
-            long sequence = data.head + 1;
-            if (time < data.headTime) {
-                data.epochs.add(new LogReader.Epoch(LogTime.newEpochId(true), sequence));
-            }
+    private static void write(Data data, AppendPlan plan, List<String> routes) {
+        plan.newEpoch().ifPresent(data.epochs::add);
+        for (int i = 0; i < plan.messages().size(); i++) {
+            NewMessage message = plan.messages().get(i);
+            long sequence = plan.sequence(i);
             if (!routes.isEmpty()) {
                 data.routes.put(sequence, routes.get(i));
             }
             data.insert(
                     new LogReader.Row(
-                            sequence, message.id(), message.topic(), time, message.expiresAt(now), message.body()),
+                            sequence,
+                            message.id(),
+                            message.topic(),
+                            plan.time(),
+                            plan.expiresAt(message),
+                            message.body()),
                     message.size());
-            String key = message.idempotencyKey();
-            if (key != null) {
+            String idempotencyKey = message.idempotencyKey();
+            if (idempotencyKey != null) {
                 data.useKey(new Data.UsedKey(
-                        new Data.TopicKey(message.topic(), key),
+                        new Data.TopicKey(message.topic(), idempotencyKey),
                         message.id(),
                         sequence,
-                        time,
-                        now + batch.idempotencyWindow()));
+                        plan.time(),
+                        plan.keysLapseAt()));
             }
             data.waiting.replace(message.topic(), message.scheduleKey());
         }
-        return new Appended(previousHead, time, data.epoch(), skipped);
     }
 
-    private static @Nullable Skipped reasonToSkip(Data data, NewMessage message, long doubtAfter, long now) {
-        if (message.waitingPosition() != 0
-                && data.waiting.take(message.waitingPosition(), message.claim()).isEmpty()) {
-            return Dropped.TAKEN;
+    private record MemoryLookups(Data data, long now) implements AppendPlan.Lookups<RuntimeException> {
+        @Override
+        public String mirrorPosition(String name) {
+            return data.mirrors.getOrDefault(name, "");
         }
-        Optional<Duplicate> original = data.original(message.id(), message.topic(), message.idempotencyKey(), now);
-        if (original.isPresent()) {
-            return original.get();
+
+        @Override
+        public boolean takeWaitingRow(NewMessage message) {
+            return data.waiting.take(message.waitingPosition(), message.claim()).isPresent();
         }
-        return data.removedThrough > doubtAfter ? Dropped.IN_DOUBT : null;
+
+        @Override
+        public Optional<Duplicate> original(NewMessage message) {
+            return data.original(message.id(), message.topic(), message.idempotencyKey(), now);
+        }
     }
 }

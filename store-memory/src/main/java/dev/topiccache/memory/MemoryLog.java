@@ -2,6 +2,7 @@ package dev.topiccache.memory;
 
 import dev.topiccache.Topics;
 import dev.topiccache.spi.LogReader;
+import dev.topiccache.spi.StoredWatermark;
 import dev.topiccache.spi.TopicPrefixes;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -49,25 +50,25 @@ final class MemoryLog implements LogReader {
     }
 
     private static <T> Slice<T> scan(Data data, Scan scan, long maxBytes, Function<Data.Stored, T> part) {
-        Comparator<Head> rising = Comparator.comparingLong(head -> head.stored.sequence());
-        PriorityQueue<Head> heads = new PriorityQueue<>(scan.backward() ? rising.reversed() : rising);
+        Comparator<NextMessage> rising = Comparator.comparingLong(next -> next.stored.sequence());
+        PriorityQueue<NextMessage> queue = new PriorityQueue<>(scan.backward() ? rising.reversed() : rising);
         for (NavigableMap<Long, Data.Stored> source : sources(data, scan)) {
             NavigableMap<Long, Data.Stored> range = source.subMap(scan.after(), false, scan.through(), true);
-            Head.offer(
-                    heads,
+            NextMessage.offer(
+                    queue,
                     (scan.backward() ? range.descendingMap() : range).values().iterator());
         }
         List<T> items = new ArrayList<>();
         long bytes = 0;
-        for (int examined = 1; !heads.isEmpty(); examined++) {
-            Head head = heads.remove();
-            Head.offer(heads, head.rest);
-            if (scan.topics().matches(head.stored.key().topic())) {
-                items.add(part.apply(head.stored));
-                bytes += head.stored.row().body().length();
+        for (int examined = 1; !queue.isEmpty(); examined++) {
+            NextMessage next = queue.remove();
+            NextMessage.offer(queue, next.rest);
+            if (scan.topics().matches(next.stored.key().topic())) {
+                items.add(part.apply(next.stored));
+                bytes += next.stored.row().body().length();
             }
             if (items.size() == scan.maxRows() || bytes >= maxBytes || examined == MAX_EXAMINED) {
-                return new Slice<>(items, scan.reachedAt(head.stored.sequence()));
+                return new Slice<>(items, scan.reachedAt(next.stored.sequence()));
             }
         }
         return new Slice<>(items, scan.end());
@@ -175,15 +176,21 @@ final class MemoryLog implements LogReader {
                             .map(topic -> topic.watermark)
                             .filter(Objects::nonNull)
                     : data.watermarks.tailMap(filter.afterSequence(), false).values().stream();
-            return candidates.filter(filter::test).limit(limit).toList();
+            return candidates
+                    .filter(mark -> filter.topics().matches(mark.topic()))
+                    .map(mark -> new StoredWatermark(
+                            mark, Objects.requireNonNull(data.topics.get(mark.topic())).earlyVersion))
+                    .flatMap(stored -> stored.seenThrough(filter).stream())
+                    .limit(limit)
+                    .toList();
         });
     }
 
     /** The next message of one of the logs that are being merged. */
-    private record Head(Data.Stored stored, Iterator<Data.Stored> rest) {
-        static void offer(PriorityQueue<Head> heads, Iterator<Data.Stored> source) {
+    private record NextMessage(Data.Stored stored, Iterator<Data.Stored> rest) {
+        static void offer(PriorityQueue<NextMessage> queue, Iterator<Data.Stored> source) {
             if (source.hasNext()) {
-                heads.add(new Head(source.next(), source));
+                queue.add(new NextMessage(source.next(), source));
             }
         }
     }

@@ -4,6 +4,7 @@ import dev.topiccache.spi.Catalog;
 import dev.topiccache.spi.LogReader;
 import dev.topiccache.spi.Removals;
 import dev.topiccache.spi.StoreException;
+import dev.topiccache.spi.StoredWatermark;
 import dev.topiccache.spi.TopicPrefixes;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -16,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A memory store's counts and removals. Messages are counted as they are appended, so nothing is left to fold. */
 final class MemoryUpkeep implements Catalog, Removals {
-    private static final int STEP = 2000;
+    private static final int ROWS_PER_STEP = 2000;
 
     private final Access access;
 
@@ -121,7 +122,7 @@ final class MemoryUpkeep implements Catalog, Removals {
                     data,
                     data.byExpiry.stream()
                             .takeWhile(stored -> stored.key().expiresAt() <= now)
-                            .limit(STEP)
+                            .limit(ROWS_PER_STEP)
                             .toList(),
                     false);
         });
@@ -131,42 +132,33 @@ final class MemoryUpkeep implements Catalog, Removals {
         long now = data.now();
         data.removals += messages.isEmpty() ? 0 : 1;
         for (Data.Stored stored : messages) {
-            LogReader.Key key = stored.key();
-            Data.Topic topic = Objects.requireNonNull(data.topics.get(key.topic()));
-            data.log.remove(key.sequence());
+            LogReader.Key summary = stored.key();
+            Data.Topic topic = Objects.requireNonNull(data.topics.get(summary.topic()));
+            data.log.remove(summary.sequence());
             data.byId.remove(stored.row().id());
-            data.routes.remove(key.sequence());
+            data.routes.remove(summary.sequence());
             data.byExpiry.remove(stored);
-            data.bytes -= key.size();
-            data.removedThrough = Math.max(data.removedThrough, key.sequence());
-            topic.log.remove(key.sequence());
-            topic.bytes -= key.size();
+            data.bytes -= summary.size();
+            data.removedThrough = Math.max(data.removedThrough, summary.sequence());
+            topic.log.remove(summary.sequence());
+            topic.bytes -= summary.size();
             if (topic.log.isEmpty()) {
-                data.emptySince.put(key.topic(), now);
+                data.emptySince.put(summary.topic(), now);
             }
             if (!retraction) {
-                raiseWatermark(data, topic, key);
+                raiseWatermark(data, topic, summary, now);
             }
         }
         return messages.size();
     }
 
-    private static void raiseWatermark(Data data, Data.Topic topic, LogReader.Key gone) {
-        long aliveAt = gone.expiresAt() - 1;
-        LogReader.Watermark mark =
-                new LogReader.Watermark(gone.topic(), gone.sequence(), gone.publishedAt(), data.removals, aliveAt);
-        LogReader.Watermark old = topic.watermark;
-        if (old != null) {
-            data.watermarks.remove(old.sequence());
-            mark = new LogReader.Watermark(
-                    gone.topic(),
-                    Math.max(old.sequence(), mark.sequence()),
-                    Math.max(old.time(), mark.time()),
-                    data.removals,
-                    Math.max(old.aliveAt(), aliveAt));
-        }
-        topic.watermark = mark;
-        data.watermarks.put(mark.sequence(), mark);
+    private static void raiseWatermark(Data data, Data.Topic topic, LogReader.Key removed, long now) {
+        StoredWatermark old = topic.storedWatermark(removed.topic());
+        StoredWatermark raised = old.raisedBy(removed, data.removals, now);
+        topic.watermark = raised.watermark();
+        topic.earlyVersion = raised.earlyVersion();
+        data.watermarks.remove(old.watermark().sequence());
+        data.watermarks.put(raised.watermark().sequence(), raised.watermark());
     }
 
     @Override
@@ -175,7 +167,7 @@ final class MemoryUpkeep implements Catalog, Removals {
             long now = data.now();
             List<Data.UsedKey> lapsed = data.keysByLapse.stream()
                     .takeWhile(used -> used.lapsesAt() <= now)
-                    .limit(STEP)
+                    .limit(ROWS_PER_STEP)
                     .toList();
             for (Data.UsedKey used : lapsed) {
                 data.keysByLapse.remove(used);
@@ -190,7 +182,7 @@ final class MemoryUpkeep implements Catalog, Removals {
         access.remove(data -> {
             List<String> names = data.emptySince.entrySet().stream()
                     .takeWhile(empty -> empty.getValue() <= emptySince)
-                    .limit(STEP)
+                    .limit(ROWS_PER_STEP)
                     .map(Map.Entry::getKey)
                     .toList();
             for (String name : names) {

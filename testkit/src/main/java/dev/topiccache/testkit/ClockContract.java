@@ -103,6 +103,24 @@ abstract class ClockContract extends Concern {
     }
 
     @Test
+    void anOldPurgeDoesNotMakeALaterSweepAGap() {
+        TopicCache cache = node();
+        cache.publish("t", "purged");
+        cache.admin().purge(T);
+        publish(cache, "t", "expires before the start", MINUTE);
+        cache.publish("t", "kept");
+        clock.advance(MINUTE);
+        Replay replay = cache.replay(T, Since.all());
+        DurableConsumer consumer = consumer(cache, Since.lastPerTopic());
+
+        cache.admin().runDueWork();
+
+        assertReplay(replay, COMPLETE, "kept");
+        assertEquals(List.of("kept"), fetch(consumer));
+        assertEquals(List.of(), gaps);
+    }
+
+    @Test
     void aSubscriptionThatSawAClockFarAheadStillGetsLaterMessages() {
         TopicCache cache = node(options -> options.pollingInterval(HOUR));
         clock.advance(YEAR);

@@ -5,16 +5,18 @@ import static dev.topiccache.sql.internal.jdbc.SqlBuilder.given;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.number;
 
 import dev.topiccache.spi.LogReader;
-import dev.topiccache.sql.internal.jdbc.MessageValues;
+import dev.topiccache.spi.StoredWatermark;
+import dev.topiccache.sql.internal.jdbc.Call;
 import dev.topiccache.sql.internal.jdbc.Session;
 import dev.topiccache.sql.internal.jdbc.Sql;
 import dev.topiccache.sql.internal.jdbc.SqlBuilder;
 import dev.topiccache.sql.internal.log.LogTables;
 import java.sql.SQLException;
 import java.util.Arrays;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.function.Function;
-import java.util.function.ToLongFunction;
+import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Collectors;
 import org.jooq.Field;
 import org.jooq.impl.DSL;
@@ -22,138 +24,154 @@ import org.jooq.impl.DSL;
 /** Deletes messages and takes them out of every count, within a transaction that holds the totals row's lock. */
 final class MessageRemoval {
     /** The totals row and the time, as of taking its lock. */
-    record Locked(long folded, long removals, long now) {
+    record LockedTotals(long folded, long removals, long now) {
         /** Follows the clock where it can, so that a failover which lost a version does not give it out again. */
         long nextVersion() {
             return Math.max(removals + 1, now);
         }
     }
 
+    /** A topic's row as it is to be written. */
+    private record LoweredTopic(long messages, long bytes, StoredWatermark gone) {}
+
+    private static final Field<Long> NOW = LogTables.computed("store_time");
+
+    private final LogTables.Messages m;
+    private final LogTables.TotalsRow t;
+    private final LogTables.TopicRows p;
+    private final LogTables.Segments s;
     private final Sql lock;
     private final Sql delete;
-    private final Sql lowerTopics;
+    private final Sql readTopics;
+    private final Sql writeTopics;
     private final Sql lowerSegments;
     private final Sql dropSegments;
-    private final Sql emptied;
     private final Sql lowerTotals;
 
     MessageRemoval(SqlBuilder q) {
-        LogTables.Messages m = new LogTables.Messages(q);
-        LogTables.TotalsRow t = new LogTables.TotalsRow(q);
-        LogTables.TopicRows p = new LogTables.TopicRows(q);
-        LogTables.Segments s = new LogTables.Segments(q);
-        lock = q.render(q.locking(q.dsl.select(t.folded, t.removals, q.now).from(t.table)));
-        delete = q.render(
-                DSL.query(
-                        "{0} returning sequence, topic, published_at, expires_at, size",
-                        q.dsl.deleteFrom(m.table).where(q.in(m.sequence, "sequences"))),
-                "sequences");
-        lowerTopics = q.render(
-                q.dsl.update(p.table)
-                        .set(p.messages, p.messages.minus(given(p.messages)))
-                        .set(p.bytes, p.bytes.minus(given(p.bytes)))
-                        .set(p.goneSequence, DSL.greatest(p.goneSequence, given(p.goneSequence)))
-                        .set(p.goneTime, DSL.greatest(p.goneTime, given(p.goneTime)))
-                        .set(p.goneAliveAt, DSL.greatest(p.goneAliveAt, given(p.goneAliveAt)))
-                        .set(p.goneVersion, DSL.greatest(p.goneVersion, number("version")))
-                        .set(p.emptiedAt, DSL.when(p.messages.eq(given(p.messages)), number("time")))
-                        .from(q.rows(List.of(p.topic, p.messages, p.bytes, p.goneSequence, p.goneTime, p.goneAliveAt)))
-                        .where(q.keyIs(List.of(p.topic), List.of(given(p.topic)))),
-                "topic",
-                "messages",
-                "bytes",
-                "gone_sequence",
-                "gone_time",
-                "gone_alive_at",
-                "version",
-                "time");
-        List<Field<?>> segment = List.of(s.topic, s.segment, s.messages);
-        List<Field<?>> key = List.of(s.era, s.topic, s.segment);
+        m = new LogTables.Messages(q);
+        t = new LogTables.TotalsRow(q);
+        p = new LogTables.TopicRows(q);
+        s = new LogTables.Segments(q);
+        lock = q.render(
+                q.locking(q.dsl.select(t.folded, t.removals, q.now.as(NOW)).from(t.table)));
+        delete =
+                q.render(q.returning(q.dsl.deleteFrom(m.table).where(q.in(m.sequence, "sequences")), m.summaryColumns));
+        List<Field<?>> changed = List.of(
+                p.messages, p.bytes, p.goneSequence, p.goneTime, p.goneVersion, p.goneAliveAt, p.goneEarlyVersion);
+        List<Field<?>> columns = SqlBuilder.concat(List.of(p.topic), changed);
+        readTopics = q.render(q.dsl.select(columns).from(p.table).where(q.in(p.topic, "topics")));
+        Map<Field<?>, Field<?>> values = new LinkedHashMap<>();
+        changed.forEach(column -> values.put(column, given(column)));
+        values.put(p.emptiedAt, DSL.when(given(p.messages).eq(ZERO), number("time")));
+        writeTopics = q.render(
+                q.updateForRows(q.dsl.update(p.table).set(values), List.of(p.topic), List.of(given(p.topic)), columns));
+        List<Field<?>> primaryKey = List.of(s.era, s.topic, s.segment);
         List<Field<?>> givenKey = List.of(LogTables.eraOf(given(s.segment)), given(s.topic), given(s.segment));
-        lowerSegments = q.render(
-                q.dsl.update(s.table)
-                        .set(s.messages, s.messages.minus(given(s.messages)))
-                        .from(q.rows(segment))
-                        .where(q.keyIs(key, givenKey)),
-                SqlBuilder.names(segment));
-        dropSegments = q.render(
-                q.deleteForRows(s, key, givenKey, List.of(s.topic, s.segment), s.messages.eq(ZERO)),
-                "topic",
-                "segment");
-        emptied = q.render(
-                q.dsl.selectCount().from(p.table).where(q.in(p.topic, "topics"), p.messages.eq(ZERO)), "topics");
-        lowerTotals = q.render(
-                q.dsl.update(t.table)
-                        .set(t.messages, t.messages.minus(number("messages")))
-                        .set(t.bytes, t.bytes.minus(number("bytes")))
-                        .set(t.topics, t.topics.minus(number("topics")))
-                        .set(t.removals, number("version"))
-                        .set(t.removedThrough, DSL.greatest(t.removedThrough, number("through"))),
-                "messages",
-                "bytes",
-                "topics",
-                "version",
-                "through");
+        lowerSegments = q.render(q.updateForRows(
+                q.dsl.update(s.table).set(s.messages, s.messages.minus(given(s.messages))),
+                primaryKey,
+                givenKey,
+                List.of(s.topic, s.segment, s.messages)));
+        dropSegments =
+                q.render(q.deleteForRows(s, primaryKey, givenKey, List.of(s.topic, s.segment), s.messages.eq(ZERO)));
+        lowerTotals = q.render(q.dsl.update(t.table)
+                .set(t.messages, t.messages.minus(number("messages")))
+                .set(t.bytes, t.bytes.minus(number("bytes")))
+                .set(t.topics, t.topics.minus(number("topics")))
+                .set(t.removals, number("version"))
+                .set(t.removedThrough, DSL.greatest(t.removedThrough, number("through"))));
     }
 
-    Locked lock(Session session) throws SQLException {
-        return session.one(lock, row -> new Locked(row.getLong(1), row.getLong(2), row.getLong(3)));
+    LockedTotals lock(Session session) throws SQLException {
+        return session.call(lock)
+                .one(row -> new LockedTotals(row.number(t.folded), row.number(t.removals), row.number(NOW)));
     }
 
-    /** Removes those of the sequences that are folded and stored, and returns their keys. */
-    List<LogReader.Key> remove(Session session, Locked locked, long[] sequences, boolean retraction)
+    /** Removes those of the sequences that are folded and stored, and returns their summaries. */
+    List<LogReader.Key> remove(Session session, LockedTotals locked, long[] sequences, boolean retraction)
             throws SQLException {
         long[] folded = Arrays.stream(sequences)
                 .filter(sequence -> sequence <= locked.folded)
                 .toArray();
-        List<LogReader.Key> removed = session.list(delete, LogTables.Messages::key, folded);
+        List<LogReader.Key> removed =
+                session.call(delete).with("sequences", folded).list(m::summary);
         if (removed.isEmpty()) {
             return removed;
         }
-        List<List<LogReader.Key>> byTopic = groups(removed, LogReader.Key::topic);
-        Object topics = MessageValues.texts(byTopic, keys -> keys.get(0).topic());
-        // A retraction raises no watermark.
-        Function<ToLongFunction<LogReader.Key>, long[]> gone =
-                value -> MessageValues.numbers(byTopic, keys -> retraction ? 0 : highest(keys, value));
-        session.updateRows(
-                lowerTopics,
-                topics,
-                MessageValues.numbers(byTopic, List::size),
-                MessageValues.numbers(byTopic, MessageRemoval::bytes),
-                gone.apply(LogReader.Key::sequence),
-                gone.apply(LogReader.Key::publishedAt),
-                gone.apply(key -> key.expiresAt() - 1),
-                retraction ? 0 : locked.nextVersion(),
-                locked.now);
-
-        List<List<LogReader.Key>> bySegment = groups(removed, key -> List.of(key.topic(), segmentOf(key)));
-        Object owners = MessageValues.texts(bySegment, keys -> keys.get(0).topic());
-        long[] segments = MessageValues.numbers(bySegment, keys -> segmentOf(keys.get(0)));
-        session.updateRows(lowerSegments, owners, segments, MessageValues.numbers(bySegment, List::size));
-        session.updateRows(dropSegments, owners, segments);
-        session.update(
-                lowerTotals,
-                removed.size(),
-                bytes(removed),
-                session.number(emptied, topics),
-                locked.nextVersion(),
-                highest(removed, LogReader.Key::sequence));
+        long emptied = lowerTopics(session, locked, removed, retraction);
+        lowerSegments(session, removed);
+        session.call(lowerTotals)
+                .with("messages", removed.size())
+                .with("bytes", bytes(removed))
+                .with("topics", emptied)
+                .with("version", locked.nextVersion())
+                .with(
+                        "through",
+                        removed.stream()
+                                .mapToLong(LogReader.Key::sequence)
+                                .max()
+                                .orElseThrow())
+                .update();
         return removed;
     }
 
-    static long bytes(List<LogReader.Key> keys) {
-        return keys.stream().mapToLong(LogReader.Key::size).sum();
+    /** Returns how many topics it has emptied. Whoever changes a topic's row holds the same lock as we do. */
+    private long lowerTopics(Session session, LockedTotals locked, List<LogReader.Key> removed, boolean retraction)
+            throws SQLException {
+        Map<String, List<LogReader.Key>> byTopic =
+                removed.stream().collect(Collectors.groupingBy(LogReader.Key::topic));
+        List<LoweredTopic> topics = session.call(readTopics)
+                .withTexts("topics", byTopic.keySet())
+                .list(row -> {
+                    StoredWatermark gone = p.watermark(row);
+                    List<LogReader.Key> own =
+                            Objects.requireNonNull(byTopic.get(gone.watermark().topic()));
+                    if (!retraction) {
+                        for (LogReader.Key summary : own) {
+                            gone = gone.raisedBy(summary, locked.nextVersion(), locked.now);
+                        }
+                    }
+                    return new LoweredTopic(
+                            row.number(p.messages) - own.size(), row.number(p.bytes) - bytes(own), gone);
+                });
+        session.call(writeTopics)
+                .with("time", locked.now)
+                .rows(topics)
+                .number(p.messages, LoweredTopic::messages)
+                .number(p.bytes, LoweredTopic::bytes)
+                .number(p.goneEarlyVersion, topic -> topic.gone.earlyVersion())
+                .part(topic -> topic.gone.watermark())
+                .text(p.topic, LogReader.Watermark::topic)
+                .number(p.goneSequence, LogReader.Watermark::sequence)
+                .number(p.goneTime, LogReader.Watermark::time)
+                .number(p.goneVersion, LogReader.Watermark::version)
+                .number(p.goneAliveAt, LogReader.Watermark::aliveAt)
+                .update();
+        return topics.stream().filter(topic -> topic.messages == 0).count();
     }
 
-    private static long segmentOf(LogReader.Key key) {
-        return key.sequence() >> LogTables.SEGMENT_BITS;
+    private void lowerSegments(Session session, List<LogReader.Key> removed) throws SQLException {
+        List<List<LogReader.Key>> groups = List.copyOf(removed.stream()
+                .collect(Collectors.groupingBy(summary -> List.of(summary.topic(), segmentOf(summary))))
+                .values());
+        forSegments(session.call(lowerSegments), groups)
+                .number(s.messages, List::size)
+                .update();
+        forSegments(session.call(dropSegments), groups).update();
     }
 
-    private static long highest(List<LogReader.Key> keys, ToLongFunction<LogReader.Key> value) {
-        return keys.stream().mapToLong(value).max().orElseThrow();
+    private Call.Rows<List<LogReader.Key>> forSegments(Call call, List<List<LogReader.Key>> groups) {
+        return call.rows(groups)
+                .text(s.topic, group -> group.get(0).topic())
+                .number(s.segment, group -> segmentOf(group.get(0)));
     }
 
-    private static List<List<LogReader.Key>> groups(List<LogReader.Key> keys, Function<LogReader.Key, Object> by) {
-        return List.copyOf(keys.stream().collect(Collectors.groupingBy(by)).values());
+    static long bytes(List<LogReader.Key> summaries) {
+        return summaries.stream().mapToLong(LogReader.Key::size).sum();
+    }
+
+    private static long segmentOf(LogReader.Key summary) {
+        return summary.sequence() >> LogTables.SEGMENT_BITS;
     }
 }

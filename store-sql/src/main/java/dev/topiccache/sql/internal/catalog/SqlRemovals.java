@@ -5,6 +5,7 @@ import static dev.topiccache.sql.internal.jdbc.SqlBuilder.number;
 import dev.topiccache.spi.LogReader;
 import dev.topiccache.spi.Removals;
 import dev.topiccache.spi.StoreException;
+import dev.topiccache.sql.internal.jdbc.Call;
 import dev.topiccache.sql.internal.jdbc.Database;
 import dev.topiccache.sql.internal.jdbc.Sql;
 import dev.topiccache.sql.internal.jdbc.SqlBuilder;
@@ -25,63 +26,18 @@ public final class SqlRemovals implements Removals {
     private final Database database;
     private final MessageRemoval removal;
     private final AtomicLong removedBytes = new AtomicLong();
-    private final Sql dueChunks;
-    private final Sql keysOfChunk;
-    private final Sql postponeChunk;
-    private final Sql dropChunk;
-    private final Sql forgetKeys;
-    private final Sql forgetTopics;
-    private final Sql raiseForgotten;
+    private final RemovalStatements sql;
 
     public SqlRemovals(SqlBuilder q, Database database) {
-        LogTables.Messages m = new LogTables.Messages(q);
-        LogTables.Chunks c = new LogTables.Chunks(q);
-        LogTables.UsedKeys k = new LogTables.UsedKeys(q);
-        LogTables.TopicRows p = new LogTables.TopicRows(q);
-        LogTables.TotalsRow t = new LogTables.TotalsRow(q);
         this.database = database;
-        this.removal = new MessageRemoval(q);
-        dueChunks = q.render(
-                q.dsl.select(c.chunk)
-                        .from(c.table)
-                        .where(c.nextExpiry.le(number("time")))
-                        .orderBy(c.nextExpiry)
-                        .limit(DSL.inline(CHUNKS_PER_STEP)),
-                "time");
-        keysOfChunk = q.render(
-                q.dsl.select(m.keyColumns).from(m.table).where(m.sequence.between(number("low"), number("high"))),
-                "low",
-                "high");
-        postponeChunk = q.render(
-                q.dsl.update(c.table).set(c.nextExpiry, number("time")).where(c.chunk.eq(number("chunk"))),
-                "chunk",
-                "time");
-        dropChunk = q.render(q.dsl.deleteFrom(c.table).where(c.chunk.eq(number("chunk"))), "chunk");
-        // The outer condition spares a key that an append has used again since the inner one chose it.
-        forgetKeys = q.render(q.dsl.deleteFrom(k.table)
-                .where(q.amongFirst(
-                        k, List.of(k.topic, k.key), k.lapsesAt.le(q.now), List.of(k.lapsesAt), ROWS_PER_STEP))
-                .and(SqlBuilder.unindexed(k.lapsesAt).le(q.now)));
-        Condition longEmpty = p.emptiedAt.isNotNull().and(p.emptiedAt.le(number("time")));
-        forgetTopics = q.render(
-                DSL.query(
-                        "{0} returning gone_sequence, gone_time",
-                        q.dsl.deleteFrom(p.table)
-                                .where(q.amongFirst(
-                                        p, List.of(p.topic), longEmpty, List.of(p.emptiedAt), ROWS_PER_STEP))),
-                "time");
-        raiseForgotten = q.render(
-                q.dsl.update(t.table)
-                        .set(t.forgottenThrough, DSL.greatest(t.forgottenThrough, number("sequence")))
-                        .set(t.forgottenTime, DSL.greatest(t.forgottenTime, number("time"))),
-                "sequence",
-                "time");
+        this.removal = q.once(MessageRemoval.class, MessageRemoval::new);
+        this.sql = q.once(RemovalStatements.class, RemovalStatements::new);
     }
 
     @Override
     public int remove(long[] sequences, boolean retraction, long ifVersion) {
         return counted(database.write(Database.Intent.REMOVE, session -> {
-            MessageRemoval.Locked locked = removal.lock(session);
+            MessageRemoval.LockedTotals locked = removal.lock(session);
             if (ifVersion != ANY_VERSION && ifVersion != locked.removals()) {
                 throw StoreException.stale();
             }
@@ -92,22 +48,28 @@ public final class SqlRemovals implements Removals {
     @Override
     public int removeExpired() {
         return counted(database.write(Database.Intent.REMOVE, session -> {
-            MessageRemoval.Locked locked = removal.lock(session);
+            MessageRemoval.LockedTotals locked = removal.lock(session);
             LongStream.Builder expired = LongStream.builder();
             long bytes = 0;
-            for (long chunk : session.numbers(dueChunks, locked.now())) {
+            for (long chunk :
+                    session.call(sql.dueChunks).with("time", locked.now()).numbers()) {
                 long low = chunk << LogTables.CHUNK_BITS;
                 long high = Math.min(locked.folded(), low + (1 << LogTables.CHUNK_BITS) - 1);
                 long next = Long.MAX_VALUE;
-                for (LogReader.Key key : session.list(keysOfChunk, LogTables.Messages::key, low, high)) {
-                    if (key.expiresAt() <= locked.now() && bytes < BYTES_PER_STEP) {
-                        expired.add(key.sequence());
-                        bytes += key.size();
+                Call summaries =
+                        session.call(sql.summariesOfChunk).with("low", low).with("high", high);
+                for (LogReader.Key summary : summaries.list(sql.m::summary)) {
+                    if (summary.expiresAt() <= locked.now() && bytes < BYTES_PER_STEP) {
+                        expired.add(summary.sequence());
+                        bytes += summary.size();
                     } else {
-                        next = Math.min(next, key.expiresAt());
+                        next = Math.min(next, summary.expiresAt());
                     }
                 }
-                session.update(next == Long.MAX_VALUE ? dropChunk : postponeChunk, chunk, next);
+                Call change = next == Long.MAX_VALUE
+                        ? session.call(sql.dropChunk)
+                        : session.call(sql.postponeChunk).with("time", next);
+                change.with("chunk", chunk).update();
             }
             return removal.remove(session, locked, expired.build().toArray(), false);
         }));
@@ -120,7 +82,9 @@ public final class SqlRemovals implements Removals {
 
     @Override
     public void forgetLapsedKeys() {
-        database.write(Database.Intent.REMOVE, session -> session.update(forgetKeys));
+        database.write(
+                Database.Intent.REMOVE,
+                session -> session.call(sql.forgetIdempotencyKeys).update());
     }
 
     @Override
@@ -128,20 +92,64 @@ public final class SqlRemovals implements Removals {
         database.write(Database.Intent.REMOVE, session -> {
             removal.lock(session);
             long[] highest = {0, 0};
-            session.forEach(
-                    forgetTopics,
-                    row -> {
-                        highest[0] = Math.max(highest[0], row.getLong(1));
-                        highest[1] = Math.max(highest[1], row.getLong(2));
-                        return true;
-                    },
-                    emptySince);
-            return session.update(raiseForgotten, highest[0], highest[1]);
+            session.call(sql.forgetTopics).with("time", emptySince).forEach(row -> {
+                highest[0] = Math.max(highest[0], row.number(sql.p.goneSequence));
+                highest[1] = Math.max(highest[1], row.number(sql.p.goneTime));
+                return true;
+            });
+            return session.call(sql.raiseForgotten)
+                    .with("sequence", highest[0])
+                    .with("time", highest[1])
+                    .update();
         });
     }
 
     @Override
     public boolean reclaimSpace() {
         return database.reclaimSpace(removedBytes.get());
+    }
+
+    private static final class RemovalStatements {
+        final LogTables.Messages m;
+        final LogTables.TopicRows p;
+        final Sql dueChunks;
+        final Sql summariesOfChunk;
+        final Sql postponeChunk;
+        final Sql dropChunk;
+        final Sql forgetIdempotencyKeys;
+        final Sql forgetTopics;
+        final Sql raiseForgotten;
+
+        RemovalStatements(SqlBuilder q) {
+            m = new LogTables.Messages(q);
+            p = new LogTables.TopicRows(q);
+            LogTables.Chunks c = new LogTables.Chunks(q);
+            LogTables.UsedKeys k = new LogTables.UsedKeys(q);
+            LogTables.TotalsRow t = new LogTables.TotalsRow(q);
+            dueChunks = q.render(q.dsl.select(c.chunk)
+                    .from(c.table)
+                    .where(c.nextExpiry.le(number("time")))
+                    .orderBy(c.nextExpiry)
+                    .limit(DSL.inline(CHUNKS_PER_STEP)));
+            summariesOfChunk = q.render(q.dsl.select(m.summaryColumns)
+                    .from(m.table)
+                    .where(m.sequence.between(number("low"), number("high"))));
+            postponeChunk = q.render(
+                    q.dsl.update(c.table).set(c.nextExpiry, number("time")).where(c.chunk.eq(number("chunk"))));
+            dropChunk = q.render(q.dsl.deleteFrom(c.table).where(c.chunk.eq(number("chunk"))));
+            // The outer condition spares an idempotency key that an append has used again since the inner one chose it.
+            forgetIdempotencyKeys = q.render(q.dsl.deleteFrom(k.table)
+                    .where(q.amongFirst(
+                            k, List.of(k.topic, k.key), k.lapsesAt.le(q.now), List.of(k.lapsesAt), ROWS_PER_STEP))
+                    .and(SqlBuilder.unindexed(k.lapsesAt).le(q.now)));
+            Condition longEmpty = p.emptiedAt.isNotNull().and(p.emptiedAt.le(number("time")));
+            forgetTopics = q.render(q.returning(
+                    q.dsl.deleteFrom(p.table)
+                            .where(q.amongFirst(p, List.of(p.topic), longEmpty, List.of(p.emptiedAt), ROWS_PER_STEP)),
+                    List.of(p.goneSequence, p.goneTime)));
+            raiseForgotten = q.render(q.dsl.update(t.table)
+                    .set(t.forgottenThrough, DSL.greatest(t.forgottenThrough, number("sequence")))
+                    .set(t.forgottenTime, DSL.greatest(t.forgottenTime, number("time"))));
+        }
     }
 }

@@ -5,7 +5,7 @@ import java.util.List;
 /**
  * What a stretch of the log adds to the counts.
  *
- * @param basis what it was counted on
+ * @param basis the store as it was when this was counted
  * @param through the stretch's last sequence
  * @param time when that was published
  * @param counts one for each topic and segment, by topic

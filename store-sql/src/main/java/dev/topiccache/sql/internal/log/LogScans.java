@@ -1,269 +1,197 @@
 package dev.topiccache.sql.internal.log;
 
-import static dev.topiccache.sql.internal.jdbc.SqlBuilder.number;
-import static dev.topiccache.sql.internal.jdbc.SqlBuilder.text;
-
 import dev.topiccache.Topics;
 import dev.topiccache.spi.LogReader;
 import dev.topiccache.spi.LogReader.Row;
 import dev.topiccache.spi.LogReader.Scan;
 import dev.topiccache.spi.LogReader.Slice;
 import dev.topiccache.spi.TopicPrefixes;
-import dev.topiccache.sql.internal.jdbc.MessageValues;
+import dev.topiccache.sql.internal.jdbc.Call;
+import dev.topiccache.sql.internal.jdbc.ResultRow;
 import dev.topiccache.sql.internal.jdbc.Session;
 import dev.topiccache.sql.internal.jdbc.Sql;
 import dev.topiccache.sql.internal.jdbc.SqlBuilder;
 import dev.topiccache.sql.internal.jdbc.TwoWaySql;
-import dev.topiccache.sql.internal.log.SegmentFinder.NameRange;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
-import java.util.function.BiFunction;
 import java.util.function.Function;
-import org.jooq.Condition;
-import org.jooq.Field;
-import org.jooq.Select;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Reads ranges of the log by the cheapest way. All topics are a range of the primary key, and one topic is a run of the
- * topic index in each of its segments. Several names, or patterns, are first located by their keys, a few segments at a
+ * topic index in each of its segments. Several names, or patterns, are first located by their summaries, a few segments at a
  * time, and only what matches is then read whole.
  */
 final class LogScans {
     private static final int SHORT_RANGE = 256;
-    private static final int WALK_KEYS = 4096;
-    private static final int MAX_PREFIXES = 8;
+    private static final int SUMMARIES_PER_WALK = 4096;
     private static final int MAX_SEGMENTS_PER_PROBE = 8;
-    private static final int MAX_KEYS_PER_PROBE = 1 << LogTables.SEGMENT_BITS;
-    private static final String[] PARAMETERS = {"after", "through", "limit", "bytes", "segments", "topics", "to"};
+    private static final int MAX_SUMMARIES_PER_PROBE = 1 << LogTables.SEGMENT_BITS;
 
     /** Runs the query that reads a page's rows. */
     @FunctionalInterface
-    interface Runner {
-        void run(Sql sql, Session.Visitor visitor, Object... arguments) throws SQLException;
+    interface PageRunner {
+        void run(Call query, Call.Visitor visitor) throws SQLException;
     }
 
+    private final ScanStatements sql;
     private final SegmentFinder finder;
-    private final RowQuery allRows;
-    private final TwoWaySql allKeys;
-    private final RowQuery rowsOfName;
-    private final TwoWaySql keysOfName;
-    private final TwoWaySql keysOfNames;
-    private final TwoWaySql keysOfRange;
-    private final TwoWaySql rowsAt;
     private volatile boolean rowsAreLarge;
 
     LogScans(SqlBuilder q) {
-        LogTables.Messages m = new LogTables.Messages(q);
-        BiFunction<List<Field<?>>, TwoWaySql.Order, Select<?>> all = (columns, order) -> q.dsl.select(columns)
-                .from(m.table)
-                .where(m.sequence.gt(number("after")), m.sequence.le(number("through")))
-                .orderBy(order.by(m.sequence))
-                .limit(number("limit"));
-        Function<Condition, BiFunction<List<Field<?>>, TwoWaySql.Order, Select<?>>> indexed =
-                topics -> (columns, order) -> q.dsl.select(columns)
-                        .from(m.byTopic)
-                        .where(q.in(m.segment, "segments"), topics)
-                        .and(m.indexedSequence.gt(number("after")).and(m.indexedSequence.le(number("through"))))
-                        .orderBy(order.by(m.segment), order.by(m.indexedSequence))
-                        .limit(number("limit"));
-        Function<BiFunction<List<Field<?>>, TwoWaySql.Order, Select<?>>, RowQuery> rows = query -> new RowQuery(
-                TwoWaySql.of(order -> q.render(
-                        q.withinBytes(query.apply(m.rowColumns, order), TwoWaySql.sequenceOrder(order)), PARAMETERS)),
-                q.dialect.streamsResults()
-                        ? null
-                        : TwoWaySql.of(order -> q.render(query.apply(m.smallRowColumns, order), PARAMETERS)));
-        Function<BiFunction<List<Field<?>>, TwoWaySql.Order, Select<?>>, TwoWaySql> keys =
-                query -> TwoWaySql.of(order -> q.render(query.apply(m.keyColumns, order), PARAMETERS));
-
-        finder = new SegmentFinder(q);
-        allRows = rows.apply(all);
-        allKeys = keys.apply(all);
-        rowsOfName = rows.apply(indexed.apply(m.topic.eq(text("topics"))));
-        keysOfName = keys.apply(indexed.apply(m.topic.eq(text("topics"))));
-        keysOfNames = keys.apply((columns, order) ->
-                q.forNames(m.topic, topics -> indexed.apply(topics).apply(columns, order), order, number("limit")));
-        keysOfRange = keys.apply(indexed.apply(m.topic.ge(text("topics")).and(m.topic.lt(text("to")))));
-        rowsAt = TwoWaySql.of(order -> q.render(
-                q.withinBytes(
-                        q.dsl.select(m.rowColumns)
-                                .from(m.table)
-                                .where(q.in(m.sequence, "sequences"))
-                                .orderBy(order.by(m.sequence)),
-                        TwoWaySql.sequenceOrder(order)),
-                "sequences",
-                "bytes"));
+        sql = q.once(ScanStatements.class, ScanStatements::new);
+        finder = q.once(SegmentFinder.class, SegmentFinder::new);
     }
 
-    /** Reads rows. The query that {@code last} runs, if there is one, is the last. */
-    Slice<Row> rows(Session session, Scan scan, Runner last) throws SQLException {
+    /** Reads rows. No query follows the last one that is given to the runner, so it can send its own along. */
+    Slice<Row> rows(Session session, Scan scan, PageRunner runner) throws SQLException {
         Topics topics = scan.topics();
         if (topics.equals(Topics.all())) {
-            return read(allRows, scan, last, new long[0], "").slice(scan.end());
+            return read(sql.allRows, scan, session::call, runner).slice(scan.end());
         }
         if (isOneName(topics)) {
             List<String> name = List.copyOf(topics.names());
-            SegmentFinder.Found found = finder.find(session, scan, name, List.of());
-            return read(rowsOfName, scan, last, found.segments(), name.get(0)).slice(found.reached());
+            SegmentFinder.Candidates found = finder.find(session, scan, name, List.of());
+            Function<Sql, Call> ofName = query ->
+                    session.call(query).with("segments", found.segments()).with("topic", name.get(0));
+            return read(sql.rowsOfName, scan, ofName, runner).slice(found.reached());
         }
         RowPage page = new RowPage(scan);
-        Slice<LogReader.Key> keys = keys(session, scan);
-        if (!keys.items().isEmpty()) {
-            last.run(
-                    rowsAt.of(scan),
-                    page,
-                    MessageValues.numbers(keys.items(), LogReader.Key::sequence),
-                    scan.maxBytes());
+        Slice<LogReader.Key> summaries = summaries(session, scan);
+        if (!summaries.items().isEmpty()) {
+            long[] sequences = summaries.items().stream()
+                    .mapToLong(LogReader.Key::sequence)
+                    .toArray();
+            runner.run(callRowsAt(session, scan, sequences), page);
         }
-        return page.slice(keys.reached());
+        return page.slice(summaries.reached());
     }
 
     /**
-     * A running sum of bytes costs the server a third of a page's time. So while no row exceeds its even share of the
-     * page's bytes, the query only withholds any that does.
+     * A running sum of bytes costs the server a third of a page's time. So the first try leaves it out, and withholds
+     * the body of any row that is larger than an even share of the page's bytes. If there is such a row, the page is
+     * read again with the sum, as are later pages until one has only small rows.
      */
-    private RowPage read(RowQuery query, Scan scan, Runner runner, long[] segments, String name) throws SQLException {
+    private RowPage read(ScanStatements.RowQuery query, Scan scan, Function<Sql, Call> start, PageRunner runner)
+            throws SQLException {
         long share = scan.maxBytes() / scan.maxRows();
-        if (query.ofSmallRows != null && !rowsAreLarge) {
+        TwoWaySql ofSmallRows = query.ofSmallRows();
+        if (ofSmallRows != null && !rowsAreLarge) {
             RowPage page = new RowPage(scan);
             boolean[] small = {true};
-            Session.Visitor whileSmall = row -> {
-                small[0] = row.getBoolean(LogTables.Messages.SMALL_COLUMN);
-                return small[0] && page.visit(row);
-            };
             runner.run(
-                    query.ofSmallRows.of(scan),
-                    whileSmall,
-                    scan.after(),
-                    scan.through(),
-                    scan.maxRows(),
-                    share,
-                    segments,
-                    name);
+                    inRange(start.apply(ofSmallRows.of(scan)), scan, scan.maxRows())
+                            .with("bytes", share),
+                    row -> {
+                        small[0] = row.flag(sql.m.isSmall);
+                        return small[0] && page.visit(row);
+                    });
             if (small[0]) {
                 return page;
             }
         }
         RowPage page = new RowPage(scan);
         runner.run(
-                query.ofAnyRows.of(scan),
-                page,
-                scan.after(),
-                scan.through(),
-                scan.maxRows(),
-                scan.maxBytes(),
-                segments,
-                name);
+                inRange(start.apply(query.ofAnyRows().of(scan)), scan, scan.maxRows())
+                        .withByteLimit(scan.maxBytes()),
+                page);
         rowsAreLarge = page.largest > share;
         return page;
     }
 
-    private record RowQuery(TwoWaySql ofAnyRows, @Nullable TwoWaySql ofSmallRows) {}
-
     Slice<Row> rowsAt(Session session, long[] sequences, long maxBytes) throws SQLException {
         long last = sequences[sequences.length - 1];
-        RowPage page = new RowPage(new Scan(Topics.all(), 0, last, false, sequences.length, maxBytes));
-        session.forEach(rowsAt.forward(), page, sequences, maxBytes);
+        Scan scan = new Scan(Topics.all(), 0, last, false, sequences.length, maxBytes);
+        RowPage page = new RowPage(scan);
+        callRowsAt(session, scan, sequences).forEach(page);
         return page.slice(last);
     }
 
-    Slice<LogReader.Key> keys(Session session, Scan scan) throws SQLException {
+    private Call callRowsAt(Session session, Scan scan, long[] sequences) {
+        return session.call(sql.rowsAt.of(scan)).with("sequences", sequences).withByteLimit(scan.maxBytes());
+    }
+
+    private static Call inRange(Call call, Scan scan, int limit) {
+        return call.with("after", scan.after()).with("through", scan.through()).with("limit", limit);
+    }
+
+    Slice<LogReader.Key> summaries(Session session, Scan scan) throws SQLException {
         Topics topics = scan.topics();
         List<String> prefixes = TopicPrefixes.of(topics);
         if (prefixes.contains("") || (!isOneName(topics) && scan.through() - scan.after() <= SHORT_RANGE)) {
-            int limit = topics.equals(Topics.all()) ? scan.maxRows() : Math.max(scan.maxRows(), WALK_KEYS);
-            List<LogReader.Key> keys =
-                    session.list(allKeys.of(scan), LogTables.Messages::key, scan.after(), scan.through(), limit);
-            return matching(scan, keys, reached(scan, keys, limit, scan.end()));
+            int limit = topics.equals(Topics.all()) ? scan.maxRows() : Math.max(scan.maxRows(), SUMMARIES_PER_WALK);
+            Slice<LogReader.Key> all = list(session.call(sql.allSummaries.of(scan)), scan, limit, scan.end());
+            return matching(scan, all.items(), all.reached());
         }
-        List<NameRange> ranges = ranges(prefixes);
+        List<NameRange> ranges = NameRange.covering(prefixes);
         List<String> names = topics.names().stream()
-                .filter(name -> ranges.stream().noneMatch(range -> contains(range, name)))
+                .filter(name -> ranges.stream().noneMatch(range -> range.contains(name)))
                 .toList();
-        SegmentFinder.Found found = finder.find(session, scan, names, ranges);
+        SegmentFinder.Candidates found = finder.find(session, scan, names, ranges);
         long[] segments = found.segments();
-        List<LogReader.Key> keys = new ArrayList<>();
+        List<LogReader.Key> summaries = new ArrayList<>();
         int step = isOneName(topics) ? segments.length : 1;
         for (int from = 0; from < segments.length; ) {
             int to = Math.min(segments.length, from + step);
             long end = SegmentFinder.reachedAfter(scan, segments[to - 1]);
             Slice<LogReader.Key> probed =
                     probe(session, scan, Arrays.copyOfRange(segments, from, to), names, ranges, end);
-            keys.addAll(probed.items());
-            if (probed.reached() != end || keys.size() >= scan.maxRows()) {
-                return matching(scan, keys, probed.reached());
+            summaries.addAll(probed.items());
+            if (probed.reached() != end || summaries.size() >= scan.maxRows()) {
+                return matching(scan, summaries, probed.reached());
             }
             from = to;
             step = Math.min(2 * step, MAX_SEGMENTS_PER_PROBE);
         }
-        return matching(scan, keys, found.reached());
+        return matching(scan, summaries, found.reached());
     }
 
     /** Asks the index for the names and for each range, and merges the answers as far as all of them go. */
     private Slice<LogReader.Key> probe(
             Session session, Scan scan, long[] segments, List<String> names, List<NameRange> ranges, long end)
             throws SQLException {
-        List<LogReader.Key> keys = new ArrayList<>();
-        long reached = end;
-        for (int i = names.isEmpty() ? 0 : -1; i < ranges.size(); i++) {
-            TwoWaySql query = i >= 0 ? keysOfRange : names.size() == 1 ? keysOfName : keysOfNames;
-            Object topics =
-                    i >= 0 ? ranges.get(i).from() : names.size() == 1 ? names.get(0) : names.toArray(String[]::new);
-            // A prefix can hold more than its pattern matches, so a page of it is not a page of matches.
-            int limit = i >= 0 ? MAX_KEYS_PER_PROBE : scan.maxRows();
-            String to = i >= 0 ? ranges.get(i).to() : "";
-            List<LogReader.Key> found = session.list(
-                    query.of(scan),
-                    LogTables.Messages::key,
-                    scan.after(),
-                    scan.through(),
-                    limit,
-                    0,
-                    segments,
-                    topics,
-                    to);
-            long own = reached(scan, found, limit, end);
-            reached = scan.backward() ? Math.max(reached, own) : Math.min(reached, own);
-            keys.addAll(found);
+        List<Slice<LogReader.Key>> answers = new ArrayList<>();
+        if (!names.isEmpty()) {
+            Call call = names.size() == 1
+                    ? session.call(sql.summariesOfName.of(scan)).with("topic", names.get(0))
+                    : session.call(sql.summariesOfNames.of(scan)).withTexts("topics", names);
+            answers.add(list(call.with("segments", segments), scan, scan.maxRows(), end));
         }
-        long through = reached;
-        keys.removeIf(key -> scan.backward() ? key.sequence() <= through : key.sequence() > through);
+        for (NameRange range : ranges) {
+            // A prefix can hold more than its pattern matches, so a page of it is not a page of matches.
+            Call call = range.bind(session.call(sql.summariesOfRange.of(scan)));
+            answers.add(list(call.with("segments", segments), scan, MAX_SUMMARIES_PER_PROBE, end));
+        }
+        List<LogReader.Key> summaries = new ArrayList<>();
+        answers.forEach(answer -> summaries.addAll(answer.items()));
+        long reached = answers.stream().mapToLong(Slice::reached).reduce(end, scan.backward() ? Math::max : Math::min);
+        summaries.removeIf(summary -> scan.backward() ? summary.sequence() <= reached : summary.sequence() > reached);
         Comparator<LogReader.Key> rising = Comparator.comparingLong(LogReader.Key::sequence);
-        keys.sort(scan.backward() ? rising.reversed() : rising);
-        return matching(scan, keys, reached);
+        summaries.sort(scan.backward() ? rising.reversed() : rising);
+        return matching(scan, summaries, reached);
     }
 
-    private static Slice<LogReader.Key> matching(Scan scan, List<LogReader.Key> keys, long reached) {
-        List<LogReader.Key> matches = keys.stream()
-                .filter(key -> scan.topics().matches(key.topic()))
+    private Slice<LogReader.Key> list(Call call, Scan scan, int limit, long end) throws SQLException {
+        return slice(scan, inRange(call, scan, limit).list(sql.m::summary), limit, end);
+    }
+
+    private static Slice<LogReader.Key> matching(Scan scan, List<LogReader.Key> summaries, long reached) {
+        List<LogReader.Key> matches = summaries.stream()
+                .filter(summary -> scan.topics().matches(summary.topic()))
                 .limit(scan.maxRows())
                 .toList();
-        return new Slice<>(matches, reached(scan, matches, scan.maxRows(), reached));
+        return slice(scan, matches, scan.maxRows(), reached);
     }
 
-    private static long reached(Scan scan, List<LogReader.Key> keys, int limit, long otherwise) {
-        return keys.size() == limit ? scan.reachedAt(keys.get(limit - 1).sequence()) : otherwise;
-    }
-
-    /** Returns a range for each prefix, or one over all of them if that saves many statements. */
-    static List<NameRange> ranges(List<String> prefixes) {
-        List<NameRange> ranges = prefixes.stream()
-                .sorted(TopicPrefixes.ORDER)
-                .map(prefix -> new NameRange(prefix, TopicPrefixes.upperBound(prefix)))
-                .toList();
-        return ranges.size() <= MAX_PREFIXES
-                ? ranges
-                : List.of(new NameRange(
-                        ranges.get(0).from(), ranges.get(ranges.size() - 1).to()));
-    }
-
-    private static boolean contains(NameRange range, String name) {
-        return TopicPrefixes.ORDER.compare(name, range.from()) >= 0
-                && TopicPrefixes.ORDER.compare(name, range.to()) < 0;
+    /** A list that is as long as its limit reaches only to its last message. */
+    private static Slice<LogReader.Key> slice(Scan scan, List<LogReader.Key> summaries, int limit, long end) {
+        return new Slice<>(
+                summaries,
+                summaries.size() == limit
+                        ? scan.reachedAt(summaries.get(limit - 1).sequence())
+                        : end);
     }
 
     private static boolean isOneName(Topics topics) {
@@ -271,7 +199,7 @@ final class LogScans {
     }
 
     /** Collects rows up to a scan's bounds. */
-    private static final class RowPage implements Session.Visitor {
+    private final class RowPage implements Call.Visitor {
         private final Scan scan;
         private final List<Row> rows = new ArrayList<>();
         private long bytes;
@@ -282,8 +210,8 @@ final class LogScans {
         }
 
         @Override
-        public boolean visit(ResultSet result) throws SQLException {
-            Row row = LogTables.Messages.row(result);
+        public boolean visit(ResultRow result) throws SQLException {
+            Row row = sql.m.row(result);
             rows.add(row);
             bytes += row.body().length();
             largest = Math.max(largest, row.body().length());

@@ -1,6 +1,7 @@
 package dev.topiccache.sql.internal.log;
 
 import dev.topiccache.spi.LogReader;
+import dev.topiccache.spi.StoredWatermark;
 import dev.topiccache.sql.internal.jdbc.BodyTable;
 import dev.topiccache.sql.internal.jdbc.Call;
 import dev.topiccache.sql.internal.jdbc.MessageValues;
@@ -28,6 +29,11 @@ public final class LogTables {
 
     private LogTables() {}
 
+    /** Returns a name for a number that a query works out, to give it as an alias and to read it by. */
+    public static Field<Long> computed(String name) {
+        return DSL.field(DSL.name(name), Long.class);
+    }
+
     public static long eraOf(long segment) {
         return segment >> ERA_SEGMENT_BITS;
     }
@@ -37,8 +43,6 @@ public final class LogTables {
     }
 
     public static final class Messages extends BodyTable {
-        public static final int SMALL_COLUMN = 9;
-
         public final Field<Long> sequence = number("sequence");
         public final Field<Long> publishedAt = number("published_at");
         public final Field<Long> expiresAt = number("expires_at");
@@ -50,19 +54,21 @@ public final class LogTables {
                 List.of(sequence, id, topic, publishedAt, expiresAt, keyId, headers, payload);
         private final Condition small =
                 DSL.condition("octet_length({0}) + coalesce(octet_length({1}), 0) <= @bytes", payload, headers);
-        /** {@link #rowColumns}, with no body for a row of more than {@code @bytes}, and then whether it has one. */
-        public final List<Field<?>> smallRowColumns = List.of(
+        final Field<Long> isSmall =
+                DSL.when(small, SqlBuilder.ONE).otherwise(SqlBuilder.ZERO).as("is_small");
+        /** {@link #rowColumns}, with no body for a row of more than {@code @bytes}, and {@link #isSmall}. */
+        final List<Field<?>> smallRowColumns = List.of(
                 sequence,
                 id,
                 topic,
                 publishedAt,
                 expiresAt,
                 keyId,
-                DSL.when(small, headers),
-                DSL.when(small, payload),
-                DSL.field(small));
+                DSL.when(small, headers).as(headers),
+                DSL.when(small, payload).as(payload),
+                isSmall);
 
-        public final List<Field<?>> keyColumns = List.of(sequence, topic, publishedAt, expiresAt, size);
+        public final List<Field<?>> summaryColumns = List.of(sequence, topic, publishedAt, expiresAt, size);
 
         /** The table and its sequence, for queries that must go through the topic index. */
         public final Table<?> byTopic;
@@ -116,8 +122,14 @@ public final class LogTables {
             return MessageValues.join(own, more);
         }
 
-        public static LogReader.Key key(ResultSet row) throws SQLException {
-            return new LogReader.Key(row.getLong(1), textAt(row, 2), row.getLong(3), row.getLong(4), row.getInt(5));
+        /** Reads {@link #summaryColumns}. */
+        public LogReader.Key summary(ResultRow row) throws SQLException {
+            return new LogReader.Key(
+                    row.number(sequence),
+                    row.text(topic),
+                    row.number(publishedAt),
+                    row.number(expiresAt),
+                    row.integer(size));
         }
     }
 
@@ -170,10 +182,25 @@ public final class LogTables {
         public final Field<Long> goneTime = number("gone_time");
         public final Field<Long> goneVersion = number("gone_version");
         public final Field<Long> goneAliveAt = number("gone_alive_at");
+        public final Field<Long> goneEarlyVersion = number("gone_early_version");
         public final Field<Long> emptiedAt = number("emptied_at");
+        public final List<Field<?>> watermarkColumns =
+                List.of(topic, goneSequence, goneTime, goneVersion, goneAliveAt, goneEarlyVersion);
 
         public TopicRows(SqlBuilder queries) {
             super(queries, "topics", null);
+        }
+
+        /** Reads {@link #watermarkColumns}. */
+        public StoredWatermark watermark(ResultRow row) throws SQLException {
+            return new StoredWatermark(
+                    new LogReader.Watermark(
+                            row.text(topic),
+                            row.number(goneSequence),
+                            row.number(goneTime),
+                            row.number(goneVersion),
+                            row.number(goneAliveAt)),
+                    row.number(goneEarlyVersion));
         }
     }
 
@@ -191,11 +218,11 @@ public final class LogTables {
         public final Field<Long> segment = number("segment");
         public final Field<Long> messages = number("messages");
 
-        /** A query by topic needs the era or one of these two, which let it seek in the key once for each era. */
+        /** A query by topic needs the era or one of these two, which let it seek in the primary key once for each era. */
         public final Condition inAnyEra;
 
         /** Takes the segments from {@code @low} to {@code @high}. */
-        public final Condition inBounds;
+        final Condition inBounds;
 
         public Segments(SqlBuilder queries) {
             super(queries, "segments", null);

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds the messages in the log that new ones would repeat. */
 public final class Originals {
-    private static final Field<Long> EPOCH = DSL.field(DSL.name("epoch"), Long.class);
+    private static final Field<Long> EPOCH = LogTables.computed("epoch");
 
     private final LogTables.Messages m;
     private final Sql byIds;

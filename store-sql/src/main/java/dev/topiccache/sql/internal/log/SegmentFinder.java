@@ -6,6 +6,7 @@ import static dev.topiccache.sql.internal.log.LogTables.CHUNK_BITS;
 import static dev.topiccache.sql.internal.log.LogTables.SEGMENT_BITS;
 
 import dev.topiccache.spi.LogReader;
+import dev.topiccache.sql.internal.jdbc.Call;
 import dev.topiccache.sql.internal.jdbc.Session;
 import dev.topiccache.sql.internal.jdbc.Sql;
 import dev.topiccache.sql.internal.jdbc.SqlBuilder;
@@ -24,7 +25,7 @@ import org.jooq.impl.DSL;
 
 /**
  * Finds the segments in which a scan's topics may have messages. Folding records which those are, so a quiet topic
- * costs no probe for each segment of a long log; only the unfolded end is probed blindly.
+ * costs no probe for each segment of a long log; at the end that is not folded yet, every segment is probed.
  */
 final class SegmentFinder {
     private static final int FEW_SEGMENTS = 4;
@@ -32,11 +33,9 @@ final class SegmentFinder {
     private static final int MAX_ROWS_OF_PREFIX = 2000;
 
     /** Segments in the scan's direction, and how far the scan will have come once they are read. */
-    record Found(long[] segments, long reached) {}
+    record Candidates(long[] segments, long reached) {}
 
-    /** The names from {@code from} up to, but not including, {@code to}. */
-    record NameRange(String from, String to) {}
-
+    private final LogTables.Segments s;
     private final Sql folded;
     private final TwoWaySql ofName;
     private final TwoWaySql ofNames;
@@ -45,7 +44,7 @@ final class SegmentFinder {
 
     SegmentFinder(SqlBuilder q) {
         LogTables.TotalsRow t = new LogTables.TotalsRow(q);
-        LogTables.Segments s = new LogTables.Segments(q);
+        s = new LogTables.Segments(q);
         LogTables.Chunks c = new LogTables.Chunks(q);
         Field<Long> limit = DSL.inline((long) MAX_SEGMENTS);
         BiFunction<Condition, TwoWaySql.Order, Select<?>> segmentsOf =
@@ -55,75 +54,77 @@ final class SegmentFinder {
                         .orderBy(order.by(s.era), order.by(s.segment))
                         .limit(limit);
         folded = q.render(q.dsl.select(t.folded).from(t.table));
-        ofName = TwoWaySql.of(
-                order -> q.render(segmentsOf.apply(s.topic.eq(text("topics")), order), "topics", "low", "high"));
-        ofNames = TwoWaySql.of(order -> q.render(
-                q.forNames(s.topic, topics -> segmentsOf.apply(topics, order), order, limit), "topics", "low", "high"));
-        ofRange = q.render(
-                q.dsl.select(s.segment)
-                        .from(s.table)
-                        .where(s.topic.ge(text("from")), s.topic.lt(text("to")), s.inAnyEra)
-                        .limit(DSL.inline(MAX_ROWS_OF_PREFIX)),
-                "from",
-                "to");
-        occupied = TwoWaySql.of(order -> q.render(
-                q.dsl.select(c.chunk)
-                        .from(c.table)
-                        .where(c.chunk.between(number("low"), number("high")))
-                        .orderBy(order.by(c.chunk))
-                        .limit(DSL.inline(MAX_SEGMENTS)),
-                "low",
-                "high"));
+        ofName = TwoWaySql.of(order -> q.render(segmentsOf.apply(s.topic.eq(text("topic")), order)));
+        ofNames = TwoWaySql.of(
+                order -> q.render(q.forNames(s.topic, topics -> segmentsOf.apply(topics, order), order, limit)));
+        ofRange = q.render(q.dsl.select(s.segment)
+                .from(s.table)
+                .where(s.topic.ge(text("from")), s.topic.lt(text("to")), s.inAnyEra)
+                .limit(DSL.inline(MAX_ROWS_OF_PREFIX)));
+        occupied = TwoWaySql.of(order -> q.render(q.dsl.select(c.chunk)
+                .from(c.table)
+                .where(c.chunk.between(number("low"), number("high")))
+                .orderBy(order.by(c.chunk))
+                .limit(DSL.inline(MAX_SEGMENTS))));
     }
 
-    Found find(Session session, LogReader.Scan scan, List<String> names, List<NameRange> ranges) throws SQLException {
-        Bounds bounds = new Bounds(scan);
-        long unfolded = bounds.low;
-        if (bounds.high - bounds.low >= FEW_SEGMENTS) {
+    Candidates find(Session session, LogReader.Scan scan, List<String> names, List<NameRange> ranges)
+            throws SQLException {
+        CandidateSet candidates = new CandidateSet(scan);
+        long unfolded = candidates.low;
+        if (candidates.high - candidates.low >= FEW_SEGMENTS) {
             // This is read first: whatever is folded meanwhile is then probed anyway.
-            unfolded = Math.max(bounds.low, (session.number(folded) + 1) >> SEGMENT_BITS);
+            unfolded = Math.max(candidates.low, (session.call(folded).number() + 1) >> SEGMENT_BITS);
             if (names.size() == 1) {
-                bounds.add(session.numbers(ofName.of(scan), names.get(0), bounds.low, bounds.high), MAX_SEGMENTS);
+                addNamed(session.call(ofName.of(scan)).with("topic", names.get(0)), candidates);
             } else if (!names.isEmpty()) {
-                Object list = names.toArray(String[]::new);
-                bounds.add(session.numbers(ofNames.of(scan), list, bounds.low, bounds.high), MAX_SEGMENTS);
+                addNamed(session.call(ofNames.of(scan)).withTexts("topics", names), candidates);
             }
-            addRanges(session, scan, ranges, bounds);
+            addRanges(session, scan, ranges, candidates);
         }
-        long high = bounds.high;
+        long high = candidates.high;
         long first = unfolded;
-        bounds.add(
+        candidates.add(
                 LongStream.rangeClosed(0, Math.min(high - first, MAX_SEGMENTS - 1))
                         .map(step -> scan.backward() ? high - step : first + step)
                         .toArray(),
                 MAX_SEGMENTS);
-        return bounds.found();
+        return candidates.result();
     }
 
-    private void addRanges(Session session, LogReader.Scan scan, List<NameRange> ranges, Bounds bounds)
+    private void addNamed(Call call, CandidateSet candidates) throws SQLException {
+        List<Long> segments =
+                call.with("low", candidates.low).with("high", candidates.high).list(row -> row.number(s.segment));
+        candidates.add(segments.stream().mapToLong(Long::longValue).toArray(), MAX_SEGMENTS);
+    }
+
+    private void addRanges(Session session, LogReader.Scan scan, List<NameRange> ranges, CandidateSet candidates)
             throws SQLException {
         for (NameRange range : ranges) {
-            long[] segments = session.numbers(ofRange, range.from, range.to);
+            long[] segments = range.bind(session.call(ofRange)).numbers();
             if (segments.length == MAX_ROWS_OF_PREFIX) {
                 // So broad a pattern is cheaper to probe for in every segment that has messages.
                 int shift = SEGMENT_BITS - CHUNK_BITS;
-                long[] chunks =
-                        session.numbers(occupied.of(scan), bounds.low << shift, ((bounds.high + 1) << shift) - 1);
-                bounds.add(Arrays.stream(chunks).map(chunk -> chunk >> shift).toArray(), MAX_SEGMENTS);
+                long[] chunks = session.call(occupied.of(scan))
+                        .with("low", candidates.low << shift)
+                        .with("high", ((candidates.high + 1) << shift) - 1)
+                        .numbers();
+                candidates.add(
+                        Arrays.stream(chunks).map(chunk -> chunk >> shift).toArray(), MAX_SEGMENTS);
                 return;
             }
-            bounds.add(segments, MAX_ROWS_OF_PREFIX);
+            candidates.add(segments, MAX_ROWS_OF_PREFIX);
         }
     }
 
     /** Collects segments. A list that was cut off at its limit pulls the scan's far end in to where it stopped. */
-    private static final class Bounds {
+    private static final class CandidateSet {
         private final LogReader.Scan scan;
         private final NavigableSet<Long> segments = new TreeSet<>();
         private long low;
         private long high;
 
-        Bounds(LogReader.Scan scan) {
+        CandidateSet(LogReader.Scan scan) {
             this.scan = scan;
             this.low = (scan.after() + 1) >> SEGMENT_BITS;
             this.high = scan.through() >> SEGMENT_BITS;
@@ -138,9 +139,9 @@ final class SegmentFinder {
             }
         }
 
-        Found found() {
+        Candidates result() {
             NavigableSet<Long> within = segments.subSet(low, true, high, true);
-            return new Found(
+            return new Candidates(
                     (scan.backward() ? within.descendingSet() : within)
                             .stream().mapToLong(Long::longValue).toArray(),
                     reachedAfter(scan, scan.backward() ? low : high));

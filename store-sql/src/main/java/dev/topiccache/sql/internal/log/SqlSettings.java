@@ -20,22 +20,11 @@ import java.util.stream.Collectors;
 /** The settings row. Its values are one text with a URL-encoded {@code name=value} on each line. */
 public final class SqlSettings implements SettingsTable {
     private final Database database;
-    private final Sql read;
-    private final Sql replace;
+    private final SettingsStatements sql;
 
     public SqlSettings(SqlBuilder q, Database database) {
-        LogTables.SettingsRow s = new LogTables.SettingsRow(q);
         this.database = database;
-        read = q.render(q.dsl.select(s.storeId, s.version, s.mode, s.document).from(s.table));
-        replace = q.render(
-                q.dsl.update(s.table)
-                        .set(s.version, s.version.plus(SqlBuilder.ONE))
-                        .set(s.mode, text("mode"))
-                        .set(s.document, text("document"))
-                        .where(s.version.eq(number("version"))),
-                "version",
-                "mode",
-                "document");
+        this.sql = q.once(SettingsStatements.class, SettingsStatements::new);
     }
 
     @Override
@@ -44,10 +33,13 @@ public final class SqlSettings implements SettingsTable {
     }
 
     public Settings read(Session session) throws SQLException {
-        return session.one(
-                read,
-                row -> new Settings(
-                        row.getLong(1), row.getLong(2), Mode.valueOf(row.getString(3)), parse(row.getString(4))));
+        LogTables.SettingsRow s = sql.s;
+        return session.call(sql.read)
+                .one(row -> new Settings(
+                        row.number(s.storeId),
+                        row.number(s.version),
+                        Mode.valueOf(row.text(s.mode)),
+                        parse(row.text(s.document))));
     }
 
     @Override
@@ -56,7 +48,12 @@ public final class SqlSettings implements SettingsTable {
     }
 
     public boolean replace(Session session, long version, Mode mode, Map<String, String> values) throws SQLException {
-        if (session.update(replace, version, mode.name(), format(values)) == 0) {
+        int changed = session.call(sql.replace)
+                .with("version", version)
+                .with("mode", mode.name())
+                .with("document", format(values))
+                .update();
+        if (changed == 0) {
             throw StoreException.stale();
         }
         return true;
@@ -75,5 +72,22 @@ public final class SqlSettings implements SettingsTable {
                 .map(line -> line.split("=", 2))
                 .collect(Collectors.toUnmodifiableMap(
                         pair -> URLDecoder.decode(pair[0], UTF_8), pair -> URLDecoder.decode(pair[1], UTF_8)));
+    }
+
+    private static final class SettingsStatements {
+        final LogTables.SettingsRow s;
+        final Sql read;
+        final Sql replace;
+
+        SettingsStatements(SqlBuilder q) {
+            s = new LogTables.SettingsRow(q);
+            read = q.render(
+                    q.dsl.select(s.storeId, s.version, s.mode, s.document).from(s.table));
+            replace = q.render(q.dsl.update(s.table)
+                    .set(s.version, s.version.plus(SqlBuilder.ONE))
+                    .set(s.mode, text("mode"))
+                    .set(s.document, text("document"))
+                    .where(s.version.eq(number("version"))));
+        }
     }
 }

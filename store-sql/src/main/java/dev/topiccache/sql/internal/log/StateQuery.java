@@ -1,11 +1,12 @@
 package dev.topiccache.sql.internal.log;
 
 import dev.topiccache.spi.LogReader;
+import dev.topiccache.sql.internal.jdbc.Call;
 import dev.topiccache.sql.internal.jdbc.Database;
+import dev.topiccache.sql.internal.jdbc.ResultRow;
 import dev.topiccache.sql.internal.jdbc.Session;
 import dev.topiccache.sql.internal.jdbc.Sql;
 import dev.topiccache.sql.internal.jdbc.SqlBuilder;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.function.UnaryOperator;
@@ -15,20 +16,27 @@ import org.jooq.impl.DSL;
 
 /** The log's state in one statement. Appends update no row, so the head is the log's last or the last one folded. */
 public final class StateQuery {
-    public static final int COLUMNS = 9;
+    private static final Field<Long> HEAD = LogTables.computed("head");
+    private static final Field<Long> HEAD_TIME = LogTables.computed("head_time");
+    private static final Field<Long> NOW = LogTables.computed("store_time");
+    private static final Field<Long> EPOCH = LogTables.computed("epoch");
 
-    public final Sql sql;
-    private final SqlBuilder q;
+    private record StateStatement(Sql sql, LogTables.TotalsRow totals, LogTables.SettingsRow settings) {
+        StateStatement(SqlBuilder q) {
+            this(render(q, List.of()), new LogTables.TotalsRow(q), new LogTables.SettingsRow(q));
+        }
+    }
+
+    private final StateStatement statement;
     private final Database database;
 
     public StateQuery(SqlBuilder q, Database database) {
-        this.q = q;
+        this.statement = q.once(StateStatement.class, StateStatement::new);
         this.database = database;
-        this.sql = with(List.of());
     }
 
-    /** Renders the state with more columns after it, which may refer to the totals and the settings. */
-    public Sql with(List<Field<?>> more) {
+    /** Renders the state with more columns, which may refer to the totals and the settings. */
+    public static Sql render(SqlBuilder q, List<Field<?>> more) {
         LogTables.Messages m = new LogTables.Messages(q);
         LogTables.TotalsRow t = new LogTables.TotalsRow(q);
         LogTables.SettingsRow s = new LogTables.SettingsRow(q);
@@ -41,14 +49,16 @@ public final class StateQuery {
         UnaryOperator<Field<Long>> last =
                 column -> DSL.coalesce(DSL.field(DSL.name("newest", column.getName()), Long.class), SqlBuilder.ZERO);
         return q.render(q.dsl.select(
-                        DSL.greatest(t.folded, last.apply(m.sequence)),
+                        DSL.greatest(t.folded, last.apply(m.sequence)).as(HEAD),
                         DSL.when(last.apply(m.sequence).ge(t.folded), last.apply(m.publishedAt))
-                                .otherwise(t.foldedTime),
-                        q.now,
+                                .otherwise(t.foldedTime)
+                                .as(HEAD_TIME),
+                        q.now.as(NOW),
                         DSL.field(DSL.select(e.id)
-                                .from(e.table)
-                                .orderBy(e.firstSequence.desc())
-                                .limit(SqlBuilder.ONE)),
+                                        .from(e.table)
+                                        .orderBy(e.firstSequence.desc())
+                                        .limit(SqlBuilder.ONE))
+                                .as(EPOCH),
                         t.removals,
                         t.removedThrough,
                         t.forgottenThrough,
@@ -59,21 +69,26 @@ public final class StateQuery {
     }
 
     public LogReader.State read(Session session) throws SQLException {
-        return session.one(sql, this::map);
+        return call(session).one(this::map);
     }
 
-    public LogReader.State map(ResultSet row) throws SQLException {
-        long now = row.getLong(3);
+    Call call(Session session) {
+        return session.call(statement.sql);
+    }
+
+    /** Reads the state from a row of any query that {@link #render} has made. */
+    public LogReader.State map(ResultRow row) throws SQLException {
+        long now = row.number(NOW);
         database.noteNow(now);
         return new LogReader.State(
-                row.getLong(1),
-                row.getLong(2),
+                row.number(HEAD),
+                row.number(HEAD_TIME),
                 now,
-                row.getLong(4),
-                row.getLong(5),
-                row.getLong(6),
-                row.getLong(7),
-                row.getLong(8),
-                row.getLong(9));
+                row.number(EPOCH),
+                row.number(statement.totals.removals),
+                row.number(statement.totals.removedThrough),
+                row.number(statement.totals.forgottenThrough),
+                row.number(statement.totals.forgottenTime),
+                row.number(statement.settings.version));
     }
 }

@@ -4,7 +4,9 @@ import static dev.topiccache.sql.internal.jdbc.SqlBuilder.number;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.text;
 
 import dev.topiccache.spi.LogReader;
+import dev.topiccache.spi.StoredWatermark;
 import dev.topiccache.spi.TopicPrefixes;
+import dev.topiccache.sql.internal.jdbc.Call;
 import dev.topiccache.sql.internal.jdbc.Session;
 import dev.topiccache.sql.internal.jdbc.Sql;
 import dev.topiccache.sql.internal.jdbc.SqlBuilder;
@@ -16,72 +18,65 @@ import org.jooq.Condition;
 import org.jooq.Field;
 import org.jooq.impl.DSL;
 
-/** Finds what is gone from a reader's topics: by name, or else among the topics that lost something after its place. */
+/** Finds what is gone from a reader's topics: by name, or else among the topics that lost something after its position. */
 final class WatermarkQueries {
     private static final int PAGE = 1000;
-    private static final String[] PARAMETERS = {"after", "time", "version", "alive", "limit", "topics", "to"};
 
+    private final LogTables.TopicRows t;
     private final Sql named;
     private final Sql bySequence;
 
     WatermarkQueries(SqlBuilder q) {
-        LogTables.TopicRows t = new LogTables.TopicRows(q);
-        List<Field<?>> columns = List.of(t.topic, t.goneSequence, t.goneTime, t.goneVersion, t.goneAliveAt);
+        t = new LogTables.TopicRows(q);
+        // This only spares the database from sending rows that StoredWatermark would not let through.
         Condition passes = DSL.and(
-                t.goneTime.ge(number("time")), t.goneVersion.gt(number("version")), t.goneAliveAt.ge(number("alive")));
-        named = q.render(
-                q.dsl.select(columns)
-                        .from(t.table)
-                        .where(q.in(t.topic, "topics"), passes)
-                        .and(SqlBuilder.unindexed(t.goneSequence).gt(number("after")))
-                        .limit(number("limit")),
-                PARAMETERS);
+                t.goneTime.ge(number("time")),
+                t.goneVersion.gt(number("version")),
+                t.goneAliveAt.ge(number("alive")).or(t.goneEarlyVersion.gt(number("version"))));
+        named = q.render(q.dsl.select(t.watermarkColumns)
+                .from(t.table)
+                .where(q.in(t.topic, "topics"), passes)
+                .and(SqlBuilder.unindexed(t.goneSequence).gt(number("after")))
+                .limit(number("limit")));
         Field<String> name = SqlBuilder.unindexed(t.topic);
-        bySequence = q.render(
-                q.dsl.select(columns)
-                        .from(t.table)
-                        // SQLite seeks by the first of two bounds. The second lets it use the partial index.
-                        .where(t.goneSequence.gt(number("after")), t.goneSequence.gt(SqlBuilder.ZERO), passes)
-                        .and(name.ge(text("topics")).and(name.lt(text("to"))))
-                        .orderBy(t.goneSequence)
-                        .limit(number("limit")),
-                PARAMETERS);
+        bySequence = q.render(q.dsl.select(t.watermarkColumns)
+                .from(t.table)
+                // SQLite seeks by the first of two bounds. The second lets it use the partial index.
+                .where(t.goneSequence.gt(number("after")), t.goneSequence.gt(SqlBuilder.ZERO), passes)
+                .and(name.ge(text("from")).and(name.lt(text("to"))))
+                .orderBy(t.goneSequence)
+                .limit(number("limit")));
     }
 
     List<LogReader.Watermark> find(Session session, LogReader.WatermarkFilter filter, int limit) throws SQLException {
         Map<String, LogReader.Watermark> found = new LinkedHashMap<>();
         if (!filter.topics().names().isEmpty()) {
-            Object names = filter.topics().names().toArray(String[]::new);
-            read(session, named, filter, filter.afterSequence(), limit, names, "")
-                    .forEach(mark -> found.put(mark.topic(), mark));
+            Call call = session.call(named).withTexts("topics", filter.topics().names());
+            read(call, filter, filter.afterSequence(), limit, found);
         }
         int pageSize = Math.max(PAGE, limit);
-        for (SegmentFinder.NameRange range : LogScans.ranges(TopicPrefixes.of(filter.topics()))) {
+        for (NameRange range : NameRange.covering(TopicPrefixes.of(filter.topics()))) {
             long after = filter.afterSequence();
-            // The first look is small, as one watermark is usually all that is wanted.
+            // The first page is small, as one watermark is usually all that is wanted.
             for (int size = limit; after >= 0 && found.size() < limit; size = pageSize) {
-                List<LogReader.Watermark> page =
-                        read(session, bySequence, filter, after, size, range.from(), range.to());
-                page.stream().filter(filter::test).forEach(mark -> found.put(mark.topic(), mark));
-                after = page.size() < size ? -1 : page.get(size - 1).sequence();
+                List<StoredWatermark> page = read(range.bind(session.call(bySequence)), filter, after, size, found);
+                after = page.size() < size ? -1 : page.get(size - 1).watermark().sequence();
             }
         }
         return found.values().stream().limit(limit).toList();
     }
 
-    private static List<LogReader.Watermark> read(
-            Session session, Sql sql, LogReader.WatermarkFilter filter, long after, int limit, Object topics, String to)
+    /** Reads a page, and adds to {@code found} the watermarks in it that pass the filter. */
+    private List<StoredWatermark> read(
+            Call call, LogReader.WatermarkFilter filter, long after, int limit, Map<String, LogReader.Watermark> found)
             throws SQLException {
-        return session.list(
-                sql,
-                row -> new LogReader.Watermark(
-                        row.getString(1), row.getLong(2), row.getLong(3), row.getLong(4), row.getLong(5)),
-                after,
-                filter.minTime(),
-                filter.afterVersion(),
-                filter.minAliveAt(),
-                limit,
-                topics,
-                to);
+        List<StoredWatermark> page = call.with("after", after)
+                .with("time", filter.minTime())
+                .with("version", filter.afterVersion())
+                .with("alive", filter.minAliveAt())
+                .with("limit", limit)
+                .list(t::watermark);
+        page.forEach(stored -> stored.seenThrough(filter).ifPresent(mark -> found.put(mark.topic(), mark)));
+        return page;
     }
 }

@@ -1,0 +1,86 @@
+package dev.topiccache.sql.internal.log;
+
+import static dev.topiccache.sql.internal.jdbc.SqlBuilder.number;
+import static dev.topiccache.sql.internal.jdbc.SqlBuilder.text;
+
+import dev.topiccache.sql.internal.jdbc.SqlBuilder;
+import dev.topiccache.sql.internal.jdbc.TwoWaySql;
+import java.util.List;
+import org.jooq.Condition;
+import org.jooq.Field;
+import org.jooq.Select;
+import org.jspecify.annotations.Nullable;
+
+/** The queries of {@link LogScans}. All but {@link #rowsAt} take {@code @after}, {@code @through} and {@code @limit}. */
+final class ScanStatements {
+    /**
+     * A query for whole rows.
+     *
+     * @param ofAnyRows ends with the row that fills the page
+     * @param ofSmallRows leaves out the bodies of large rows; null where a result is read row by row anyway
+     */
+    record RowQuery(TwoWaySql ofAnyRows, @Nullable TwoWaySql ofSmallRows) {}
+
+    /** A way through the log, for any columns and in either direction. */
+    @FunctionalInterface
+    private interface AccessPath {
+        Select<?> select(List<Field<?>> columns, TwoWaySql.Order order);
+    }
+
+    final LogTables.Messages m;
+    final RowQuery allRows;
+    final RowQuery rowsOfName;
+    final TwoWaySql rowsAt;
+    final TwoWaySql allSummaries;
+    final TwoWaySql summariesOfName;
+    final TwoWaySql summariesOfNames;
+    final TwoWaySql summariesOfRange;
+
+    private final SqlBuilder q;
+
+    ScanStatements(SqlBuilder q) {
+        this.q = q;
+        m = new LogTables.Messages(q);
+        AccessPath all = (columns, order) -> q.dsl.select(columns)
+                .from(m.table)
+                .where(m.sequence.gt(number("after")), m.sequence.le(number("through")))
+                .orderBy(order.by(m.sequence))
+                .limit(number("limit"));
+        AccessPath oneName = byTopicIndex(m.topic.eq(text("topic")));
+        allRows = rows(all);
+        rowsOfName = rows(oneName);
+        rowsAt = withinBytes((columns, order) -> q.dsl.select(columns)
+                .from(m.table)
+                .where(q.in(m.sequence, "sequences"))
+                .orderBy(order.by(m.sequence)));
+        allSummaries = render(all, m.summaryColumns);
+        summariesOfName = render(oneName, m.summaryColumns);
+        summariesOfNames = render(
+                (columns, order) -> q.forNames(
+                        m.topic, topics -> byTopicIndex(topics).select(columns, order), order, number("limit")),
+                m.summaryColumns);
+        summariesOfRange = render(byTopicIndex(m.topic.ge(text("from")).and(m.topic.lt(text("to")))), m.summaryColumns);
+    }
+
+    private AccessPath byTopicIndex(Condition topics) {
+        return (columns, order) -> q.dsl.select(columns)
+                .from(m.byTopic)
+                .where(q.in(m.segment, "segments"), topics)
+                .and(m.indexedSequence.gt(number("after")).and(m.indexedSequence.le(number("through"))))
+                .orderBy(order.by(m.segment), order.by(m.indexedSequence))
+                .limit(number("limit"));
+    }
+
+    private RowQuery rows(AccessPath path) {
+        return new RowQuery(withinBytes(path), q.dialect.streamsResults() ? null : render(path, m.smallRowColumns));
+    }
+
+    private TwoWaySql withinBytes(AccessPath path) {
+        return TwoWaySql.of(
+                order -> q.render(q.withinBytes(path.select(m.rowColumns, order), TwoWaySql.sequenceOrder(order))));
+    }
+
+    private TwoWaySql render(AccessPath path, List<Field<?>> columns) {
+        return TwoWaySql.of(order -> q.render(path.select(columns, order)));
+    }
+}
