@@ -59,7 +59,7 @@ public final class StoreMove {
      * @return for how long this call kept both stores from taking writes
      * @throws TopicCacheException if the destination is not empty, which leaves both untouched; or if a store stays
      *     unreachable or an outbox transaction stays open for a minute, after which the move can be run again or
-     * abandoned
+     *     abandoned
      */
     public Duration run() {
         return new Mover(source, destination, listener).run();

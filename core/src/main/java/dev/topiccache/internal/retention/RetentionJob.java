@@ -33,7 +33,7 @@ public final class RetentionJob {
 
     /** Learns of this node's append, so that a burst is counted while its rows are still in the database's cache. */
     public void appended(long previousHead, int messages) {
-        if (Folding.completesStep(previousHead, messages)) {
+        if (catalog.worthFolding(previousHead, previousHead + messages, 0)) {
             loop.wake();
         }
     }
