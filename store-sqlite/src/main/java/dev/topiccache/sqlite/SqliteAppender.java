@@ -5,9 +5,9 @@ import dev.topiccache.spi.Appender;
 import dev.topiccache.spi.StoreException;
 import dev.topiccache.sql.internal.jdbc.Database;
 import dev.topiccache.sql.internal.jdbc.Session;
-import dev.topiccache.sql.internal.jdbc.Sql;
 import dev.topiccache.sql.internal.jdbc.SqlBuilder;
 import dev.topiccache.sql.internal.log.AppendTransaction;
+import dev.topiccache.sql.internal.waiting.WaitingAppends;
 import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.List;
@@ -29,15 +29,6 @@ final class SqliteAppender implements Appender {
                     .collect(Collectors.joining(", ", INSERT, "")))
             .toList();
 
-    private static final Sql TAKE_WAITING =
-            Sql.of("DELETE FROM topiccache_waiting WHERE position = @position AND claim = @claim AND state <> 2");
-    private static final Sql REPLACE_WAITING =
-            Sql.of("DELETE FROM topiccache_waiting WHERE topic = @topic AND schedule_key = @key"
-                    + " AND state <> 2 AND claim = 0 AND due_at <> 0");
-    // A row that is being dispatched or is set aside stays. With dispatch = 2 it is never claimed again.
-    private static final Sql MARK_REPLACED = Sql.of(
-            "UPDATE topiccache_waiting SET dispatch = 2 WHERE topic = @topic AND schedule_key = @key AND due_at <> 0");
-
     private final SqliteDatabase database;
     private final AppendTransaction transaction;
     // The file may have been copied or restored before it was opened, so the first append opens an epoch.
@@ -47,25 +38,8 @@ final class SqliteAppender implements Appender {
     SqliteAppender(SqliteDatabase database) {
         this.database = database;
         SqlBuilder q = SqlBuilder.of(database.dialect());
-        this.transaction = new AppendTransaction(
-                q,
-                database,
-                SqliteAppender::insert,
-                (session, position, claim) -> session.call(TAKE_WAITING)
-                                .with("position", position)
-                                .with("claim", claim)
-                                .update()
-                        != 0,
-                (session, topic, key) -> {
-                    session.call(REPLACE_WAITING)
-                            .with("topic", topic)
-                            .with("key", key)
-                            .update();
-                    session.call(MARK_REPLACED)
-                            .with("topic", topic)
-                            .with("key", key)
-                            .update();
-                });
+        WaitingAppends waiting = WaitingAppends.of(q);
+        this.transaction = new AppendTransaction(q, database, SqliteAppender::insert, waiting::take, waiting::replace);
     }
 
     /** Returns the head that this node's latest append made. */

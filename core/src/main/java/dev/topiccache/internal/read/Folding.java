@@ -6,11 +6,6 @@ import dev.topiccache.spi.Catalog;
 public final class Folding {
     private Folding() {}
 
-    /** Tells whether messages after a head fill a stretch that is worth folding at once. */
-    public static boolean completesStep(long head, int messages) {
-        return head / 16_384 != (head + messages) / 16_384;
-    }
-
     /** Folds the messages up to a head, for as long as the store finds that worth it. */
     public static void wholeSteps(Catalog catalog, long head) {
         Catalog.Totals totals = catalog.totals();

@@ -28,6 +28,7 @@ import org.junit.jupiter.api.Test;
 
 /** Messages on scattered topics are counted in slices, across segments and eras, and each of them once. */
 public abstract class FoldingSuite extends SqlSuite {
+    private static final long SEGMENT = 1 << 14;
     private static final long ERA = 1 << 21;
     private static final int TOPICS = 3000;
 
@@ -131,6 +132,18 @@ public abstract class FoldingSuite extends SqlSuite {
         database.sql().execute("DROP INDEX trap");
         sweeping.admin().runDueWork();
         assertThat(texts(cache.replay(Topics.of("a"), Since.all()))).containsExactly("new4998", "new4999");
+    }
+
+    @Test
+    void foldingWaitsForAFullSegmentAndWithManyTopicsForUpToEight() {
+        Catalog catalog = store.catalog();
+
+        assertThat(catalog.worthFolding(1, SEGMENT - 1, 0)).isFalse();
+        assertThat(catalog.worthFolding(SEGMENT - 1, SEGMENT, 65_535)).isTrue();
+        assertThat(catalog.worthFolding(1, 2 * SEGMENT - 1, 65_536)).isFalse();
+        assertThat(catalog.worthFolding(1, 2 * SEGMENT, 65_536)).isTrue();
+        assertThat(catalog.worthFolding(1, 8 * SEGMENT - 1, 10_000_000)).isFalse();
+        assertThat(catalog.worthFolding(1, 8 * SEGMENT, 10_000_000)).isTrue();
     }
 
     @Test

@@ -4,11 +4,9 @@ import dev.topiccache.spi.LogReader;
 import dev.topiccache.spi.StoredWatermark;
 import dev.topiccache.sql.internal.jdbc.BodyTable;
 import dev.topiccache.sql.internal.jdbc.Call;
-import dev.topiccache.sql.internal.jdbc.MessageValues;
 import dev.topiccache.sql.internal.jdbc.ResultRow;
 import dev.topiccache.sql.internal.jdbc.SqlBuilder;
 import dev.topiccache.sql.internal.jdbc.StoreTable;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
 import org.jooq.Condition;
@@ -81,11 +79,6 @@ public final class LogTables {
             this.indexedSequence = DSL.field(queries.dialect.keyInSecondaryIndex(), Long.class, sequence);
         }
 
-        public static LogReader.Row row(ResultSet row) throws SQLException {
-            return new LogReader.Row(
-                    row.getLong(1), textAt(row, 2), textAt(row, 3), row.getLong(4), row.getLong(5), body(row, 6));
-        }
-
         /** Reads {@link #rowColumns}. */
         public LogReader.Row row(ResultRow row) throws SQLException {
             return new LogReader.Row(
@@ -105,21 +98,6 @@ public final class LogTables {
                     .text(topic, LogReader.Row::topic)
                     .number(publishedAt, LogReader.Row::publishedAt)
                     .number(expiresAt, LogReader.Row::expiresAt);
-        }
-
-        /** Returns an array for each of {@link #rowColumns}, and then more values. */
-        public static Object[] values(List<LogReader.Row> rows, Object... more) {
-            Object[] own = {
-                MessageValues.numbers(rows, LogReader.Row::sequence),
-                MessageValues.texts(rows, LogReader.Row::id),
-                MessageValues.texts(rows, LogReader.Row::topic),
-                MessageValues.numbers(rows, LogReader.Row::publishedAt),
-                MessageValues.numbers(rows, LogReader.Row::expiresAt),
-                MessageValues.texts(rows, row -> row.body().keyId()),
-                MessageValues.blobs(rows, row -> row.body().headers()),
-                MessageValues.blobs(rows, row -> row.body().payload())
-            };
-            return MessageValues.join(own, more);
         }
 
         /** Reads {@link #summaryColumns}. */
@@ -146,7 +124,7 @@ public final class LogTables {
         public final Field<Long> storeId = number("store_id");
         public final Field<Long> version = number("version");
         public final Field<String> mode = text("mode");
-        public final Field<String> document = text("document");
+        final Field<String> document = text("document");
 
         public SettingsRow(SqlBuilder queries) {
             super(queries, "settings", null);
@@ -184,14 +162,14 @@ public final class LogTables {
         public final Field<Long> goneAliveAt = number("gone_alive_at");
         public final Field<Long> goneEarlyVersion = number("gone_early_version");
         public final Field<Long> emptiedAt = number("emptied_at");
-        public final List<Field<?>> watermarkColumns =
+        final List<Field<?>> watermarkColumns =
                 List.of(topic, goneSequence, goneTime, goneVersion, goneAliveAt, goneEarlyVersion);
 
         public TopicRows(SqlBuilder queries) {
             super(queries, "topics", null);
         }
 
-        /** Reads {@link #watermarkColumns}. */
+        /** Reads the topic's name and the columns that say what is gone from it. */
         public StoredWatermark watermark(ResultRow row) throws SQLException {
             return new StoredWatermark(
                     new LogReader.Watermark(

@@ -10,7 +10,6 @@ import dev.topiccache.sql.internal.jdbc.Sql;
 import dev.topiccache.sql.internal.jdbc.SqlBuilder;
 import java.sql.SQLException;
 import java.util.Collection;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
@@ -27,7 +26,7 @@ public final class Originals {
     private final Sql byIds;
     private final Sql byIdempotencyKey;
 
-    public Originals(SqlBuilder q) {
+    private Originals(SqlBuilder q) {
         m = new LogTables.Messages(q);
         LogTables.UsedKeys k = new LogTables.UsedKeys(q);
         LogTables.Epochs e = new LogTables.Epochs(q);
@@ -48,10 +47,6 @@ public final class Originals {
 
     public static Originals of(SqlBuilder q) {
         return q.once(Originals.class, Originals::new);
-    }
-
-    public Map<String, Appender.Duplicate> byId(Session session, String[] ids) throws SQLException {
-        return byId(session, List.of(ids));
     }
 
     public Map<String, Appender.Duplicate> byId(Session session, Collection<String> ids) throws SQLException {

@@ -117,7 +117,7 @@ public final class SqlLog implements LogReader {
     }
 
     private Optional<Row> find(Session session, String id) throws SQLException {
-        return session.call(sql.find).with("id", id).first(row -> sql.m.row(row));
+        return session.call(sql.find).with("id", id).first(sql.m::row);
     }
 
     @Override
