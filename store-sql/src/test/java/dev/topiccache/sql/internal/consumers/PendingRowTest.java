@@ -1,21 +1,22 @@
 package dev.topiccache.sql.internal.consumers;
-import java.util.List;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.topiccache.spi.ConsumerTable.Pending;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.stream.LongStream;
-import net.jqwik.api.Property;
-import net.jqwik.api.ForAll;
-import net.jqwik.api.Provide;
-import net.jqwik.api.Arbitrary;
 import net.jqwik.api.Arbitraries;
+import net.jqwik.api.Arbitrary;
 import net.jqwik.api.Combinators;
 import net.jqwik.api.Example;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.Provide;
 import net.jqwik.api.constraints.IntRange;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import dev.topiccache.spi.ConsumerTable.Pending;
 
 class PendingRowTest {
     /** Items in no order. Most are alike, and the others differ from those in one thing. */
@@ -26,7 +27,12 @@ class PendingRowTest {
                         Arbitraries.longs(),
                         Arbitraries.integers().between(0, 15))
                 .as((item, expiresAt, kind) -> new Pending(
-                        item, kind == 1 ? 2 : 1, kind == 2 ? 20 : 10, expiresAt, kind == 3 ? 0 : 7, kind == 4 ? "failed" : ""))
+                        item,
+                        kind == 1 ? 2 : 1,
+                        kind == 2 ? 20 : 10,
+                        expiresAt,
+                        kind == 3 ? 0 : 7,
+                        kind == 4 ? "failed" : ""))
                 .list()
                 .uniqueElements(Pending::item)
                 .ofMaxSize(25);
@@ -36,7 +42,8 @@ class PendingRowTest {
     void aRowIsEachRunOfSequencesThatDifferOnlyInExpiry(@ForAll("items") List<Pending> items) {
         List<List<Pending>> runs = new ArrayList<>();
         Pending previous = null;
-        for (Pending item : items.stream().sorted(Comparator.comparingLong(Pending::item)).toList()) {
+        for (Pending item :
+                items.stream().sorted(Comparator.comparingLong(Pending::item)).toList()) {
             if (previous == null || previous.item() < 0 || !shared(previous).equals(shared(item))) {
                 runs.add(new ArrayList<>());
             }
@@ -56,17 +63,27 @@ class PendingRowTest {
         for (PendingRow row : PendingRow.pack(items)) {
             Pending first = row.first();
             Pending columns = new Pending(
-                    row.highestItem(), first.attempts(), first.availableAt(), row.earliestExpiry(), first.lease(), first.lastError());
+                    row.highestItem(),
+                    first.attempts(),
+                    first.availableAt(),
+                    row.earliestExpiry(),
+                    first.lease(),
+                    first.lastError());
 
             assertThat(PendingRow.unpack(columns, row.members())).isEqualTo(row);
-            assertThat(row.highestItem()).isEqualTo(Collections.max(row.items().stream().map(Pending::item).toList()));
-            assertThat(row.earliestExpiry()).isEqualTo(Collections.min(row.items().stream().map(Pending::expiresAt).toList()));
+            assertThat(row.highestItem())
+                    .isEqualTo(Collections.max(
+                            row.items().stream().map(Pending::item).toList()));
+            assertThat(row.earliestExpiry())
+                    .isEqualTo(Collections.min(
+                            row.items().stream().map(Pending::expiresAt).toList()));
         }
     }
 
     @Example
     void aRowHoldsAtMostAHundredItems() {
-        List<Pending> items = LongStream.rangeClosed(1, 201).mapToObj(PendingRowTest::item).toList();
+        List<Pending> items =
+                LongStream.rangeClosed(1, 201).mapToObj(PendingRowTest::item).toList();
 
         assertThat(PendingRow.pack(items)).extracting(PendingRow::highestItem).containsExactly(100L, 200L, 201L);
     }

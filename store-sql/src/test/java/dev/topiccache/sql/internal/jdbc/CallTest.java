@@ -1,14 +1,5 @@
 package dev.topiccache.sql.internal.jdbc;
-import java.util.List;
-import java.util.Arrays;
-import java.util.stream.Collectors;
-import net.jqwik.api.Property;
-import net.jqwik.api.ForAll;
-import net.jqwik.api.Provide;
-import net.jqwik.api.Arbitrary;
-import net.jqwik.api.Arbitraries;
-import net.jqwik.api.Example;
-import net.jqwik.api.constraints.IntRange;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -16,6 +7,16 @@ import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.Collectors;
+import net.jqwik.api.Arbitraries;
+import net.jqwik.api.Arbitrary;
+import net.jqwik.api.Example;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.Provide;
+import net.jqwik.api.constraints.IntRange;
 import net.jqwik.api.lifecycle.AfterProperty;
 import org.jooq.Field;
 import org.jooq.impl.DSL;
@@ -81,7 +82,11 @@ class CallTest {
         given.forEach(name -> call.with(name, 1000L << NAMES.indexOf(name)));
 
         List<Long> read = call.one(row -> List.of(
-                row.number(number("a")), row.number(number("ab")), row.number(number("b")), row.number(number("due_at")), row.number(number("total"))));
+                row.number(number("a")),
+                row.number(number("ab")),
+                row.number(number("b")),
+                row.number(number("due_at")),
+                row.number(number("total"))));
 
         assertThat(read).containsExactly(1000L, 2000L, 4000L, 8000L, 15_000 + NOW);
     }
@@ -93,8 +98,12 @@ class CallTest {
         given.stream().skip(1).forEach(name -> call.with(name, "secret"));
         String message = "@" + given.get(0) + " has no value in " + sql.text();
 
-        assertThatThrownBy(call::numbers).isInstanceOf(IllegalArgumentException.class).hasMessage(message);
-        assertThatThrownBy(call::update).isInstanceOf(IllegalArgumentException.class).hasMessage(message);
+        assertThatThrownBy(call::numbers)
+                .isInstanceOf(IllegalArgumentException.class)
+                .hasMessage(message);
+        assertThatThrownBy(call::update)
+                .isInstanceOf(IllegalArgumentException.class)
+                .hasMessage(message);
     }
 
     @Example
@@ -129,7 +138,11 @@ class CallTest {
 
     @Provide
     Arbitrary<String> texts() {
-        return Arbitraries.of("", "a", "'", "?", "@t", "é", "😀").list().ofMaxSize(5).map(parts -> String.join("", parts)).injectNull(0.1);
+        return Arbitraries.of("", "a", "'", "?", "@t", "é", "😀")
+                .list()
+                .ofMaxSize(5)
+                .map(parts -> String.join("", parts))
+                .injectNull(0.1);
     }
 
     @Property(seed = "1", tries = 60)
