@@ -13,12 +13,12 @@ public interface BatchingWriter {
      * Takes drafts that must be stored together, after those that this thread submitted before.
      *
      * @param drafts at least one draft
-     * @param callerWaits whether the caller will block until they are settled, so that its thread may do the work
+     * @param callerWaits whether the caller will block until they are complete, so that its thread may do the work
      * @param completion told exactly once, on any thread, also when the drafts are refused
      */
     void submit(List<Draft> drafts, boolean callerWaits, Completion completion);
 
-    /** Waits until everything submitted before is settled. */
+    /** Waits until everything submitted before is complete. */
     void flush();
 
     /** {@return how many messages wait} */

@@ -7,9 +7,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * A message's contents as they are stored. Only core reads them.
  *
- * @param headers the encoded headers; null if there are none or they are sealed with the payload
- * @param payload the payload, or the sealed headers and payload
- * @param keyId the id of the key that sealed it; null if it is plain
+ * @param headers the encoded headers; null if there are none or they are encrypted with the payload
+ * @param payload the payload, or the encrypted headers and payload
+ * @param keyId the id of the key that encrypted it; null if it is plain
  */
 public record Body(
         byte @Nullable [] headers, byte[] payload, @Nullable String keyId) {

@@ -80,7 +80,7 @@ public interface Transfer {
     /**
      * Replaces the bodies of those of the items that are still stored, and raises {@link LogReader.State#removals()}.
      *
-     * @param version the settings that they were sealed under; otherwise it fails as {@code STALE}
+     * @param version the settings that they were encrypted under; otherwise it fails as {@code STALE}
      * @param section {@code MESSAGES}, {@code WAITING} or {@code LETTERS}
      * @param bodies the new bodies, by their items' {@link Sealed#key()}
      */

@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
  * <p>A row is <em>replaceable</em> while it waits for its first or its next attempt, and its due time is not
  * {@link #AT_ONCE}. If a row that a message would replace is claimed or set aside, it is <em>marked</em> instead, and
  * never claimed again. A marked row that is claimed can still be appended; it is deleted when it is released, or by
- * {@link #settle} once its lease has lapsed.
+ * {@link #settle} once its lease has lapsed. {@link ScheduleChange} decides which rows a replacement, a cancellation or
+ * a retry changes.
  */
 public interface WaitingTable {
     /** The due time of an outbox message that is not scheduled. Such rows go first, in the order of their positions. */
@@ -24,8 +25,8 @@ public interface WaitingTable {
 
     /**
      * Adds messages in order, all or nothing. One whose id is waiting or in the log is not added, nor is one whose
-     * idempotency key has not lapsed or belongs to a row that is not set aside. Any other deletes the replaceable rows
-     * with its topic and schedule key, and marks the rest.
+     * idempotency key has not lapsed or belongs to a row that is neither set aside nor marked. Any other deletes the
+     * replaceable rows with its topic and schedule key, and marks the rest.
      *
      * @param settingsVersion the settings that they were prepared under; if they have moved on, it fails as
      *     {@code STALE}
@@ -77,7 +78,9 @@ public interface WaitingTable {
 
     /**
      * Lets the committed outbox rows that have a schedule key replace what they should, and deletes the marked rows
-     * whose lease has lapsed.
+     * whose lease has lapsed. An outbox row that repeats a message in the log replaces nothing. Nor does a scheduled
+     * one whose id or idempotency key is held by an earlier row that is not set aside: it is deleted if another row has
+     * its schedule key.
      */
     default void settle() {}
 

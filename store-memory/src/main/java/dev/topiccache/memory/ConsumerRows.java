@@ -13,16 +13,16 @@ import java.util.TreeMap;
 /** The consumers and dead letters of a memory store, with their indexes. */
 final class ConsumerRows {
     /** A consumer's row and its unacknowledged items. */
-    static final class Stored {
+    static final class StoredConsumer {
         final NavigableMap<Long, ConsumerTable.Pending> items = new TreeMap<>();
         ConsumerTable.Row row;
 
-        Stored(ConsumerTable.Row row) {
+        StoredConsumer(ConsumerTable.Row row) {
             this.row = row;
         }
     }
 
-    final NavigableMap<String, Stored> consumers = new TreeMap<>(TopicPrefixes.ORDER);
+    final NavigableMap<String, StoredConsumer> consumers = new TreeMap<>(TopicPrefixes.ORDER);
     final NavigableMap<Long, DeadLetterTable.Letter> letters = new TreeMap<>();
 
     /** The queues that hold a dead letter. */
@@ -36,7 +36,7 @@ final class ConsumerRows {
     }
 
     boolean isItem(DeadLetterTable.Letter letter) {
-        Stored consumer = consumers.get(letter.consumer());
+        StoredConsumer consumer = consumers.get(letter.consumer());
         return consumer != null && consumer.items.containsKey(-letter.id());
     }
 

@@ -22,7 +22,7 @@ final class MemoryConsumers implements ConsumerTable {
     @Override
     public boolean create(Row row) {
         return access.write(
-                data -> data.consuming.consumers.putIfAbsent(row.name(), new ConsumerRows.Stored(row)) == null);
+                data -> data.consuming.consumers.putIfAbsent(row.name(), new ConsumerRows.StoredConsumer(row)) == null);
     }
 
     @Override
@@ -40,7 +40,7 @@ final class MemoryConsumers implements ConsumerTable {
                 .toList());
     }
 
-    private static Status status(Data data, ConsumerRows.Stored consumer) {
+    private static Status status(Data data, ConsumerRows.StoredConsumer consumer) {
         Collection<Pending> items = consumer.items.values();
         long redriven = data.consuming.queue(consumer.row.name(), true).values().stream()
                 .filter(letter -> !data.consuming.isItem(letter))
@@ -64,7 +64,7 @@ final class MemoryConsumers implements ConsumerTable {
     @Override
     public List<Pending> pending(String name, long availableBy, int limit) {
         return access.read(data -> {
-            ConsumerRows.Stored consumer = data.consuming.consumers.get(name);
+            ConsumerRows.StoredConsumer consumer = data.consuming.consumers.get(name);
             return consumer == null
                     ? List.of()
                     : consumer.items.values().stream()
@@ -77,7 +77,7 @@ final class MemoryConsumers implements ConsumerTable {
     @Override
     public Set<Long> apply(Change change) {
         return access.write(data -> {
-            ConsumerRows.Stored consumer = data.consuming.consumers.get(change.name());
+            ConsumerRows.StoredConsumer consumer = data.consuming.consumers.get(change.name());
             if (consumer == null) {
                 return Set.of();
             }
@@ -95,7 +95,7 @@ final class MemoryConsumers implements ConsumerTable {
         });
     }
 
-    private static void write(ConsumerRows rows, ConsumerRows.Stored consumer, Step step, long now) {
+    private static void write(ConsumerRows rows, ConsumerRows.StoredConsumer consumer, Step step, long now) {
         Pending next = step.next();
         if (next != null) {
             consumer.items.put(step.item(), next);
@@ -112,7 +112,7 @@ final class MemoryConsumers implements ConsumerTable {
     @Override
     public boolean redefine(String name, String definition, String expected, @Nullable String progress) {
         return access.write(data -> {
-            ConsumerRows.Stored consumer = data.consuming.consumers.get(name);
+            ConsumerRows.StoredConsumer consumer = data.consuming.consumers.get(name);
             if (consumer == null || !consumer.row.definition().equals(expected)) {
                 return false;
             }

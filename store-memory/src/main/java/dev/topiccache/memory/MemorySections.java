@@ -25,7 +25,7 @@ final class MemorySections {
     private MemorySections() {}
 
     static List<Item> read(Data data, Section section, @Nullable Item after, int maxRows, long maxBytes) {
-        long key = after instanceof Sealed sealed ? sealed.key() : 0;
+        long key = after instanceof Sealed withBody ? withBody.key() : 0;
         Cut cut = new Cut(maxRows, maxBytes);
         return switch (section) {
             case EPOCHS -> {
@@ -128,7 +128,7 @@ final class MemorySections {
                 data.waiting.unsettled.add(row.key());
             }
         } else if (item instanceof ConsumerItem consumer) {
-            data.consuming.consumers.put(consumer.row().name(), new ConsumerRows.Stored(consumer.row()));
+            data.consuming.consumers.put(consumer.row().name(), new ConsumerRows.StoredConsumer(consumer.row()));
         } else if (item instanceof PendingItem pending) {
             Objects.requireNonNull(data.consuming.consumers.get(pending.consumer()))
                     .items
@@ -166,8 +166,8 @@ final class MemorySections {
                             rows,
                             row -> toItem.apply(row) != null,
                             maxRows,
-                            row -> toItem.apply(row) instanceof Sealed sealed
-                                    ? sealed.body().length()
+                            row -> toItem.apply(row) instanceof Sealed withBody
+                                    ? withBody.body().length()
                                     : 0,
                             maxBytes)
                     .stream()

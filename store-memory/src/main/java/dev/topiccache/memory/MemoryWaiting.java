@@ -107,7 +107,11 @@ final class MemoryWaiting implements WaitingTable, ClaimStrategy {
     @Override
     public void settle() {
         access.write(data -> {
-            data.waiting.settle(data.now());
+            long now = data.now();
+            data.waiting.settle(
+                    now,
+                    content -> data.original(content.id(), content.topic(), content.idempotencyKey(), now)
+                            .isPresent());
             return true;
         });
     }

@@ -16,6 +16,8 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The waiting messages of a memory store, with their indexes. A row is changed by taking it out and putting it back. */
@@ -133,21 +135,41 @@ final class WaitingRows {
 
     /**
      * Lets each unsettled row replace the earlier ones with its schedule key, oldest first, and drops the replaced rows
-     * whose lease has lapsed.
+     * whose lease has lapsed. A row that repeats a waiting message is deleted, and one that repeats a message in the log
+     * replaces nothing.
      */
-    void settle(long now) {
-        while (!unsettled.isEmpty()) {
-            Waiting waiting = byPosition.get(unsettled.first());
-            if (waiting != null) {
-                WaitingTable.Content content = waiting.row.content();
-                write(ScheduleChange.replace(
-                        withScheduleKey(content.topic(), Objects.requireNonNull(content.scheduleKey())).stream()
-                                .filter(other -> !unsettled.contains(other.position()))
-                                .toList()));
+    void settle(long now, Predicate<WaitingTable.Content> repeatsTheLog) {
+        unsettledRows().stream().filter(this::repeatsEarlierRow).toList().forEach(this::remove);
+        for (Waiting waiting : unsettledRows()) {
+            WaitingTable.Content content = waiting.row.content();
+            if (!repeatsTheLog.test(content)) {
+                List<Waiting> earlier = withScheduleKeyOf(content).stream()
+                        .filter(other -> other.position() < waiting.position() || !unsettled.contains(other.position()))
+                        .toList();
+                write(ScheduleChange.replace(earlier));
             }
-            unsettled.pollFirst();
         }
+        unsettled.clear();
         List.copyOf(replacedAndLapsed(now)).forEach(this::remove);
+    }
+
+    private List<Waiting> withScheduleKeyOf(WaitingTable.Content content) {
+        return withScheduleKey(content.topic(), Objects.requireNonNull(content.scheduleKey()));
+    }
+
+    private List<Waiting> unsettledRows() {
+        return unsettled.stream().map(byPosition::get).filter(Objects::nonNull).toList();
+    }
+
+    /** Tells whether a row is scheduled, shares its schedule key, and an earlier one holds its id or idempotency key. */
+    private boolean repeatsEarlierRow(Waiting waiting) {
+        WaitingTable.Content content = waiting.row.content();
+        return waiting.dueAt() != WaitingTable.AT_ONCE
+                && withScheduleKeyOf(content).size() > 1
+                && Stream.concat(
+                                withId(content.id()).stream(),
+                                holderOf(content.topic(), content.idempotencyKey()).stream())
+                        .anyMatch(holder -> holder.position() < waiting.position() && !holder.isSetAside());
     }
 
     List<Waiting> withId(String id) {
@@ -158,12 +180,12 @@ final class WaitingRows {
         return named(List.of("schedule", topic, scheduleKey));
     }
 
-    /** Returns the row that holds an idempotency key, which one that is set aside does not. */
+    /** Returns the row that holds an idempotency key, which one that is set aside or marked does not. */
     Optional<Waiting> holderOf(String topic, @Nullable String idempotencyKey) {
         return idempotencyKey == null
                 ? Optional.empty()
                 : named(List.of("idempotency", topic, idempotencyKey)).stream()
-                        .filter(waiting -> !waiting.isSetAside())
+                        .filter(waiting -> !waiting.isSetAside() && !waiting.isMarked)
                         .findFirst();
     }
 

@@ -216,6 +216,35 @@ public abstract class OutboxSuite extends SqlSuite {
     }
 
     @Test
+    void aScheduleThatRepeatsAWaitingMessageReplacesNothing() throws SQLException {
+        Draft sameId = Draft.of("t", "same id").withScheduleKey("y");
+        cache.schedules().add(Draft.of("t", "first").withScheduleKey("z").withIdempotencyKey("i"), Duration.ofHours(1));
+        outbox.schedule(
+                host, Draft.of("t", "repeat").withScheduleKey("z").withIdempotencyKey("i"), Duration.ofHours(2));
+        outbox.schedule(host, sameId, Duration.ofHours(1));
+        outbox.schedule(host, sameId, Duration.ofHours(2));
+        host.commit();
+        assertThat(fired()).isEmpty();
+
+        clock.advance(Duration.ofHours(1));
+
+        assertThat(fired()).containsExactly("first", "same id");
+        assertThat(cache.admin().stats().waiting()).isZero();
+    }
+
+    @Test
+    void publishingAScheduledDraftSendsItAtOnce() throws SQLException {
+        Draft draft = Draft.of("t", "early").withScheduleKey("z").withIdempotencyKey("i");
+        cache.schedules().add(draft, Duration.ofHours(1));
+
+        outbox.publish(host, draft);
+        host.commit();
+
+        assertThat(fired()).containsExactly("early");
+        assertThat(cache.admin().stats().waiting()).isZero();
+    }
+
+    @Test
     void runningNodesDeliverEachCommittedMessageOnce() throws SQLException {
         node(database.open(clock));
         RecordingSubscriber subscriber = follow(node(database.open(clock)));

@@ -16,6 +16,8 @@ import dev.topiccache.sql.internal.jdbc.SqlBuilder;
 import dev.topiccache.sql.internal.log.LogTables;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.function.Function;
+import java.util.function.LongPredicate;
 import org.jooq.Condition;
 import org.jooq.Field;
 import org.jooq.Select;
@@ -36,6 +38,14 @@ import org.jspecify.annotations.Nullable;
 final class WaitingChanges {
     private static final int STEP = 1000;
 
+    // What an unsettled row finds: no other with its schedule key, a waiting message that it repeats, or rows to
+    // replace.
+    private static final long ALONE = 0;
+    private static final long REPEATING = 1;
+    private static final long REPLACING = 2;
+
+    private record Unsettled(long position, long arrival) {}
+
     private record LockedRow(
             long position,
             String topic,
@@ -54,6 +64,7 @@ final class WaitingChanges {
     private final WaitingColumns w;
     private final WaitingOriginals originals;
     private final Field<Long> now;
+    private final Field<Long> arrival;
     private final Sql askForWork;
     private final Sql firstUnsettled;
     private final Sql lockEarlier;
@@ -79,7 +90,8 @@ final class WaitingChanges {
                 .otherwise(ZERO)
                 .as("has_work");
         askForWork = q.render(q.dsl.select(hasWork));
-        firstUnsettled = q.render(q.dsl.select(w.position)
+        arrival = arrival(q, w).as("arrival");
+        firstUnsettled = q.render(q.dsl.select(w.position, arrival)
                 .from(w.table)
                 .where(w.unsettled.eq(ONE))
                 .orderBy(w.indexedPosition)
@@ -125,6 +137,27 @@ final class WaitingChanges {
     }
 
     /**
+     * Tells what an unsettled row finds. The outbox looks nothing up, so an earlier row may hold the id or idempotency
+     * key of one of its schedules. An unscheduled row is like a publish, which repeats only what is in the log.
+     */
+    private static Field<Long> arrival(SqlBuilder q, WaitingColumns w) {
+        WaitingColumns other = new WaitingColumns(q, "other");
+        Function<Condition, Condition> exists =
+                which -> SqlBuilder.exists(DSL.selectOne().from(other.table).where(which));
+        // No index can serve a difference. Some have the position + 0, which is what unindexed() would make of it.
+        Field<Long> distance = w.position.minus(other.position);
+        Condition sameScheduleKey =
+                DSL.and(other.topic.eq(w.topic), other.scheduleKey.eq(w.scheduleKey), distance.ne(ZERO));
+        Condition sameId = other.id.eq(w.id).and(unindexed(other.state).ne(WaitingColumns.SET_ASIDE));
+        Condition repeats = exists.apply(sameId.and(distance.gt(ZERO)))
+                .or(exists.apply(
+                        other.holdsIdempotencyKey(w.topic, w.idempotencyKey).and(distance.gt(ZERO))));
+        return DSL.when(DSL.not(exists.apply(sameScheduleKey)), DSL.inline(ALONE))
+                .when(w.dueAt.ne(DSL.inline(WaitingTable.AT_ONCE)).and(repeats), DSL.inline(REPEATING))
+                .otherwise(DSL.inline(REPLACING));
+    }
+
+    /**
      * Finds the rows that came before the unsettled ones at {@code @positions}, with their schedule keys. A repeat of a
      * message in the log replaces nothing. Only the last row of each schedule key is joined, or many rows with one would
      * cost their number squared. So would locking the unscheduled outbox rows, which are never replaced.
@@ -162,16 +195,19 @@ final class WaitingChanges {
     }
 
     /**
-     * Lets the first unsettled rows replace others, and returns whether there may be more. The caller has locked the
-     * schedule keys.
+     * Lets the first unsettled rows replace others, and returns whether there may be more. Those that repeat a waiting
+     * message are deleted instead. The caller has locked the schedule keys.
      */
     boolean replaceForUnsettled(Session session) throws SQLException {
-        long[] positions = session.call(firstUnsettled).numbers();
-        if (positions.length > 0) {
-            write(session, ScheduleChange.replace(read(session.call(lockEarlier).with("positions", positions))));
-            session.call(clearUnsettled).with("positions", positions).update();
+        List<Unsettled> rows =
+                session.call(firstUnsettled).list(row -> new Unsettled(row.number(w.position), row.number(arrival)));
+        update(session, delete, positions(rows, found -> found == REPEATING));
+        long[] replacing = positions(rows, found -> found == REPLACING);
+        if (replacing.length > 0) {
+            write(session, ScheduleChange.replace(read(session.call(lockEarlier).with("positions", replacing))));
         }
-        return positions.length == STEP;
+        update(session, clearUnsettled, positions(rows, found -> found != REPEATING));
+        return rows.size() == STEP;
     }
 
     /** Deletes the marked rows whose lease has lapsed. */
@@ -232,18 +268,25 @@ final class WaitingChanges {
     }
 
     private void write(Session session, ScheduleChange<LockedRow> change) throws SQLException {
-        update(session, delete, change.deleted());
-        update(session, mark, change.marked());
-        update(session, revive, change.revived());
+        update(session, delete, positions(change.deleted()));
+        update(session, mark, positions(change.marked()));
+        update(session, revive, positions(change.revived()));
     }
 
-    private static void update(Session session, Sql statement, List<LockedRow> rows) throws SQLException {
-        if (!rows.isEmpty()) {
-            session.call(statement)
-                    .with(
-                            "positions",
-                            rows.stream().mapToLong(LockedRow::position).toArray())
-                    .update();
+    private static long[] positions(List<Unsettled> rows, LongPredicate arrival) {
+        return rows.stream()
+                .filter(row -> arrival.test(row.arrival))
+                .mapToLong(Unsettled::position)
+                .toArray();
+    }
+
+    private static long[] positions(List<LockedRow> rows) {
+        return rows.stream().mapToLong(LockedRow::position).toArray();
+    }
+
+    private static void update(Session session, Sql statement, long[] positions) throws SQLException {
+        if (positions.length > 0) {
+            session.call(statement).with("positions", positions).update();
         }
     }
 }

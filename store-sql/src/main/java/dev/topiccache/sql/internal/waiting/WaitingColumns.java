@@ -86,6 +86,15 @@ public final class WaitingColumns extends BodyTable {
                 unindexed(state).ne(SET_ASIDE));
     }
 
+    /** A row gives up its idempotency key when it is set aside or marked as replaced. */
+    Condition holdsIdempotencyKey(Field<String> wantedTopic, Field<String> wantedKey) {
+        return DSL.and(
+                idempotencyKey.eq(wantedKey),
+                unindexed(topic).eq(wantedTopic),
+                unindexed(state).ne(SET_ASIDE),
+                unindexed(dispatch).ne(DSL.inline(REPLACED)));
+    }
+
     /** Returns {@link #rowColumns}, with an empty body in place of the row's. */
     List<Field<?>> rowColumnsWithoutBody() {
         Map<Field<?>, Field<?>> blanks = Map.of(

@@ -2,7 +2,6 @@ package dev.topiccache.sql.internal.waiting;
 
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.ONE;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.text;
-import static dev.topiccache.sql.internal.jdbc.SqlBuilder.unindexed;
 
 import dev.topiccache.spi.Appender;
 import dev.topiccache.spi.Micros;
@@ -48,10 +47,7 @@ final class WaitingOriginals {
         byIds = q.render(q.dsl.select(w.rowColumnsWithoutBody()).from(w.table).where(q.in(w.id, "ids")));
         byIdempotencyKey = q.render(q.dsl.select(w.rowColumnsWithoutBody())
                 .from(w.table)
-                .where(
-                        w.idempotencyKey.eq(text("idempotency_key")),
-                        unindexed(w.topic).eq(text("topic")))
-                .and(unindexed(w.state).ne(WaitingColumns.SET_ASIDE))
+                .where(w.holdsIdempotencyKey(text("topic"), text("idempotency_key")))
                 .limit(ONE));
     }
 
@@ -68,7 +64,7 @@ final class WaitingOriginals {
         return found;
     }
 
-    /** Finds the message that holds an idempotency key. A row that is set aside holds none. */
+    /** Finds the message that holds an idempotency key. */
     Optional<Repeated> byIdempotencyKey(Session session, String topic, @Nullable String idempotencyKey)
             throws SQLException {
         if (idempotencyKey == null) {
