@@ -33,6 +33,8 @@ import org.jspecify.annotations.Nullable;
  *       counts as part of the one before.
  *   <li>A version of the removals becomes the number of calls that have raised it.
  *   <li>The store's id is left out, and so is the next expiry, which only has to be early enough.
+ *   <li>So is the earliest time at which a topic became empty. After the clock has stepped back, the memory store gives
+ *       that of the topic that became empty first. The topics' own times are compared with the contents.
  * </ul>
  */
 final class ComparedStore implements AutoCloseable {

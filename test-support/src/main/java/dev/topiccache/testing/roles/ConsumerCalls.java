@@ -7,7 +7,6 @@ import dev.topiccache.Topics;
 import dev.topiccache.spi.ConsumerTable;
 import dev.topiccache.spi.DeadLetterTable;
 import dev.topiccache.spi.LogReader;
-import dev.topiccache.spi.SettingsTable;
 import dev.topiccache.spi.Transfer;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -70,8 +69,7 @@ final class ConsumerCalls {
     }
 
     private static ConsumerTable.Change change(Inputs in, ConsumerTable.Row row) {
-        boolean open = in.reference().settings().read().mode() == SettingsTable.Mode.OPEN;
-        long version = row.version() + (open && in.oneIn(10) ? in.oneOf(0, 2) : 1);
+        long version = row.version() + (in.isOpen() && in.oneIn(10) ? in.oneOf(0, 2) : 1);
         ConsumerTable.Row replacement = in.oneIn(2)
                 ? new ConsumerTable.Row(row.name(), version, row.definition(), "at " + in.below(100))
                 : null;

@@ -125,8 +125,7 @@ final class Inputs {
 
     /** The version of the settings, or at times an old one. Which failure comes first is open, so only in an open store. */
     long settingsVersion() {
-        SettingsTable.Settings settings = reference.settings().read();
-        return settings.version() - (oneIn(15) && settings.mode() == SettingsTable.Mode.OPEN ? 1 : 0);
+        return reference.settings().read().version() - (oneIn(15) && isOpen() ? 1 : 0);
     }
 
     String topic() {
@@ -148,11 +147,24 @@ final class Inputs {
 
     /** A new id, or at times that of a message in the log or a waiting one. */
     String id() {
-        return switch (below(8)) {
+        return switch (below(10)) {
             case 0 -> anyOf(messages()).map(LogReader.Row::id).orElseGet(this::newId);
             case 1 -> waitingId();
+            case 2 -> firstOfAnEpoch().orElseGet(this::newId);
             default -> newId();
         };
+    }
+
+    private Optional<String> firstOfAnEpoch() {
+        long[] firsts = reference.log().epochs().stream()
+                .mapToLong(LogReader.Epoch::firstSequence)
+                .toArray();
+        return anyOf(reference.log().rowsAt(firsts, Long.MAX_VALUE).items()).map(LogReader.Row::id);
+    }
+
+    /** Tells whether the store is in no move. */
+    boolean isOpen() {
+        return reference.settings().read().mode() == SettingsTable.Mode.OPEN;
     }
 
     String waitingId() {

@@ -9,7 +9,6 @@ import dev.topiccache.spi.Catalog;
 import dev.topiccache.spi.LogReader;
 import dev.topiccache.spi.MessageStore;
 import dev.topiccache.spi.Removals;
-import dev.topiccache.spi.SettingsTable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -198,8 +197,7 @@ final class LogCalls {
                         .mapToLong(LogReader.Row::sequence)
                         .toArray();
         boolean retraction = in.oneIn(3);
-        boolean open = in.reference().settings().read().mode() == SettingsTable.Mode.OPEN;
-        int raises = open ? in.oneOf(-1, -1, 0, 0, 1) : -1;
+        int raises = in.isOpen() ? in.oneOf(-1, -1, 0, 0, 1) : -1;
         return new StoreCall("remove", List.of(sequences, retraction, raises), compared -> {
             long version = raises < 0 ? Removals.ANY_VERSION : compared.removalsBefore(raises);
             int removed = compared.store().removals().remove(sequences, retraction, version);

@@ -20,7 +20,8 @@ import org.junit.jupiter.api.Test;
 /**
  * Calls each role of a store directly, with generated input, and makes the same calls on a memory store with the same
  * clock. Every result, every kind of failure and the contents at the end must be the same. This is what keeps a rule
- * that a store repeats in SQL, such as PostgreSQL's append procedure, equal to the one in Java.
+ * that a store repeats in SQL, such as PostgreSQL's append procedure, equal to the one in Java. Waiting rows'
+ * positions and letters' ids are compared as they are, since every store counts them from one.
  *
  * <p>A failure shows the fewest calls that were found to cause it. For a longer search, set the system property
  * {@code topiccache.roleRuns} to a number of runs for each test. {@code topiccache.roleShrinks} bounds the

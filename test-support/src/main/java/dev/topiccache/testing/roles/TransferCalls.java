@@ -25,7 +25,7 @@ final class TransferCalls {
     static StoreCall settings(Inputs in) {
         long version = in.settingsVersion();
         Map<String, String> values = in.oneOf(Map.of(), Map.of("a", "1"), Map.of("a", "", "b.c", "x=y\n\"z\""));
-        boolean open = in.reference().settings().read().mode() == Mode.OPEN;
+        boolean open = in.isOpen();
         Mode mode = open ? in.oneOf(Mode.values()) : Mode.OPEN;
         return switch (open || in.oneIn(4) ? in.below(6) : 0) {
             case 0 ->

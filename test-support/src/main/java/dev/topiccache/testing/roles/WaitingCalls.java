@@ -30,7 +30,8 @@ final class WaitingCalls {
         String id = in.waitingId();
         return switch (in.below(20)) {
             case 0 -> asking("outlook", store -> store.waiting().outlook());
-            case 1 -> telling("settle", WaitingCalls::settle);
+            // With nothing to settle, a store need not notice that its mode refuses writes.
+            case 1 -> in.isOpen() ? telling("settle", WaitingCalls::settle) : add(in);
             case 2 -> asking("due", store -> store.waiting().due(maxRows, maxBytes), maxRows, maxBytes);
             case 3, 4 -> list(in, maxRows, maxBytes);
             case 5 ->
