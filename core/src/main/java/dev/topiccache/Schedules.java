@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 public interface Schedules {
     /**
      * Schedules a message, and returns once that is durable. Adding the same draft again changes nothing, and nor does
-     * one whose idempotency key is taken. A message that is set aside holds no key.
+     * one whose idempotency key is taken. A message that is set aside, or was replaced during its dispatch, holds no key.
      *
      * @param draft the message; with a schedule key, it replaces the waiting message of that topic and key
      * @param due by the store's clock, at most 100 years ahead; a time in the past fires at once

@@ -354,4 +354,20 @@ abstract class DispatchingContract extends Concern {
                 expected.stream().collect(Collectors.toMap(text -> text, text -> 1L)),
                 actual.stream().collect(Collectors.groupingBy(text -> text, Collectors.counting())));
     }
+
+    @Test
+    void aMessageThatIsReplacedDuringItsDispatchGivesUpItsIdempotencyKey() {
+        Gate gate = gate();
+        TopicCache cache = dispatching(message -> gate.pass());
+        cache.schedules().add(SchedulingContract.keyed("t", "k", "v1").withIdempotencyKey("i"), Duration.ZERO);
+        Future<?> work = inBackground(cache.admin()::runDueWork);
+        gate.awaitArrivals(1);
+
+        cache.schedules().add(SchedulingContract.keyed("t", "k", "v2"), HOUR);
+        cache.schedules().add(SchedulingContract.keyed("t", "k", "v3").withIdempotencyKey("i"), HOUR);
+        gate.open();
+        Await.result(work);
+
+        assertEquals(List.of("v3"), waiting(cache));
+    }
 }

@@ -1,6 +1,8 @@
 package dev.topiccache.testing.suite;
 
+import dev.topiccache.sql.internal.jdbc.SqlBuilder;
 import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -49,6 +51,8 @@ public final class Reachable {
         return Stream.<Class<?>>iterate(
                         whole.getClass(), type -> type.getName().startsWith("dev.topiccache."), Class::getSuperclass)
                 .flatMap(type -> Arrays.stream(type.getDeclaredFields()))
+                // The builders of other dialects are not this store's.
+                .filter(field -> !(whole instanceof SqlBuilder && Modifier.isStatic(field.getModifiers())))
                 .map(field -> value(field, whole));
     }
 

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 /** The present row of a result. A column is found by its field's name, so an expression needs an alias. */
 public final class ResultRow {
     private final Sql sql;
-    final ResultSet result;
+    private final ResultSet result;
     private final Map<String, Integer> columns;
 
     ResultRow(Sql sql, ResultSet result) throws SQLException {

@@ -35,8 +35,8 @@ public final class Sql {
     }
 
     /** Reads a text with {@code @named} parameters. */
-    public static Sql of(String named, String... positional) {
-        List<String> parameters = new ArrayList<>(List.of(positional));
+    public static Sql of(String named) {
+        List<String> parameters = new ArrayList<>();
         IntStream.Builder slots = IntStream.builder();
         String text = PARAMETER.matcher(named).replaceAll(match -> {
             String name = match.group(1);

@@ -78,9 +78,8 @@ public final class SqlBuilder {
         }
     }
 
-    /** Renders a query whose arguments will come in the order of {@code parameters}. */
-    public Sql render(Query query, String... parameters) {
-        return Sql.of(dsl.renderInlined(query), parameters);
+    public Sql render(Query query) {
+        return Sql.of(dsl.renderInlined(query));
     }
 
     public Table<?> table(String name) {
@@ -224,15 +223,12 @@ public final class SqlBuilder {
     /** Returns the table {@code r}, with a column like each of these. Their names are its parameters. */
     public Table<?> rows(List<Field<?>> like) {
         return DSL.table(dialect.rows(
-                List.of(names(like)), like.stream().map(SqlBuilder::typeOf).toList()));
+                like.stream().map(Field::getName).toList(),
+                like.stream().map(SqlBuilder::typeOf).toList()));
     }
 
     public static List<Field<?>> concat(List<Field<?>> first, List<Field<?>> second) {
         return Stream.concat(first.stream(), second.stream()).toList();
-    }
-
-    public static String[] names(List<Field<?>> fields) {
-        return fields.stream().map(Field::getName).toArray(String[]::new);
     }
 
     /** Returns the column of {@link #rows} that is like a field. */
@@ -242,10 +238,6 @@ public final class SqlBuilder {
 
     public static List<Field<?>> given(List<Field<?>> like) {
         return like.stream().<Field<?>>map(SqlBuilder::given).toList();
-    }
-
-    public static <T> Field<T> excluded(Field<T> field) {
-        return DSL.field(DSL.name("excluded", field.getName()), field.getType());
     }
 
     /** Returns a subquery's one number, or another if it has none. */
