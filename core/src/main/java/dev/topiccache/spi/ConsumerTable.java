@@ -167,8 +167,8 @@ public interface ConsumerTable {
      * @param name its name
      * @param settingsVersion the settings that its letters were encrypted under. If it adds one and they have moved on,
      *     it fails as {@code STALE}
-     * @param replacement the consumer's new version and place, or null. It fails as {@code STALE} unless the stored row has the
-     *     version before that one
+     * @param replacement the consumer's new version and place, or null. It fails as {@code STALE} unless the
+     *     stored row has the version before that one
      * @param steps at most one for each item. Only a change with a replacement adds items
      */
     record Change(
