@@ -64,7 +64,7 @@ class PostgresOpeningTest extends NodeFixture {
             assertThat(child.awaitExit()).isZero();
             assertThat(child.lines())
                     .hasSize(5)
-                    .filteredOn(line -> !line.contains("INFO HikariDataSource - topiccache-pool - "))
+                    .filteredOn(line -> !line.matches(".* INFO \\S*HikariDataSource - topiccache-pool - .*"))
                     .containsExactly("hello");
         }
     }
