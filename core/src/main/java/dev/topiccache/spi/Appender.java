@@ -27,8 +27,8 @@ public interface Appender {
      *       the message is skipped as {@link Dropped#TAKEN};
      *   <li>skips a message as a {@link Duplicate} if its id is in the log, or else if its topic has seen its idempotency
      *       key and the key has not lapsed;
-     *   <li>skips all other messages as {@link Dropped#IN_DOUBT}, if a sequence above {@link Batch#doubtAfter()} was
-     *       ever removed;
+     *   <li>skips all other messages as {@link Dropped#IN_DOUBT}, if the highest sequence ever removed, or 0, is above
+     *       {@link Batch#doubtAfter()};
      *   <li>gives the remaining messages the sequences after the head and the time from {@link LogTime}, and stores them
      *       and their idempotency keys. Lifetimes and the keys' window run from the store's present time;
      *   <li>deletes the waiting rows that those messages replace, by topic and schedule key;

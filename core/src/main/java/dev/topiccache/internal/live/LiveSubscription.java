@@ -95,7 +95,8 @@ final class LiveSubscription implements Subscription, Router.Recipient, TailWait
 
     /**
      * Asks for the first turn, once the buffer has reached the head as of the call of {@code subscribe}. If that call
-     * read the head from the store, the tail need only catch up with it. Otherwise the tail must poll.
+     * read the head from the store, the tail need only catch up with it. Otherwise the tail must poll, unless
+     * {@link TailWaiters} waives that.
      */
     void start() {
         Cursor opened = cursor;
@@ -106,7 +107,7 @@ final class LiveSubscription implements Subscription, Router.Recipient, TailWait
     }
 
     @Override
-    public void resume(boolean polled) {
+    public void waitEnded(boolean polled) {
         tailPolled = polled;
         waitingForTail = false;
         askForTurn();
@@ -290,7 +291,8 @@ final class LiveSubscription implements Subscription, Router.Recipient, TailWait
                 continue;
             }
             marker = at.position();
-            // The attachment's head is at least the head as of the call of subscribe; see start().
+            // The attachment's head is at least the head as of the call of subscribe, unless TailWaiters waived the
+            // poll. Then onCaughtUp can come before other nodes' last commits.
             if (!caughtUp && at.readThrough() >= attached.head()) {
                 caughtUp = call(() -> subscriber.onCaughtUp(at.position()));
                 endIfInterrupted();

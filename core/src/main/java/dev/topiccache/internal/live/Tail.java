@@ -122,6 +122,7 @@ public final class Tail implements AppendPipeline.Listener {
         }
         // The queue is bounded. A commit that does not fit is read from the store, like another node's.
         if (ownCommitBytes.get() + bytes <= options.liveBuffer.bytes()) {
+            // The head signal that follows each commit wakes the loop.
             ownCommits.add(new OwnCommit(batch, appended, codec, bytes, log.now()));
             ownCommitBytes.addAndGet(bytes);
         }
@@ -184,7 +185,7 @@ public final class Tail implements AppendPipeline.Listener {
         List<TailWaiters.Waiter> released = waiters.release(ticket, polls);
         // Nothing is allocated between taking the waiters and resuming them, so a full heap loses none.
         for (int i = 0; i < released.size(); i++) {
-            released.get(i).resume(polls);
+            released.get(i).waitEnded(polls);
         }
         Duration untilPoll = nextPoll.left();
         return waiters.pollIsWanted()

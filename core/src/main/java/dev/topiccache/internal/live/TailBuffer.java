@@ -175,7 +175,9 @@ final class TailBuffer implements PageSource {
         Stream<LogReader.Watermark> candidates = topics.patterns().isEmpty()
                 ? topics.names().stream().map(watermarks::get).filter(Objects::nonNull)
                 : watermarks.values().stream();
-        // Only the store knows which removal took a message before its expiry.
+        // These watermarks cannot answer minAliveAt. So they are tested without it, and if the filter has one, the
+        // store
+        // confirms a match. The store is also asked when the filter reaches below the floor.
         LogReader.WatermarkFilter aliveOrNot = new LogReader.WatermarkFilter(
                 topics, filter.afterSequence(), filter.minTime(), filter.afterVersion(), Long.MIN_VALUE);
         return (candidates.anyMatch(aliveOrNot::test) && (filter.equals(aliveOrNot) || log.anyGone(filter)))

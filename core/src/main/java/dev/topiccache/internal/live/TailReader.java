@@ -136,7 +136,7 @@ final class TailReader {
      */
     private boolean extend(TailBuffer buffer, List<LogEntry> entries, long reached, LogView after) {
         LogView before = buffer.view();
-        LogView latest = after.state().removals() < before.state().removals() ? withRemovalsOf(before, after) : after;
+        LogView latest = after.state().removals() < before.state().removals() ? withinEpochKeep(before, after) : after;
         long checkThrough = Math.min(after.state().removedThrough(), reached);
         long[] stillStored = null;
         if (after.state().removals() != appliedRemovals && after.state().removedThrough() > buffer.floor()) {
@@ -174,8 +174,8 @@ final class TailReader {
      * The buffer's view can be newer than the one that the poll began with. Subscriptions rely on its removal version
      * never falling, so within an epoch the newer view is kept.
      */
-    private static LogView withRemovalsOf(LogView newer, LogView older) {
-        return newer.state().epoch() == older.state().epoch() ? newer : older;
+    private static LogView withinEpochKeep(LogView buffered, LogView polled) {
+        return buffered.state().epoch() == polled.state().epoch() ? buffered : polled;
     }
 
     /**

@@ -29,14 +29,14 @@ final class TailWaiters {
     /** A subscription as the tail sees it. */
     interface Waiter {
         /** Ends its wait, and says whether the store was polled after the wait began. It must not block. */
-        void resume(boolean polled);
+        void waitEnded(boolean polled);
     }
 
     /** What ends a wait. */
     enum Until {
         /** The tail's next pass, whether or not that polls the store. */
         NEXT_PASS,
-        /** A poll, or just the next pass while resumes are not made to wait. */
+        /** A poll. After {@link #MAX_FUTILE_WAITS} futile waits in a row, the next pass is enough. */
         POLL_FOR_RESUME,
         /** A poll, always. */
         POLL

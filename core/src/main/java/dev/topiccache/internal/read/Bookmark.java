@@ -8,10 +8,12 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A cursor's whole state between pages, so that a consumer or a mirror can store it and any node can go on from it.
- * {@code owedAfter}, {@code notBefore} and {@code skipId} are those of the cursor's start.
  *
+ * @param owedAfter a loss at or below this sequence makes no gap
+ * @param notBefore the earliest time of publishing that is wanted
+ * @param skipId the message that an overlapping start leaves out, or null
  * @param checkedRemovals the removal version up to which gaps have been looked for
- * @param owedFrom a message that had expired by this time makes no gap
+ * @param owedIfAliveAt a message that had expired by this time makes no gap
  * @param toldForgotten whether forgotten watermarks ahead of the position have been reported
  * @param picksThrough the head up to which only each topic's newest message is wanted, or 0
  * @param untold a gap that was found and that the reader has not taken yet
@@ -23,7 +25,7 @@ public record Bookmark(
         long notBefore,
         @Nullable String skipId,
         long checkedRemovals,
-        long owedFrom,
+        long owedIfAliveAt,
         boolean toldForgotten,
         long picksThrough,
         Continuity untold,
@@ -52,7 +54,7 @@ public record Bookmark(
                 notBefore,
                 skipId,
                 removals,
-                owedFrom,
+                owedIfAliveAt,
                 toldForgotten,
                 picksThrough,
                 continuity,
@@ -67,7 +69,7 @@ public record Bookmark(
                         notBefore,
                         skipId == null ? "-" : skipId,
                         checkedRemovals,
-                        owedFrom,
+                        owedIfAliveAt,
                         toldForgotten,
                         picksThrough,
                         untold,

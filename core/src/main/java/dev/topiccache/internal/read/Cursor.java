@@ -166,7 +166,7 @@ public final class Cursor {
         gaps.historyEndsAt(view.head());
         picksThrough = Math.min(bookmark.picksThrough(), view.head());
         // Pick as of the reader's start. A pick that has expired since is then still met, and reported as a gap.
-        picks = picksThrough == 0 ? null : cursors.lastPerTopic(picksThrough, bookmark.owedFrom(), topics);
+        picks = picksThrough == 0 ? null : cursors.lastPerTopic(picksThrough, bookmark.owedIfAliveAt(), topics);
     }
 
     /** Passes over a stretch that is known to hold nothing that the reader wants. The page in hand must be done. */

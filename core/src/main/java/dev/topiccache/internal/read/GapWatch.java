@@ -32,7 +32,7 @@ public final class GapWatch {
     private final Start start;
     // These are described in Bookmark, which stores them.
     private long startHead;
-    private long owedFrom;
+    private long owedIfAliveAt;
     private long checkedRemovals;
     private boolean toldForgotten;
     private Continuity untold;
@@ -42,11 +42,11 @@ public final class GapWatch {
         this.start = start;
         // Only a start that promises everything is owed what went before this moment. An uncertain one is told so
         // anyway, and needs to hear only of later losses.
-        boolean fromNow = start.promise() != Promise.EVERYTHING;
+        boolean excusesEarlierLosses = start.promise() != Promise.EVERYTHING;
         // If the start is a time in the future, messages that are appended later are judged by their times too.
         startHead = start.notBefore() > state.now() ? Long.MAX_VALUE : state.head();
-        owedFrom = fromNow ? state.now() : ALWAYS;
-        checkedRemovals = fromNow ? state.removals() : 0;
+        owedIfAliveAt = excusesEarlierLosses ? state.now() : ALWAYS;
+        checkedRemovals = excusesEarlierLosses ? state.removals() : 0;
         untold = start.promise() == Promise.UNCERTAIN ? Continuity.UNCERTAIN : Continuity.COMPLETE;
     }
 
@@ -57,7 +57,7 @@ public final class GapWatch {
                 start.notBefore(),
                 start.skipId(),
                 checkedRemovals,
-                owedFrom,
+                owedIfAliveAt,
                 toldForgotten,
                 picksThrough,
                 untold,
@@ -66,7 +66,7 @@ public final class GapWatch {
 
     void restore(Bookmark bookmark) {
         startHead = bookmark.startHead();
-        owedFrom = bookmark.owedFrom();
+        owedIfAliveAt = bookmark.owedIfAliveAt();
         checkedRemovals = bookmark.checkedRemovals();
         toldForgotten = bookmark.toldForgotten();
         untold = bookmark.untold();
@@ -79,7 +79,7 @@ public final class GapWatch {
 
     /** Tells whether the reader is owed messages that had expired before it started. */
     boolean owesPast() {
-        return owedFrom == ALWAYS;
+        return owedIfAliveAt == ALWAYS;
     }
 
     /** Tells whether the reader should get a message, and notes a gap if it was owed one that has expired. */
@@ -88,7 +88,7 @@ public final class GapWatch {
         if (!later && publishedAt < start.notBefore()) {
             return false;
         }
-        if (expiresAt <= now && sequence > start.owedAfter() && (later || expiresAt > owedFrom)) {
+        if (expiresAt <= now && sequence > start.owedAfter() && (later || expiresAt > owedIfAliveAt)) {
             report(Continuity.GAP);
         }
         return expiresAt > now;
@@ -107,7 +107,9 @@ public final class GapWatch {
         long after = Math.max(readThrough, start.owedAfter());
         boolean timesDecide = after < startHead && (!owesPast() || start.notBefore() != ALWAYS);
         long allOwedAfter = timesDecide ? startHead : after;
-        if ((timesDecide && state.removedThrough() > after && anyGone.test(filter(after, start.notBefore(), owedFrom)))
+        if ((timesDecide
+                        && state.removedThrough() > after
+                        && anyGone.test(filter(after, start.notBefore(), owedIfAliveAt)))
                 || (state.removedThrough() > allOwedAfter && anyGone.test(filter(allOwedAfter, ALWAYS, ALWAYS)))) {
             report(Continuity.GAP);
         } else if (!toldForgotten && state.forgottenThrough() > after && mayBeOwedWhatIsForgotten(state)) {
@@ -136,7 +138,9 @@ public final class GapWatch {
      */
     private boolean mayBeOwedWhatIsForgotten(LogReader.State state) {
         return state.forgottenThrough() > startHead
-                || (owesPast() ? state.forgottenTime() >= start.notBefore() : state.now() - owedFrom >= REMEMBERED_FOR);
+                || (owesPast()
+                        ? state.forgottenTime() >= start.notBefore()
+                        : state.now() - owedIfAliveAt >= REMEMBERED_FOR);
     }
 
     void report(Continuity continuity) {
