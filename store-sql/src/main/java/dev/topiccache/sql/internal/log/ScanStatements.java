@@ -36,33 +36,34 @@ final class ScanStatements {
     final TwoWaySql summariesOfNames;
     final TwoWaySql summariesOfRange;
 
-    private final SqlBuilder q;
-
     ScanStatements(SqlBuilder q) {
-        this.q = q;
         m = new LogTables.Messages(q);
         AccessPath all = (columns, order) -> q.dsl.select(columns)
                 .from(m.table)
                 .where(m.sequence.gt(number("after")), m.sequence.le(number("through")))
                 .orderBy(order.by(m.sequence))
                 .limit(number("limit"));
-        AccessPath oneName = byTopicIndex(m.topic.eq(text("topic")));
-        allRows = rows(all);
-        rowsOfName = rows(oneName);
-        rowsAt = withinBytes((columns, order) -> q.dsl.select(columns)
-                .from(m.table)
-                .where(q.in(m.sequence, "sequences"))
-                .orderBy(order.by(m.sequence)));
-        allSummaries = render(all, m.summaryColumns);
-        summariesOfName = render(oneName, m.summaryColumns);
+        AccessPath oneName = byTopicIndex(q, m.topic.eq(text("topic")));
+        allRows = rows(q, all);
+        rowsOfName = rows(q, oneName);
+        rowsAt = withinBytes(
+                q,
+                (columns, order) -> q.dsl.select(columns)
+                        .from(m.table)
+                        .where(q.in(m.sequence, "sequences"))
+                        .orderBy(order.by(m.sequence)));
+        allSummaries = render(q, all, m.summaryColumns);
+        summariesOfName = render(q, oneName, m.summaryColumns);
         summariesOfNames = render(
+                q,
                 (columns, order) -> q.forNames(
-                        m.topic, topics -> byTopicIndex(topics).select(columns, order), order, number("limit")),
+                        m.topic, topics -> byTopicIndex(q, topics).select(columns, order), order, number("limit")),
                 m.summaryColumns);
-        summariesOfRange = render(byTopicIndex(m.topic.ge(text("from")).and(m.topic.lt(text("to")))), m.summaryColumns);
+        summariesOfRange =
+                render(q, byTopicIndex(q, m.topic.ge(text("from")).and(m.topic.lt(text("to")))), m.summaryColumns);
     }
 
-    private AccessPath byTopicIndex(Condition topics) {
+    private AccessPath byTopicIndex(SqlBuilder q, Condition topics) {
         return (columns, order) -> q.dsl.select(columns)
                 .from(m.byTopic)
                 .where(q.in(m.segment, "segments"), topics)
@@ -71,16 +72,17 @@ final class ScanStatements {
                 .limit(number("limit"));
     }
 
-    private RowQuery rows(AccessPath path) {
-        return new RowQuery(withinBytes(path), q.dialect.streamsResults() ? null : render(path, m.smallRowColumns));
+    private RowQuery rows(SqlBuilder q, AccessPath path) {
+        return new RowQuery(
+                withinBytes(q, path), q.dialect.streamsResults() ? null : render(q, path, m.smallRowColumns));
     }
 
-    private TwoWaySql withinBytes(AccessPath path) {
+    private TwoWaySql withinBytes(SqlBuilder q, AccessPath path) {
         return TwoWaySql.of(
                 order -> q.render(q.withinBytes(path.select(m.rowColumns, order), TwoWaySql.sequenceOrder(order))));
     }
 
-    private TwoWaySql render(AccessPath path, List<Field<?>> columns) {
+    private TwoWaySql render(SqlBuilder q, AccessPath path, List<Field<?>> columns) {
         return TwoWaySql.of(order -> q.render(path.select(columns, order)));
     }
 }
