@@ -13,7 +13,6 @@ import java.time.Clock;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -32,16 +31,17 @@ final class Data {
     final List<LongConsumer> listeners = new CopyOnWriteArrayList<>();
 
     final List<LogReader.Epoch> epochs = new ArrayList<>();
-    final NavigableMap<Long, Stored> log = new TreeMap<>();
-    final Map<String, Stored> byId = new HashMap<>();
+    final NavigableMap<Long, StoredMessage> log = new TreeMap<>();
+    final Map<String, StoredMessage> byId = new HashMap<>();
     final Map<Long, String> routes = new HashMap<>();
-    final NavigableSet<Stored> byExpiry = new TreeSet<>(
-            Comparator.comparingLong((Stored stored) -> stored.key.expiresAt()).thenComparingLong(Stored::sequence));
+    final NavigableSet<StoredMessage> byExpiry =
+            new TreeSet<>(Comparator.comparingLong((StoredMessage stored) -> stored.summary.expiresAt())
+                    .thenComparingLong(StoredMessage::sequence));
     final NavigableMap<String, Topic> topics = new TreeMap<>(TopicPrefixes.ORDER);
     /** The topics that have a watermark, by its sequence. */
     final NavigableMap<Long, LogReader.Watermark> watermarks = new TreeMap<>();
-    /** The topics that hold no message, by when they lost their last, oldest first. */
-    final Map<String, Long> emptySince = new LinkedHashMap<>();
+
+    final EmptyTopics emptyTopics = new EmptyTopics();
 
     final Map<TopicKey, UsedKey> keys = new HashMap<>();
     final NavigableSet<UsedKey> keysByLapse =
@@ -105,18 +105,18 @@ final class Data {
 
     /** Adds a message above the head. */
     void insert(LogReader.Row row, int size) {
-        Topic topic = index(new Stored(
+        Topic topic = index(new StoredMessage(
                 row, new LogReader.Key(row.sequence(), row.topic(), row.publishedAt(), row.expiresAt(), size)));
         topic.bytes += size;
         bytes += size;
         head = row.sequence();
         headTime = row.publishedAt();
         published++;
-        emptySince.remove(row.topic());
+        emptyTopics.remove(row.topic());
     }
 
     /** Puts a message into every index, and returns its topic. */
-    Topic index(Stored stored) {
+    Topic index(StoredMessage stored) {
         Topic topic = topics.computeIfAbsent(stored.row.topic(), unused -> new Topic());
         log.put(stored.sequence(), stored);
         byId.put(stored.row.id(), stored);
@@ -127,9 +127,9 @@ final class Data {
 
     /** Finds the message in the log that a new one repeats, by its id or else by its idempotency key. */
     Optional<Appender.Duplicate> original(String id, String topic, @Nullable String idempotencyKey, long now) {
-        Stored stored = byId.get(id);
+        StoredMessage stored = byId.get(id);
         if (stored != null) {
-            return Optional.of(new Appender.Duplicate(id, marker(stored.sequence(), stored.key.publishedAt())));
+            return Optional.of(new Appender.Duplicate(id, marker(stored.sequence(), stored.summary.publishedAt())));
         }
         return Optional.ofNullable(idempotencyKey == null ? null : keys.get(new TopicKey(topic, idempotencyKey)))
                 .filter(used -> used.lapsesAt > now)
@@ -152,9 +152,9 @@ final class Data {
         keysByLapse.add(used);
     }
 
-    record Stored(LogReader.Row row, LogReader.Key key) {
+    record StoredMessage(LogReader.Row row, LogReader.Key summary) {
         long sequence() {
-            return key.sequence();
+            return summary.sequence();
         }
     }
 
@@ -163,7 +163,7 @@ final class Data {
     record UsedKey(TopicKey key, String id, long sequence, long publishedAt, long lapsesAt) {}
 
     static final class Topic {
-        final NavigableMap<Long, Stored> log = new TreeMap<>();
+        final NavigableMap<Long, StoredMessage> log = new TreeMap<>();
         long bytes;
         LogReader.@Nullable Watermark watermark;
         /** See {@link StoredWatermark#earlyVersion()}. */

@@ -41,19 +41,19 @@ final class MemoryLog implements LogReader {
 
     @Override
     public Slice<Row> rows(Scan scan) {
-        return access.read(data -> scan(data, scan, scan.maxBytes(), Data.Stored::row));
+        return access.read(data -> scan(data, scan, scan.maxBytes(), Data.StoredMessage::row));
     }
 
     @Override
     public Slice<Key> keys(Scan scan) {
-        return access.read(data -> scan(data, scan, Long.MAX_VALUE, Data.Stored::key));
+        return access.read(data -> scan(data, scan, Long.MAX_VALUE, Data.StoredMessage::summary));
     }
 
-    private static <T> Slice<T> scan(Data data, Scan scan, long maxBytes, Function<Data.Stored, T> part) {
+    private static <T> Slice<T> scan(Data data, Scan scan, long maxBytes, Function<Data.StoredMessage, T> part) {
         Comparator<NextMessage> rising = Comparator.comparingLong(next -> next.stored.sequence());
         PriorityQueue<NextMessage> queue = new PriorityQueue<>(scan.backward() ? rising.reversed() : rising);
-        for (NavigableMap<Long, Data.Stored> source : sources(data, scan)) {
-            NavigableMap<Long, Data.Stored> range = source.subMap(scan.after(), false, scan.through(), true);
+        for (NavigableMap<Long, Data.StoredMessage> source : sources(data, scan)) {
+            NavigableMap<Long, Data.StoredMessage> range = source.subMap(scan.after(), false, scan.through(), true);
             NextMessage.offer(
                     queue,
                     (scan.backward() ? range.descendingMap() : range).values().iterator());
@@ -63,7 +63,7 @@ final class MemoryLog implements LogReader {
         for (int examined = 1; !queue.isEmpty(); examined++) {
             NextMessage next = queue.remove();
             NextMessage.offer(queue, next.rest);
-            if (scan.topics().matches(next.stored.key().topic())) {
+            if (scan.topics().matches(next.stored.summary().topic())) {
                 items.add(part.apply(next.stored));
                 bytes += next.stored.row().body().length();
             }
@@ -75,7 +75,7 @@ final class MemoryLog implements LogReader {
     }
 
     /** Returns the logs of the scan's topics, or the whole log if merging them would cost more than walking it. */
-    private static List<NavigableMap<Long, Data.Stored>> sources(Data data, Scan scan) {
+    private static List<NavigableMap<Long, Data.StoredMessage>> sources(Data data, Scan scan) {
         Topics topics = scan.topics();
         List<String> prefixes = TopicPrefixes.of(topics);
         if (prefixes.contains("")) {
@@ -85,7 +85,7 @@ final class MemoryLog implements LogReader {
                 .map(data.topics::get)
                 .filter(Objects::nonNull);
         long most = Math.min(scan.through() - scan.after(), topics.names().size() + 1000L);
-        List<NavigableMap<Long, Data.Stored>> logs = new ArrayList<>();
+        List<NavigableMap<Long, Data.StoredMessage>> logs = new ArrayList<>();
         named.forEach(topic -> logs.add(topic.log));
         for (String prefix : prefixes) {
             for (Data.Topic topic :
@@ -106,7 +106,7 @@ final class MemoryLog implements LogReader {
             long bytes = 0;
             int next = 0;
             while (next < sequences.length && bytes < maxBytes) {
-                Data.Stored stored = data.log.get(sequences[next++]);
+                Data.StoredMessage stored = data.log.get(sequences[next++]);
                 if (stored != null) {
                     rows.add(stored.row());
                     bytes += stored.row().body().length();
@@ -121,7 +121,7 @@ final class MemoryLog implements LogReader {
         return access.read(data -> Arrays.stream(sequences)
                 .mapToObj(data.log::get)
                 .filter(Objects::nonNull)
-                .map(Data.Stored::key)
+                .map(Data.StoredMessage::summary)
                 .toList());
     }
 
@@ -135,7 +135,7 @@ final class MemoryLog implements LogReader {
 
     @Override
     public Optional<Row> find(String id) {
-        return access.read(data -> Optional.ofNullable(data.byId.get(id)).map(Data.Stored::row));
+        return access.read(data -> Optional.ofNullable(data.byId.get(id)).map(Data.StoredMessage::row));
     }
 
     @Override
@@ -145,8 +145,8 @@ final class MemoryLog implements LogReader {
             long high = data.head;
             while (low < high) {
                 long middle = (low + high + 1) >>> 1;
-                Map.Entry<Long, Data.Stored> next = data.log.ceilingEntry(middle);
-                if (next != null && next.getValue().key().publishedAt() < time) {
+                Map.Entry<Long, Data.StoredMessage> next = data.log.ceilingEntry(middle);
+                if (next != null && next.getValue().summary().publishedAt() < time) {
                     low = middle;
                 } else {
                     high = middle - 1;
@@ -159,7 +159,7 @@ final class MemoryLog implements LogReader {
     @Override
     public long unexpiredThrough(long after, long now) {
         return access.read(data -> data.byExpiry.stream()
-                .takeWhile(stored -> stored.key().expiresAt() <= now)
+                .takeWhile(stored -> stored.summary().expiresAt() <= now)
                 .mapToLong(stored -> stored.sequence() - 1)
                 .filter(sequence -> sequence >= after)
                 .min()
@@ -187,8 +187,8 @@ final class MemoryLog implements LogReader {
     }
 
     /** The next message of one of the logs that are being merged. */
-    private record NextMessage(Data.Stored stored, Iterator<Data.Stored> rest) {
-        static void offer(PriorityQueue<NextMessage> queue, Iterator<Data.Stored> source) {
+    private record NextMessage(Data.StoredMessage stored, Iterator<Data.StoredMessage> rest) {
+        static void offer(PriorityQueue<NextMessage> queue, Iterator<Data.StoredMessage> source) {
             if (source.hasNext()) {
                 queue.add(new NextMessage(source.next(), source));
             }

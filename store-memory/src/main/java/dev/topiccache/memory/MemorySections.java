@@ -45,7 +45,7 @@ final class MemorySections {
             case MESSAGES ->
                 cut.of(
                         data.log.tailMap(key, false).values(),
-                        stored -> new MessageItem(stored.row(), stored.key().size()));
+                        stored -> new MessageItem(stored.row(), stored.summary().size()));
             case KEYS ->
                 cut.of(
                         after instanceof KeyItem last
@@ -90,11 +90,10 @@ final class MemorySections {
     }
 
     private static @Nullable Item topic(Data data, String name, LogReader.@Nullable Watermark mark) {
-        return mark == null && !data.emptySince.containsKey(name)
+        return mark == null && data.emptyTopics.since(name) == Long.MAX_VALUE
                 ? null
                 : new TopicItem(
-                        mark != null ? mark : new LogReader.Watermark(name, 0, 0, 0, 0),
-                        data.emptySince.getOrDefault(name, Long.MAX_VALUE));
+                        mark != null ? mark : new LogReader.Watermark(name, 0, 0, 0, 0), data.emptyTopics.since(name));
     }
 
     private static List<Item> pending(Data data, @Nullable PendingItem after, int maxRows) {
@@ -150,7 +149,7 @@ final class MemorySections {
             data.watermarks.put(mark.sequence(), mark);
         }
         if (emptiedAt != Long.MAX_VALUE) {
-            data.emptySince.put(mark.topic(), emptiedAt);
+            data.emptyTopics.add(mark.topic(), emptiedAt);
         }
     }
 

@@ -6,7 +6,6 @@ import dev.topiccache.spi.LogReader;
 import dev.topiccache.spi.SettingsTable;
 import dev.topiccache.spi.Transfer;
 import dev.topiccache.spi.WaitingTable;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -45,8 +44,11 @@ final class MemoryTransfer implements Transfer {
         at(version, data -> {
             switch (section) {
                 case EPOCHS -> data.epochs.clear();
-                case TOPICS ->
-                    List.of(data.topics, data.watermarks, data.emptySince).forEach(Map::clear);
+                case TOPICS -> {
+                    data.topics.clear();
+                    data.watermarks.clear();
+                    data.emptyTopics.clear();
+                }
                 case MESSAGES -> clearMessages(data);
                 case KEYS -> {
                     data.keys.clear();
@@ -89,15 +91,7 @@ final class MemoryTransfer implements Transfer {
 
     @Override
     public void setCounters(long version, Counters counters) {
-        at(version, data -> {
-            set(data, counters);
-            // Topics arrived by name, and are forgotten by age.
-            Map<String, Long> empty = new HashMap<>(data.emptySince);
-            data.emptySince.clear();
-            empty.entrySet().stream()
-                    .sorted(Map.Entry.comparingByValue())
-                    .forEachOrdered(topic -> data.emptySince.put(topic.getKey(), topic.getValue()));
-        });
+        at(version, data -> set(data, counters));
     }
 
     private static void set(Data data, Counters counters) {
@@ -128,10 +122,10 @@ final class MemoryTransfer implements Transfer {
     }
 
     private static void rewriteMessage(Data data, long sequence, Body body) {
-        Data.Stored old = data.log.get(sequence);
+        Data.StoredMessage old = data.log.get(sequence);
         if (old != null) {
             data.byExpiry.remove(old);
-            data.index(new Data.Stored(with(old.row(), body), old.key()));
+            data.index(new Data.StoredMessage(with(old.row(), body), old.summary()));
         }
     }
 

@@ -34,16 +34,14 @@ final class MemoryUpkeep implements Catalog, Removals {
                 data.published,
                 data.log.size(),
                 data.bytes,
-                data.topics.size() - data.emptySince.size(),
+                data.topics.size() - data.emptyTopics.size(),
                 data.byExpiry.isEmpty()
                         ? Long.MAX_VALUE
-                        : data.byExpiry.first().key().expiresAt(),
+                        : data.byExpiry.first().summary().expiresAt(),
                 data.keysByLapse.isEmpty()
                         ? Long.MAX_VALUE
                         : data.keysByLapse.first().lapsesAt(),
-                data.emptySince.isEmpty()
-                        ? Long.MAX_VALUE
-                        : data.emptySince.values().iterator().next()));
+                data.emptyTopics.earliest()));
     }
 
     @Override
@@ -121,18 +119,18 @@ final class MemoryUpkeep implements Catalog, Removals {
             return remove(
                     data,
                     data.byExpiry.stream()
-                            .takeWhile(stored -> stored.key().expiresAt() <= now)
+                            .takeWhile(stored -> stored.summary().expiresAt() <= now)
                             .limit(ROWS_PER_STEP)
                             .toList(),
                     false);
         });
     }
 
-    private static int remove(Data data, List<Data.Stored> messages, boolean retraction) {
+    private static int remove(Data data, List<Data.StoredMessage> messages, boolean retraction) {
         long now = data.now();
         data.removals += messages.isEmpty() ? 0 : 1;
-        for (Data.Stored stored : messages) {
-            LogReader.Key summary = stored.key();
+        for (Data.StoredMessage stored : messages) {
+            LogReader.Key summary = stored.summary();
             Data.Topic topic = Objects.requireNonNull(data.topics.get(summary.topic()));
             data.log.remove(summary.sequence());
             data.byId.remove(stored.row().id());
@@ -143,7 +141,7 @@ final class MemoryUpkeep implements Catalog, Removals {
             topic.log.remove(summary.sequence());
             topic.bytes -= summary.size();
             if (topic.log.isEmpty()) {
-                data.emptySince.put(summary.topic(), now);
+                data.emptyTopics.add(summary.topic(), now);
             }
             if (!retraction) {
                 raiseWatermark(data, topic, summary, now);
@@ -180,13 +178,9 @@ final class MemoryUpkeep implements Catalog, Removals {
     @Override
     public void forgetTopics(long emptySince) {
         access.remove(data -> {
-            List<String> names = data.emptySince.entrySet().stream()
-                    .takeWhile(empty -> empty.getValue() <= emptySince)
-                    .limit(ROWS_PER_STEP)
-                    .map(Map.Entry::getKey)
-                    .toList();
+            List<String> names = data.emptyTopics.emptiedBy(emptySince, ROWS_PER_STEP);
             for (String name : names) {
-                data.emptySince.remove(name);
+                data.emptyTopics.remove(name);
                 LogReader.Watermark mark = Objects.requireNonNull(data.topics.remove(name)).watermark;
                 if (mark != null) {
                     data.watermarks.remove(mark.sequence());

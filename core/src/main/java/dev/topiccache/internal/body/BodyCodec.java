@@ -70,7 +70,7 @@ public final class BodyCodec {
             byte[] headers = body.headers();
             if (keyId == null) {
                 if (!plainRows) {
-                    throw new DamagedRowException(id, "it is plain, but every row of this store was sealed");
+                    throw new DamagedRowException(id, "it is plain, but every row of this store was encrypted");
                 }
                 return new Contents(
                         headers == null ? Map.of() : HeaderFormat.decode(ByteBuffer.wrap(headers)), body.payload());

@@ -86,7 +86,7 @@ public final class Encryptor {
     byte[] decrypt(String keyId, String id, String topic, byte[] encrypted) {
         ByteBuffer prefix = ByteBuffer.wrap(encrypted);
         if (encrypted.length < PREFIX_BYTES + TAG_BYTES || prefix.get() != VERSION) {
-            throw new DamagedRowException(id, "it is not a sealed value");
+            throw new DamagedRowException(id, "it is not an encrypted value");
         }
         Salted salted = new Salted(keyId, prefix.getLong(), prefix.getLong());
         try {

@@ -84,7 +84,7 @@ public final class Rotation {
         }
         if (unreadable != null) {
             throw new TopicCacheException(
-                    "the other rows are sealed anew, but the old keys are still needed until this one is deleted: "
+                    "the other rows are encrypted anew, but the old keys are still needed until this one is deleted: "
                             + unreadable.getMessage(),
                     unreadable);
         }

@@ -151,7 +151,7 @@ final class ComparedStore implements AutoCloseable {
             case "State.epoch", "Appended.epoch", "Epoch.id" -> epochName((Long) value);
             case "State.removals", "Counters.removals", "Watermark.version" ->
                 "#" + removalVersions.headSet((Long) value).size();
-            case "Settings.storeId", "Totals.nextExpiry", "Totals.emptySince" -> "any";
+            case "Settings.storeId", "Totals.nextExpiry" -> "any";
             default -> describe(value);
         };
     }
