@@ -200,7 +200,7 @@ public final class Cursor {
         page.addAll(fetched.entries());
         view = fetched.after();
         readThrough = fetched.reached();
-        gaps.reached(readThrough, view.state());
+        gaps.reached(readThrough, view);
         movePositionIfPageIsDone();
     }
 

@@ -120,12 +120,15 @@ public final class GapWatch {
     }
 
     /** Notes how far the reader has read. Once it is past the forgotten watermarks, it can be told of later ones. */
-    void reached(long sequence, LogReader.State state) {
+    void reached(long sequence, LogView view) {
+LogReader.State state = view.state();
         toldForgotten &= sequence < state.forgottenThrough();
-        // The time that the reader waited for has come, or its bookmark is of format 1.
-        if (startHead == Long.MAX_VALUE && state.now() >= start.notBefore()) {
-            startHead = state.head();
-        }
+if (startHead == Long.MAX_VALUE) {
+// Times stop deciding once the time that the reader waits for has come. It may have come unseen if they have
+// fallen since. A bookmark of format 1 gets its start head here too.
+long lastJudged = state.now() >= start.notBefore() ? state.head() : Long.MAX_VALUE;
+startHead = view.timeFalls().stream().filter(fall -> fall > start.after().sequence()).map(fall -> fall - 1).reduce(lastJudged, Math::min);
+}
     }
 
     private LogReader.WatermarkFilter filter(long after, long minTime, long minAliveAt) {
