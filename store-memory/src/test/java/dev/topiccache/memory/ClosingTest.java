@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.topiccache.Marker;
 import dev.topiccache.MirrorOptions;
+import dev.topiccache.PublishException;
 import dev.topiccache.Receipt;
 import dev.topiccache.Since;
 import dev.topiccache.TopicCache;
@@ -59,6 +60,23 @@ class ClosingTest extends FaultyNode {
         cache.close();
 
         assertThat(Await.result(share)).isBetween(Duration.ofMillis(301), Duration.ofSeconds(1));
+    }
+
+    @Test
+    void noLongQueueBuildsUpWhileClosingWaits() {
+        TopicCache cache = open(options -> options.closeTimeout(FOR_EVER).batchLimit(1, 1 << 20));
+        Future<Receipt> held = holdWriter(cache);
+        Future<?> closing = blocked(Executors.callable(cache::close));
+
+        Future<Receipt> queued = publishAsync(cache, "queued");
+        Future<Receipt> refused = publishAsync(cache, "one too many");
+        gate.open();
+
+        assertThat(Await.failure(PublishException.class, refused)).hasMessageContaining("closing");
+        Await.result(held);
+        Await.result(queued);
+        Await.result(closing);
+        assertThat(stored()).containsExactly("held", "queued");
     }
 
     @Test

@@ -91,8 +91,9 @@ abstract class ClockContract extends Concern {
     void aReaderWhoseTimeHasComeGetsWhatComesAfterAStepBack() {
         TopicCache cache = node();
         DurableConsumer consumer = consumer(cache, Since.time(clock.instant().plus(SECOND)));
-        RecordingSubscriber quiet = caughtUp(cache, Topics.of("quiet"), Since.time(clock.instant().plus(SECOND)));
-cache.publish("t", "too early");
+        RecordingSubscriber quiet =
+                caughtUp(cache, Topics.of("quiet"), Since.time(clock.instant().plus(SECOND)));
+        cache.publish("t", "too early");
         clock.advance(DAY);
         cache.publish("t", "in time");
         assertEquals(List.of("in time"), fetch(consumer));
@@ -101,8 +102,8 @@ cache.publish("t", "too early");
         cache.publish("t", "after the step");
 
         cache.publish("quiet", "its first");
-assertEquals(List.of("after the step"), fetch(consumer));
-assertEquals(List.of("its first"), quiet.awaitTexts(1));
+        assertEquals(List.of("after the step"), fetch(consumer));
+        assertEquals(List.of("its first"), quiet.awaitTexts(1));
     }
 
     @Test

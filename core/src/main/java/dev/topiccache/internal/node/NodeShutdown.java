@@ -39,6 +39,7 @@ final class NodeShutdown {
 
     /** Starts no more subscribers, handlers or dispatchers, and waits for the host's code that is running. */
     private static void stopHostCode(Node node, Deadline deadline) {
+        node.publisher.beginClosing();
         node.loops.forEach(BackgroundLoop::stop);
         List<MirrorJob> mirrors = node.mirrors.all();
         mirrors.forEach(MirrorJob::stop);

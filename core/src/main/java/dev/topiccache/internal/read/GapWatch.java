@@ -31,6 +31,7 @@ public final class GapWatch {
     private final Topics topics;
     private final Start start;
     // These are described in Bookmark, which stores them.
+    private long openedAt;
     private long startHead;
     private long owedIfAliveAt;
     private long checkedRemovals;
@@ -40,6 +41,7 @@ public final class GapWatch {
     GapWatch(Topics topics, Start start, LogReader.State state) {
         this.topics = topics;
         this.start = start;
+        openedAt = state.head();
         // Only a start that promises everything is owed what went before this moment. An uncertain one is told so
         // anyway, and needs to hear only of later losses.
         boolean excusesEarlierLosses = start.promise() != Promise.EVERYTHING;
@@ -65,6 +67,7 @@ public final class GapWatch {
     }
 
     void restore(Bookmark bookmark) {
+        openedAt = bookmark.position().sequence();
         startHead = bookmark.startHead();
         owedIfAliveAt = bookmark.owedIfAliveAt();
         checkedRemovals = bookmark.checkedRemovals();
@@ -121,14 +124,18 @@ public final class GapWatch {
 
     /** Notes how far the reader has read. Once it is past the forgotten watermarks, it can be told of later ones. */
     void reached(long sequence, LogView view) {
-LogReader.State state = view.state();
+        LogReader.State state = view.state();
         toldForgotten &= sequence < state.forgottenThrough();
-if (startHead == Long.MAX_VALUE) {
-// Times stop deciding once the time that the reader waits for has come. It may have come unseen if they have
-// fallen since. A bookmark of format 1 gets its start head here too.
-long lastJudged = state.now() >= start.notBefore() ? state.head() : Long.MAX_VALUE;
-startHead = view.timeFalls().stream().filter(fall -> fall > start.after().sequence()).map(fall -> fall - 1).reduce(lastJudged, Math::min);
-}
+        if (startHead == Long.MAX_VALUE) {
+            // Times stop deciding once the time that the reader waits for has come. It may have come unseen if they
+            // have
+            // fallen since. A bookmark of format 1 gets its start head here too.
+            long lastJudged = state.now() >= start.notBefore() ? state.head() : Long.MAX_VALUE;
+            startHead = view.timeFalls().stream()
+                    .filter(fall -> fall > openedAt)
+                    .map(fall -> fall - 1)
+                    .reduce(lastJudged, Math::min);
+        }
     }
 
     private LogReader.WatermarkFilter filter(long after, long minTime, long minAliveAt) {

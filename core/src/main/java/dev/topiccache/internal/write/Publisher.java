@@ -35,6 +35,7 @@ public final class Publisher {
     private final Meters meters;
     private final CallbackPool callbacks;
     private final CallbackPool nested;
+    private volatile boolean closing;
 
     public Publisher(BatchingWriter writer, NodeOptions options, Meters meters) {
         this.writer = writer;
@@ -99,14 +100,26 @@ public final class Publisher {
                 }
             }
         };
+        // While the cache waits for callbacks, other threads must not fill a queue that there is little time left for.
+        if (closing && !isInCallback() && writer.queued() >= options.batch.messages()) {
+            return refused("the cache is closing");
+        }
         if (!awaitRoom(pool)) {
-            meters.notStored.increment();
-            return CompletableFuture.failedFuture(new PublishException(
-                    PublishException.Outcome.NOT_STORED, "the callbacks of earlier publishes are not returning", null));
+            return refused("the callbacks of earlier publishes are not returning");
         }
         writer.submit(List.of(draft), false, completion);
         submitting.setPlain(false);
         return future;
+    }
+
+    private CompletableFuture<Receipt> refused(String reason) {
+        meters.notStored.increment();
+        return CompletableFuture.failedFuture(new PublishException(PublishException.Outcome.NOT_STORED, reason, null));
+    }
+
+    /** Says that the cache has begun to close. It takes publishes until {@link #close}, but no long queue of them. */
+    public void beginClosing() {
+        closing = true;
     }
 
     /** Keeps the pool's queue bounded when every one of its threads is stuck in a callback. */

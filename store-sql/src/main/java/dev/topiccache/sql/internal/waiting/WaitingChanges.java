@@ -20,6 +20,7 @@ import java.util.function.Function;
 import java.util.function.LongPredicate;
 import org.jooq.Condition;
 import org.jooq.Field;
+import org.jooq.Record1;
 import org.jooq.Select;
 import org.jooq.Table;
 import org.jooq.impl.DSL;
@@ -67,6 +68,7 @@ final class WaitingChanges {
     private final Field<Long> arrival;
     private final Sql askForWork;
     private final Sql firstUnsettled;
+    private final Sql lockWithEarlier;
     private final Sql lockEarlier;
     private final Sql lockByScheduleKey;
     private final Sql lockById;
@@ -96,6 +98,15 @@ final class WaitingChanges {
                 .where(w.unsettled.eq(ONE))
                 .orderBy(w.indexedPosition)
                 .limit(DSL.inline(STEP)));
+        WaitingColumns own = new WaitingColumns(q, "own");
+        lockWithEarlier = locking(
+                q,
+                q.in(
+                        w.position,
+                        earlierPositions(q)
+                                .unionAll(DSL.select(own.position)
+                                        .from(own.table)
+                                        .where(q.in(own.position, "positions")))));
         lockEarlier = locking(q, q.in(w.position, earlierPositions(q)));
         lockByScheduleKey = locking(q, w.topic.eq(text("topic")).and(w.scheduleKey.eq(text("schedule_key"))));
         lockById = locking(q, w.id.eq(text("id")));
@@ -162,7 +173,7 @@ final class WaitingChanges {
      * message in the log replaces nothing. Only the last row of each schedule key is joined, or many rows with one would
      * cost their number squared. So would locking the unscheduled outbox rows, which are never replaced.
      */
-    private static Select<?> earlierPositions(SqlBuilder q) {
+    private static Select<Record1<Long>> earlierPositions(SqlBuilder q) {
         WaitingColumns newer = new WaitingColumns(q, "newer");
         WaitingColumns older = new WaitingColumns(q, "older");
         WaitingColumns newest = new WaitingColumns(q, "newest");
@@ -201,6 +212,10 @@ final class WaitingChanges {
     boolean replaceForUnsettled(Session session) throws SQLException {
         List<Unsettled> rows =
                 session.call(firstUnsettled).list(row -> new Unsettled(row.number(w.position), row.number(arrival)));
+        if (rows.stream().anyMatch(row -> row.arrival != ALONE)) {
+            // All rows that the statements below change are locked first, in the one order that cannot deadlock.
+            read(session.call(lockWithEarlier).with("positions", positions(rows, found -> true)));
+        }
         update(session, delete, positions(rows, found -> found == REPEATING));
         long[] replacing = positions(rows, found -> found == REPLACING);
         if (replacing.length > 0) {
