@@ -179,6 +179,7 @@ final class EveryStep {
         step("schedule", () -> waiting.add(version, page(i -> newRow("plain" + i, null, null))));
         step(
                 "schedule with keys",
+                2 * FEW,
                 () -> waiting.add(version, page(i -> newRow("keyed" + i, "fresh" + i, "key" + (5000 + 2 * i)))));
         step(
                 "schedule repeats",
