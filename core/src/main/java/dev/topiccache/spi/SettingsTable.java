@@ -4,6 +4,12 @@ import java.util.Map;
 
 /** The settings that all nodes share. Steps that depend on them name their version, so no node acts on old ones. */
 public interface SettingsTable {
+    /**
+     * The name of a value that core sets before it first stores something that a node of format 1 would misread. From
+     * then on, a store that such a node may still have open must make its calls fail.
+     */
+    String NEEDS_FORMAT_2 = "needs-format-2";
+
     /** {@return the present settings} */
     Settings read();
 
@@ -57,7 +63,7 @@ public interface SettingsTable {
      * @param storeId a random number that was made with the store
      * @param version their version
      * @param mode what the store allows; a change raises the version
-     * @param values texts that only core reads; none in a new store
+     * @param values texts that only core reads, except {@link #NEEDS_FORMAT_2}; none in a new store
      */
     record Settings(long storeId, long version, Mode mode, Map<String, String> values) {}
 }

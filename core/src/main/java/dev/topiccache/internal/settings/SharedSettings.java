@@ -114,4 +114,19 @@ public final class SharedSettings {
             return refresh();
         });
     }
+
+    /**
+     * Stops the nodes of format 1 that still run. Call it before storing something that they would misread or undo.
+     * Only the first call on a store does I/O.
+     */
+    public void stopFormat1Nodes() {
+        if (!policy.settings().values().containsKey(SettingsTable.NEEDS_FORMAT_2)) {
+            update(values -> stopFormat1Nodes(values));
+        }
+    }
+
+    /** Does the same as part of a change of the settings. */
+    public static void stopFormat1Nodes(Map<String, String> values) {
+        values.put(SettingsTable.NEEDS_FORMAT_2, "");
+    }
 }

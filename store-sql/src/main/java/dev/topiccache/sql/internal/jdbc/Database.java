@@ -1,6 +1,5 @@
 package dev.topiccache.sql.internal.jdbc;
 
-import dev.topiccache.spi.SettingsTable;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Set;
@@ -32,7 +31,7 @@ public interface Database {
 
         public void checkAllowedIn(String mode) {
             if (this != MAINTAIN && this != SWITCH_MODE) {
-                SettingsTable.Mode.valueOf(mode).check(this != WRITE);
+                StoredMode.parse(mode).check(this != WRITE);
             }
         }
     }

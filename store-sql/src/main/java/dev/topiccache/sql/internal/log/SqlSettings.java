@@ -10,6 +10,7 @@ import dev.topiccache.sql.internal.jdbc.Database;
 import dev.topiccache.sql.internal.jdbc.Session;
 import dev.topiccache.sql.internal.jdbc.Sql;
 import dev.topiccache.sql.internal.jdbc.SqlBuilder;
+import dev.topiccache.sql.internal.jdbc.StoredMode;
 import java.net.URLDecoder;
 import java.net.URLEncoder;
 import java.sql.SQLException;
@@ -38,7 +39,7 @@ public final class SqlSettings implements SettingsTable {
                 .one(row -> new Settings(
                         row.number(s.storeId),
                         row.number(s.version),
-                        Mode.valueOf(row.text(s.mode)),
+                        StoredMode.parse(row.text(s.mode)),
                         parse(row.text(s.document))));
     }
 
@@ -50,7 +51,7 @@ public final class SqlSettings implements SettingsTable {
     public boolean replace(Session session, long version, Mode mode, Map<String, String> values) throws SQLException {
         int changed = session.call(sql.replace)
                 .with("version", version)
-                .with("mode", mode.name())
+                .with("mode", StoredMode.format(mode, values))
                 .with("document", format(values))
                 .update();
         if (changed == 0) {
