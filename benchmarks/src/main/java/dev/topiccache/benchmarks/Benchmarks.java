@@ -53,8 +53,8 @@ public final class Benchmarks implements Callable<Integer> {
 
     @Parameters(
             paramLabel = "SCENARIO",
-            description = "publish, latency, replay, resume, fanout, schedule, consume, scale, encrypted,"
-                    + " or all (the default).")
+            description = "publish, crowd, latency, requests, outbox, replay, resume, fanout, schedule, consume,"
+                    + " scale, encrypted, or all (the default).")
     private List<String> names = new ArrayList<>();
 
     @Option(names = "--quick", description = "Use small logs: under a minute for each scenario.")
@@ -196,7 +196,7 @@ public final class Benchmarks implements Callable<Integer> {
     private Score run(List<Scenario> scenarios, Plan plan, SavedResults saved) throws IOException {
         for (Scenario scenario : scenarios) {
             for (Program program : scenario.programs(plan)) {
-                program.locate();
+                program.check();
             }
         }
         if (Machine.fileSystem().equals("tmpfs")) {

@@ -112,7 +112,7 @@ class BenchmarksTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
-            publsh                   | there is no scenario 'publsh'; choose from publish, latency,
+            publsh                   | there is no scenario 'publsh'; choose from publish, crowd,
             --quick soak             | soak runs alone
             --store mysql            | --store must be sqlite or postgres, not 'mysql'
             schedule --store sqlite  | schedule does not run on sqlite

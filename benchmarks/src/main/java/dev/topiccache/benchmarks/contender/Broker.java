@@ -8,6 +8,12 @@ public interface Broker extends Log {
     /** How many messages a consumer fetches at a time. */
     int FETCH = 1000;
 
+    /** How many workers share a consumer. They are spread over two nodes or connections. */
+    int WORKERS = 4;
+
+    /** How many messages a shared consumer lets its workers hold. */
+    int MAX_UNACKNOWLEDGED = 100_000;
+
     /** Reads the oldest messages, of all topics. */
     void replay(int count) throws Exception;
 

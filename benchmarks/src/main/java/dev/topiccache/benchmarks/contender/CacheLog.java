@@ -18,6 +18,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.UnaryOperator;
 import java.util.stream.LongStream;
 
@@ -30,8 +31,8 @@ public final class CacheLog implements Broker, Broadcast, AutoCloseable {
     private final Database database;
     private final Workload workload;
     private final UnaryOperator<TopicCache.Builder> options;
+    private final AtomicLong size = new AtomicLong();
     private TopicCache cache;
-    private long size;
 
     CacheLog(Database database, Workload workload, UnaryOperator<TopicCache.Builder> options) {
         this.database = database;
@@ -40,7 +41,12 @@ public final class CacheLog implements Broker, Broadcast, AutoCloseable {
         this.cache = node().open();
     }
 
-    private TopicCache.Builder node() {
+    TopicCache cache() {
+        return cache;
+    }
+
+    /** Prepares another node on the same database. */
+    TopicCache.Builder node() {
         return options.apply(TopicCache.builder(database.open()));
     }
 
@@ -63,11 +69,16 @@ public final class CacheLog implements Broker, Broadcast, AutoCloseable {
 
     @Override
     public long size() {
-        return size;
+        return size.get();
     }
 
     private Draft draft(long number) {
         return Draft.of(workload.topic(number), Workload.payload(number));
+    }
+
+    /** The next message, which the caller must get into the log. Thread-safe. */
+    Draft nextDraft() {
+        return draft(size.getAndIncrement());
     }
 
     /** The cache counts new messages in the background. That is part of their cost, so this waits for it too. */
@@ -79,19 +90,19 @@ public final class CacheLog implements Broker, Broadcast, AutoCloseable {
 
     @Override
     public void burst(int count) throws Exception {
-        Work.pipelined(size, count, WINDOW, number -> cache.publishAsync(draft(number)));
-        size += count;
+        Work.pipelined(size(), count, WINDOW, number -> cache.publishAsync(draft(number)));
+        size.addAndGet(count);
     }
 
     @Override
     public void publishOne() {
-        cache.publish(draft(size++));
+        cache.publish(nextDraft());
     }
 
     @Override
     public void settle() {
         cache.admin().runDueWork();
-        Arrivals.checkCount("messages on " + name(), cache.admin().stats().messages(), size);
+        Arrivals.checkCount("messages on " + name(), cache.admin().stats().messages(), size());
         database.checkpoint();
     }
 
@@ -158,11 +169,32 @@ public final class CacheLog implements Broker, Broadcast, AutoCloseable {
     /** Schedules messages while no node fires them, and returns the seconds that a new node takes to fire them all. */
     public double fire(int count) throws Exception {
         Marker before = head();
+        double seconds = fire(count, UnaryOperator.identity());
+        read(cache.replay(Topics.all(), before), new Arrivals(size() - count, 1, count));
+        return seconds;
+    }
+
+    /** As {@link #fire(int)}, with a dispatcher that notes each message. Dispatches end in any order. */
+    public double dispatch(int count) throws Exception {
+        Marker before = head();
+        Handled dispatched = new Handled(size(), count);
+        Handled logged = new Handled(size(), count);
+        double seconds = fire(count, node -> node.dispatcher(message -> dispatched.accept(message.payload())));
+        dispatched.check();
+        cache.replay(Topics.all(), before).forEach(message -> logged.accept(message.payload()));
+        logged.check();
         cache.close();
-        try (TopicCache idle = node().manualDueWork().open()) {
+        cache = node().open();
+        return seconds;
+    }
+
+    private double fire(int count, UnaryOperator<TopicCache.Builder> firing) throws Exception {
+        Marker before = head();
+        cache.close();
+        try (TopicCache idle = firing.apply(node()).manualDueWork().open()) {
             Instant due = Instant.now();
-            for (long from = size; from < size + count; from += SCHEDULED_PER_CALL) {
-                List<Draft> drafts = LongStream.range(from, Math.min(from + SCHEDULED_PER_CALL, size + count))
+            for (long from = size(); from < size() + count; from += SCHEDULED_PER_CALL) {
+                List<Draft> drafts = LongStream.range(from, Math.min(from + SCHEDULED_PER_CALL, size() + count))
                         .mapToObj(this::draft)
                         .toList();
                 idle.schedules().addAll(drafts, due);
@@ -173,13 +205,12 @@ public final class CacheLog implements Broker, Broadcast, AutoCloseable {
         }
         database.checkpoint();
         long start = System.nanoTime();
-        cache = node().open();
+        cache = firing.apply(node()).open();
         while (head().sequence() < before.sequence() + count && System.nanoTime() - start < PATIENCE.toNanos()) {
             TimeUnit.MILLISECONDS.sleep(10);
         }
         double seconds = (System.nanoTime() - start) / 1e9;
-        read(cache.replay(Topics.all(), before), new Arrivals(size, 1, count));
-        size += count;
+        size.addAndGet(count);
         return seconds;
     }
 
@@ -193,7 +224,7 @@ public final class CacheLog implements Broker, Broadcast, AutoCloseable {
         return Work.seconds(() -> {
             cache = node().open();
             Message newest = cache.history(Topics.all(), 1).messages().get(0);
-            new Arrivals(size - 1, 1, 1).accept(newest.payload());
+            new Arrivals(size() - 1, 1, 1).accept(newest.payload());
         });
     }
 

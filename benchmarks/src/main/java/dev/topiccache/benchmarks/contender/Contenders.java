@@ -1,13 +1,11 @@
 package dev.topiccache.benchmarks.contender;
 
-import com.github.kagkarlsson.scheduler.Scheduler;
 import dev.topiccache.TopicCache;
 import dev.topiccache.testing.PostgresCluster;
 import dev.topiccache.testing.Programs;
 import dev.topiccache.testing.Sql;
 import dev.topiccache.testing.TemporaryFolder;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.PrintWriter;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -15,7 +13,6 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Properties;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.UnaryOperator;
@@ -37,6 +34,7 @@ public final class Contenders implements AutoCloseable {
     private final Map<Store, CacheLog> ours = new EnumMap<>(Store.class);
     private @Nullable PostgresCluster postgres;
     private @Nullable NatsServer nats;
+    private @Nullable NatsServer flushingNats;
     private @Nullable JetStreamLog jetStream;
     private int names;
 
@@ -73,6 +71,14 @@ public final class Contenders implements AutoCloseable {
         return new JetStreamLog(nats(), "stream" + names++, true);
     }
 
+    /** An empty stream on a server that flushes each message before it acknowledges it. */
+    public JetStreamLog newFlushingStream() throws Exception {
+        if (flushingNats == null) {
+            flushingNats = owned(new NatsServer(true));
+        }
+        return new JetStreamLog(flushingNats, "stream" + names++, false);
+    }
+
     public RedisLog newRedis() throws Exception {
         versions.add(Program.REDIS.version());
         return filled(new RedisLog(), messages, null);
@@ -84,14 +90,7 @@ public final class Contenders implements AutoCloseable {
     }
 
     public DbScheduler newDbScheduler() throws IOException {
-        Properties artifact = new Properties();
-        try (InputStream pom = Scheduler.class.getResourceAsStream(
-                "/META-INF/maven/com.github.kagkarlsson/db-scheduler/pom.properties")) {
-            if (pom != null) {
-                artifact.load(pom);
-            }
-        }
-        versions.add(("db-scheduler " + artifact.getProperty("version", "")).strip());
+        versions.add(DbScheduler.title());
         return new DbScheduler(newSchema());
     }
 
@@ -141,7 +140,7 @@ public final class Contenders implements AutoCloseable {
 
     private NatsServer nats() throws IOException, InterruptedException {
         if (nats == null) {
-            nats = owned(new NatsServer());
+            nats = owned(new NatsServer(false));
             versions.add(Program.NATS.version());
         }
         return nats;

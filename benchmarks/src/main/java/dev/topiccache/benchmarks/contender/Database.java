@@ -16,8 +16,12 @@ interface Database {
 
     MessageStore open();
 
-    /** A plain connection that commits as durably as the store does. */
-    Connection connect() throws SQLException;
+    /** For plain connections, which commit as durably as the store does. */
+    String url();
+
+    default Connection connect() throws SQLException {
+        return Sql.on(url()).connect();
+    }
 
     /** Writes out what the database has put off. */
     void checkpoint();
@@ -37,10 +41,9 @@ interface Database {
         }
 
         @Override
-        public Connection connect() throws SQLException {
-            return Sql.on("jdbc:sqlite:" + path.toUri()
-                            + "?synchronous=FULL&fullfsync=ON&busy_timeout=30000&jdbc.get_generated_keys=false")
-                    .connect();
+        public String url() {
+            return "jdbc:sqlite:" + path.toUri()
+                    + "?synchronous=FULL&fullfsync=ON&busy_timeout=30000&jdbc.get_generated_keys=false";
         }
 
         @Override
@@ -66,17 +69,13 @@ interface Database {
             return PostgresStore.builder(serverUrl).schema(name).open();
         }
 
-        String url() {
+        @Override
+        public String url() {
             return serverUrl + "&currentSchema=" + name;
         }
 
         Sql sql() {
             return Sql.on(url());
-        }
-
-        @Override
-        public Connection connect() throws SQLException {
-            return sql().connect();
         }
 
         @Override

@@ -8,9 +8,12 @@ import com.github.kagkarlsson.scheduler.task.helper.Tasks;
 import com.zaxxer.hikari.HikariConfig;
 import com.zaxxer.hikari.HikariDataSource;
 import dev.topiccache.testing.Sql;
+import java.io.IOException;
+import java.io.InputStream;
 import java.sql.Connection;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Properties;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
@@ -45,6 +48,18 @@ public final class DbScheduler implements AutoCloseable {
         configuration.setJdbcUrl(schema.url() + "&reWriteBatchedInserts=true");
         configuration.setMaximumPoolSize(THREADS + 2);
         pool = new HikariDataSource(configuration);
+    }
+
+    /** Its name and version. */
+    public static String title() throws IOException {
+        Properties artifact = new Properties();
+        try (InputStream pom = Scheduler.class.getResourceAsStream(
+                "/META-INF/maven/com.github.kagkarlsson/db-scheduler/pom.properties")) {
+            if (pom != null) {
+                artifact.load(pom);
+            }
+        }
+        return ("db-scheduler " + artifact.getProperty("version", "")).strip();
     }
 
     /** Schedules tasks while no scheduler runs, and returns the seconds that a new one takes to complete them all. */

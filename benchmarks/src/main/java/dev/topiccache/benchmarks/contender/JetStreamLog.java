@@ -20,6 +20,8 @@ import io.nats.client.api.StorageType;
 import io.nats.client.api.StreamConfiguration;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** One JetStream stream in file storage, with a subject for each topic. */
@@ -62,7 +64,7 @@ public final class JetStreamLog implements Broker, Broadcast, AutoCloseable {
 
     @Override
     public String name() {
-        return "JetStream";
+        return server.flushes() ? "JetStream sync always" : "JetStream";
     }
 
     @Override
@@ -173,12 +175,7 @@ public final class JetStreamLog implements Broker, Broadcast, AutoCloseable {
     /** Fetches ahead, and sends acknowledgements without waiting. The clock stops when the server has them all. */
     private double consume(int count, AckPolicy policy, int perAcknowledgement) throws Exception {
         Arrivals arrivals = new Arrivals(0, 1, count);
-        ConsumerConfiguration configuration = ConsumerConfiguration.builder()
-                .durable("worker")
-                .ackPolicy(policy)
-                .ackWait(Duration.ofMinutes(5))
-                .maxAckPending(100_000)
-                .build();
+        ConsumerConfiguration configuration = durable(policy).build();
         JetStreamSubscription subscription = pull(configuration);
         try {
             double seconds = Work.seconds(() -> {
@@ -202,6 +199,50 @@ public final class JetStreamLog implements Broker, Broadcast, AutoCloseable {
             return seconds;
         } finally {
             subscription.unsubscribe();
+            management.deleteConsumer(stream, "worker");
+        }
+    }
+
+    private static ConsumerConfiguration.Builder durable(AckPolicy policy) {
+        return ConsumerConfiguration.builder()
+                .durable("worker")
+                .ackPolicy(policy)
+                .ackWait(Duration.ofMinutes(5))
+                .maxAckPending(MAX_UNACKNOWLEDGED);
+    }
+
+    /** Four workers on two connections share the newest messages. Each fetches ahead, and acknowledges singly. */
+    public double share(int count) throws Exception {
+        Handled handled = new Handled(size - count, count);
+        management.addOrUpdateConsumer(
+                stream,
+                durable(AckPolicy.Explicit)
+                        .deliverPolicy(DeliverPolicy.ByStartSequence)
+                        .startSequence(size - count + 1)
+                        .build());
+        try (Connection here = server.connect();
+                Connection there = server.connect();
+                Crew crew = new Crew()) {
+            List<JetStreamSubscription> workers = new ArrayList<>();
+            for (int i = 0; i < WORKERS; i++) {
+                workers.add((i % 2 == 0 ? here : there)
+                        .jetStream()
+                        .subscribe(null, PullSubscribeOptions.bind(stream, "worker")));
+            }
+            return Work.seconds(() -> {
+                for (JetStreamSubscription worker : workers) {
+                    JetStreamReader reader = worker.reader(PREFETCH / WORKERS, PREFETCH / WORKERS / 2);
+                    crew.add(() -> {
+                        Message message = reader.nextMessage(Duration.ofMillis(100));
+                        if (message != null) {
+                            handled.accept(message.getData());
+                            message.ack();
+                        }
+                    });
+                }
+                handled.await(() -> management.getConsumerInfo(stream, "worker").getNumAckPending() == 0);
+            });
+        } finally {
             management.deleteConsumer(stream, "worker");
         }
     }

@@ -8,34 +8,63 @@ import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** A peer's server, which runs on loopback in a temporary folder and ends with this JVM at the latest. */
 public enum Program {
-    NATS("nats-server", "nats-server"),
-    REDIS("redis-server", "redis");
+    NATS("JetStream", "nats-server", "2.10"),
+    REDIS("Redis", "redis-server", "8.0");
 
+    private final String title;
     private final String command;
-    private final String formula;
+    private final String oldest;
 
-    Program(String command, String formula) {
+    Program(String title, String command, String oldest) {
+        this.title = title;
         this.command = command;
-        this.formula = formula;
+        this.oldest = oldest;
     }
 
-    /** Finds the program, or says how to install it. */
-    public Path locate() throws IOException {
-        return Programs.find(command)
-                .orElseThrow(() -> new IOException(command + " is not on PATH. Install it with `apt-get install "
-                        + command + "` or `brew install " + formula + "`, or leave the peers out with --only-ours"));
+    public String title() {
+        return title;
+    }
+
+    /** Fails unless the program is installed, and recent enough for a fair comparison. */
+    public void check() throws IOException {
+        String found = versionNumber();
+        if (Arrays.compare(parts(found), parts(oldest)) < 0) {
+            throw unusable("is version " + found);
+        }
+    }
+
+    private static int[] parts(String version) {
+        return Stream.of(version.split("\\.")).mapToInt(Integer::parseInt).toArray();
+    }
+
+    private Path locate() throws IOException {
+        return Programs.find(command).orElseThrow(() -> unusable("is not on PATH"));
+    }
+
+    private IOException unusable(String why) {
+        return new IOException(command + " " + why + ". Install " + oldest
+                + " or later, as docs/performance.md shows, or leave the peers out with --only-ours");
+    }
+
+    public String versionNumber() throws IOException {
+        Matcher number = Pattern.compile("\\d+(\\.\\d+)+").matcher(Programs.run(List.of(locate().toString(), "-v")));
+        if (!number.find()) {
+            throw unusable("does not tell its version");
+        }
+        return number.group();
     }
 
     String version() throws IOException {
-        Matcher number = Pattern.compile("\\d+(\\.\\d+)+").matcher(Programs.run(List.of(locate().toString(), "-v")));
-        return command + (number.find() ? " " + number.group() : "");
+        return command + " " + versionNumber();
     }
 
     /** Starts it and waits until it listens. Closing the result ends it and removes its files. */

@@ -6,6 +6,7 @@ import dev.topiccache.benchmarks.contender.Broadcast;
 import dev.topiccache.benchmarks.contender.CacheLog;
 import dev.topiccache.benchmarks.contender.Contenders;
 import dev.topiccache.benchmarks.contender.JetStreamLog;
+import dev.topiccache.benchmarks.contender.Program;
 import dev.topiccache.benchmarks.contender.Store;
 import dev.topiccache.benchmarks.report.Comparison;
 import dev.topiccache.benchmarks.report.Spread;
@@ -54,14 +55,15 @@ final class Fanout {
                 }
             }
             rounds.run();
+            String jetStream = plan.title(Program.NATS);
             Sheet sheet = new Sheet();
             ours.forEach((store, figures) -> {
                 sheet.add(store, "deliveries", Unit.PER_SECOND, each(figures, Figures::perSecond))
-                        .beside("JetStream", each(theirs, Figures::perSecond), null);
+                        .beside(jetStream, each(theirs, Figures::perSecond), null);
                 sheet.add(store, "p50 delay", Unit.MILLISECONDS, each(figures, Figures::p50))
-                        .beside("JetStream", each(theirs, Figures::p50), null);
+                        .beside(jetStream, each(theirs, Figures::p50), null);
                 Sheet.Figure p99 = sheet.add(store, "p99 delay", Unit.MILLISECONDS, each(figures, Figures::p99));
-                p99.beside("JetStream", each(theirs, Figures::p99), null);
+                p99.beside(jetStream, each(theirs, Figures::p99), null);
                 p99.beside("a bare commit", commits.getOrDefault(store, List.of()), Target.under(10));
             });
             return sheet.rows();

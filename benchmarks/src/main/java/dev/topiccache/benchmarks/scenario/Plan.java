@@ -1,7 +1,9 @@
 package dev.topiccache.benchmarks.scenario;
 
 import dev.topiccache.benchmarks.contender.Contenders;
+import dev.topiccache.benchmarks.contender.Program;
 import dev.topiccache.benchmarks.contender.Store;
+import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.List;
 
@@ -14,6 +16,11 @@ import java.util.List;
 public record Plan(List<Store> stores, boolean peers, int messages, boolean quick, PrintWriter progress) {
     public static final int FULL_MESSAGES = 1_000_000;
     public static final int QUICK_MESSAGES = 100_000;
+
+    /** A peer's name in the table, with its version if it takes part. */
+    String title(Program peer) throws IOException {
+        return peers ? peer.title() + " " + peer.versionNumber() : peer.title();
+    }
 
     Rounds rounds() {
         return new Rounds(quick ? 3 : 5, Contenders::quiesce, progress);

@@ -1,8 +1,10 @@
 package dev.topiccache.benchmarks.scenario;
 
 import dev.topiccache.benchmarks.contender.Contenders;
+import dev.topiccache.benchmarks.contender.JetStreamLog;
 import dev.topiccache.benchmarks.contender.Log;
 import dev.topiccache.benchmarks.contender.MessageTable;
+import dev.topiccache.benchmarks.contender.Program;
 import dev.topiccache.benchmarks.contender.RedisLog;
 import dev.topiccache.benchmarks.contender.Store;
 import dev.topiccache.benchmarks.contender.Work;
@@ -21,19 +23,25 @@ final class Publishing {
         boolean redisRuns = plan.peers() && plan.stores().contains(Store.SQLITE);
         boolean tableRuns = plan.peers() && plan.stores().contains(Store.POSTGRES);
         try (RedisLog redis = redisRuns ? contenders.newRedis() : null;
+                JetStreamLog flushing = plan.peers() ? contenders.newFlushingStream() : null;
                 MessageTable table = tableRuns ? contenders.newMessageTable() : null) {
             Rounds rounds = plan.rounds();
             Sheet sheet = new Sheet();
             List<Double> jetStream = enter(rounds, plan.peers() ? contenders.jetStream() : null, count);
+            // It flushes once for each message, so a turn of the usual size would take minutes.
+            List<Double> flushed = enter(rounds, flushing, count / 10);
             for (Store store : plan.stores()) {
                 Sheet.Figure ours = sheet.add(store, "", Unit.PER_SECOND, enter(rounds, contenders.ours(store), count));
                 if (store == Store.SQLITE) {
-                    ours.beside("JetStream", jetStream, Target.atLeast(1.5));
-                    ours.beside("Redis", enter(rounds, redis, count), Target.atLeast(1.2));
+                    ours.beside(plan.title(Program.NATS), jetStream, Target.atLeast(1.5));
+                    ours.beside(plan.title(Program.REDIS), enter(rounds, redis, count), Target.atLeast(1.2));
                 } else {
-                    ours.beside("JetStream", jetStream, Target.atLeast(1));
+                    ours.beside(plan.title(Program.NATS), jetStream, Target.atLeast(1));
                     ours.beside("binary COPY", enter(rounds, table, count), Target.atLeast(0.85));
                     ours.beside("row-by-row inserts", rowByRow(rounds, table, count / 10), Target.atLeast(6));
+                }
+                if (plan.peers()) {
+                    ours.beside(plan.title(Program.NATS) + ", sync always", flushed, null);
                 }
             }
             rounds.run();

@@ -45,6 +45,10 @@ final class Rounds {
         return Collections.unmodifiableList(entry.figures());
     }
 
+    int count() {
+        return rounds;
+    }
+
     void run() throws Exception {
         for (Entry<?> entry : entries) {
             entry.turn().take(Math.max(1, entry.amount() / WARM_UP_DIVISOR));

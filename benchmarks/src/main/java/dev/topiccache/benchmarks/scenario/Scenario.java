@@ -10,7 +10,10 @@ import java.util.Locale;
 /** The scenarios, in the order in which they are reported. */
 public enum Scenario {
     PUBLISH,
+    CROWD,
     LATENCY,
+    REQUESTS,
+    OUTBOX,
     REPLAY,
     RESUME,
     FANOUT,
@@ -21,7 +24,8 @@ public enum Scenario {
 
     /** Those that only read come first, so that they find the shared logs at their standard size. */
     public static List<Scenario> inRunningOrder() {
-        return List.of(REPLAY, RESUME, CONSUME, ENCRYPTED, PUBLISH, LATENCY, FANOUT, SCHEDULE, SCALE);
+        return List.of(
+                REPLAY, RESUME, CONSUME, ENCRYPTED, PUBLISH, LATENCY, REQUESTS, OUTBOX, FANOUT, SCHEDULE, CROWD, SCALE);
     }
 
     public List<Store> stores() {
@@ -36,7 +40,7 @@ public enum Scenario {
         return switch (this) {
             case PUBLISH -> plan.stores().contains(Store.SQLITE) ? List.of(Program.values()) : List.of(Program.NATS);
             case REPLAY, RESUME, FANOUT, CONSUME -> List.of(Program.NATS);
-            case LATENCY, SCHEDULE, SCALE, ENCRYPTED -> List.of();
+            case CROWD, LATENCY, REQUESTS, OUTBOX, SCHEDULE, SCALE, ENCRYPTED -> List.of();
         };
     }
 
@@ -44,11 +48,14 @@ public enum Scenario {
         return switch (this) {
             case PUBLISH -> Publishing.run(plan, contenders);
             case LATENCY -> Latency.run(plan, contenders);
+            case CROWD -> Crowd.run(plan, contenders);
+            case REQUESTS -> Requests.run(plan, contenders);
+            case OUTBOX -> OutboxDelay.run(plan, contenders);
             case REPLAY -> Reading.replay(plan, contenders);
             case RESUME -> Reading.resume(plan, contenders);
             case FANOUT -> Fanout.run(plan, contenders);
             case SCHEDULE -> Scheduling.run(plan, contenders);
-            case CONSUME -> Reading.consume(plan, contenders);
+            case CONSUME -> Consuming.run(plan, contenders);
             case SCALE -> Scale.run(plan, contenders);
             case ENCRYPTED -> Encryption.run(plan, contenders);
         };

@@ -7,6 +7,7 @@ import dev.topiccache.benchmarks.contender.Store;
 import dev.topiccache.benchmarks.report.Comparison;
 import dev.topiccache.benchmarks.report.Target;
 import dev.topiccache.benchmarks.report.Unit;
+import dev.topiccache.benchmarks.scenario.Rounds.Turn;
 import java.util.List;
 
 /** Many scheduled messages that are all due at once, on PostgreSQL. */
@@ -18,16 +19,26 @@ final class Scheduling {
         CacheLog log = contenders.ours(Store.POSTGRES);
         try (DbScheduler peer = plan.peers() ? contenders.newDbScheduler() : null) {
             Rounds rounds = plan.fewRounds();
-            List<Double> ours = rounds.enter(log.name(), due, count -> {
-                double seconds = log.fire(count);
-                log.settle();
-                return count / seconds;
-            });
+            List<Double> dispatched = rounds.enter("dispatcher", due, firing(log, log::dispatch));
+            List<Double> plain = rounds.enter("no dispatcher", due, firing(log, log::fire));
             List<Double> theirs =
                     peer == null ? List.of() : rounds.enter("db-scheduler", due, count -> count / peer.fire(count));
             rounds.run();
-            return List.of(
-                    new Comparison(log.name(), "", Unit.PER_SECOND, ours, "db-scheduler", theirs, Target.atLeast(5)));
+            Sheet sheet = new Sheet();
+            // db-scheduler runs a task for each row, so the target is for the path on which we do so too.
+            sheet.add(Store.POSTGRES, "dispatcher", Unit.PER_SECOND, dispatched)
+                    .beside(DbScheduler.title(), theirs, Target.atLeast(5));
+            sheet.add(Store.POSTGRES, "no dispatcher", Unit.PER_SECOND, plain)
+                    .beside(DbScheduler.title(), theirs, null);
+            return sheet.rows();
         }
+    }
+
+    private static Turn<Double> firing(CacheLog log, Turn<Double> timed) {
+        return count -> {
+            double seconds = timed.take(count);
+            log.settle();
+            return count / seconds;
+        };
     }
 }
