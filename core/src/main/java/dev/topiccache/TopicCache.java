@@ -174,6 +174,18 @@ public final class TopicCache implements AutoCloseable {
     }
 
     /**
+     * Reads a topic's value: its newest message that has not expired. It asks the primary, so it sees every publish
+     * that was acknowledged before the call, on any node.
+     *
+     * @param topic a name, not a pattern
+     * @return the message; nothing if there is none, if it is a tombstone, or if the topic is compacted and its newest
+     *     message has expired
+     */
+    public Optional<Message> latest(String topic) {
+        return node.latest.of(topic);
+    }
+
+    /**
      * Delivers what came after a starting point, and then live messages from all nodes. From a marker or an id it
      * returns at once; from any other form it first asks the store for the head.
      *

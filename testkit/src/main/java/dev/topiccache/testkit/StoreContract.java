@@ -52,6 +52,13 @@ public abstract class StoreContract {
     }
 
     @Nested
+    class Values extends ValuesContract {
+        Values() {
+            super(StoreContract.this::newStorage);
+        }
+    }
+
+    @Nested
     class Gaps extends ContinuityContract {
         Gaps() {
             super(StoreContract.this::newStorage);

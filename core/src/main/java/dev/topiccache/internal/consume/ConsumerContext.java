@@ -43,7 +43,7 @@ public record ConsumerContext(
         Body body;
         try {
             Message message = entry.message();
-            body = policy.encode(entry.id(), entry.topic(), new Contents(message.headers(), message.payload()));
+            body = policy.encode(entry.id(), entry.topic(), Contents.of(message));
         } catch (DamagedRowException e) {
             body = entry.undecodedBody();
         }

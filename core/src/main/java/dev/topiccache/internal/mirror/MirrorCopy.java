@@ -54,7 +54,7 @@ record MirrorCopy(Message message, String route) {
 
     Appender.NewMessage toAppend(String prefix, Policy policy) {
         String topic = prefix + message.topic();
-        Contents contents = new Contents(message.headers(), message.payload());
+        Contents contents = Contents.of(message);
         return new Appender.NewMessage(
                 message.id(),
                 topic,

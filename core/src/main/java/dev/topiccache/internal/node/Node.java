@@ -10,6 +10,7 @@ import dev.topiccache.internal.live.Subscriptions;
 import dev.topiccache.internal.live.Tail;
 import dev.topiccache.internal.mirror.MirrorJob;
 import dev.topiccache.internal.read.CursorFactory;
+import dev.topiccache.internal.read.LatestValue;
 import dev.topiccache.internal.read.ReadOperations;
 import dev.topiccache.internal.read.StandardResolver;
 import dev.topiccache.internal.read.StoredLog;
@@ -47,6 +48,7 @@ public final class Node {
     public final Meters meters = new Meters();
     public final Publisher publisher;
     public final ReadOperations reads;
+    public final LatestValue latest;
     public final Subscriptions subscriptions;
     public final Schedules schedules;
     public final OutboxPort outbox;
@@ -102,6 +104,7 @@ public final class Node {
         cursors = new CursorFactory(log, store.catalog(), resolver, options.page);
         signals = new HeadSignals(store);
         reads = new ReadOperations(cursors, retrier, meters);
+        latest = new LatestValue(log, retrier);
         tail = new Tail(log, signals, options);
         subscriptions = new Subscriptions(cursors, tail, retrier, options, meters);
 

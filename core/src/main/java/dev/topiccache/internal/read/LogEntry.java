@@ -3,7 +3,6 @@ package dev.topiccache.internal.read;
 import dev.topiccache.Marker;
 import dev.topiccache.Message;
 import dev.topiccache.internal.body.BodyCodec;
-import dev.topiccache.internal.body.Contents;
 import dev.topiccache.spi.Body;
 import dev.topiccache.spi.LogReader;
 import dev.topiccache.spi.Micros;
@@ -76,9 +75,8 @@ public final class LogEntry {
         if (held instanceof Message message) {
             return message;
         }
-        Contents contents = codec.decode(id, topic, (Body) held);
         Message message =
-                new Message(id, marker, topic, contents.headers(), contents.payload(), Micros.toInstant(expiresAt));
+                codec.decode(id, topic, (Body) held).toMessage(id, marker, topic, Micros.toInstant(expiresAt));
         bodyOrMessage = message;
         return message;
     }

@@ -81,6 +81,11 @@ final class OriginalMessage implements ScheduledMessage {
     }
 
     @Override
+    public boolean isTombstone() {
+        return contents().tombstone();
+    }
+
+    @Override
     public Instant dueAt() {
         return Micros.toInstant(added.dueAt());
     }

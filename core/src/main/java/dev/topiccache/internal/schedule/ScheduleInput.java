@@ -4,6 +4,7 @@ import dev.topiccache.Draft;
 import dev.topiccache.internal.body.Contents;
 import dev.topiccache.internal.settings.Policy;
 import dev.topiccache.internal.text.Checks;
+import dev.topiccache.internal.write.Tombstones;
 import dev.topiccache.spi.MessageStore;
 import dev.topiccache.spi.Micros;
 import dev.topiccache.spi.WaitingTable;
@@ -22,7 +23,7 @@ final class ScheduleInput {
                 id,
                 draft.topic(),
                 policy.encode(id, draft.topic(), Contents.of(draft)),
-                draft.ttl().map(Micros::of).orElse(0L),
+                Tombstones.ttl(draft, policy),
                 draft.idempotencyKey().orElse(null),
                 draft.scheduleKey().orElse(null));
     }

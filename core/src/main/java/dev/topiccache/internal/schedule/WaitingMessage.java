@@ -48,6 +48,11 @@ record WaitingMessage(WaitingTable.Row row, BodyCodec codec) implements Schedule
     }
 
     @Override
+    public boolean isTombstone() {
+        return contents().tombstone();
+    }
+
+    @Override
     public Instant dueAt() {
         return Micros.toInstant(row.dueAt());
     }
