@@ -26,6 +26,7 @@ public final class Draft {
     private final @Nullable Duration ttl;
     private final @Nullable String idempotencyKey;
     private final @Nullable String scheduleKey;
+    private final boolean tombstone;
 
     private Draft(
             String topic,
@@ -33,13 +34,15 @@ public final class Draft {
             Headers headers,
             @Nullable Duration ttl,
             @Nullable String idempotencyKey,
-            @Nullable String scheduleKey) {
+            @Nullable String scheduleKey,
+            boolean tombstone) {
         this.topic = topic;
         this.payload = payload;
         this.headers = headers;
         this.ttl = ttl;
         this.idempotencyKey = idempotencyKey;
         this.scheduleKey = scheduleKey;
+        this.tombstone = tombstone;
     }
 
     /**
@@ -54,7 +57,7 @@ public final class Draft {
         Checks.topic(topic);
         checkPayloadSize(Checks.present(text, "payload").length());
         checkPayloadSize(Checks.utf8Length(text, "payload"));
-        return new Draft(topic, text.getBytes(UTF_8), Headers.NONE, null, null, null);
+        return new Draft(topic, text.getBytes(UTF_8), Headers.NONE, null, null, null, false);
     }
 
     /**
@@ -69,7 +72,20 @@ public final class Draft {
     public static Draft of(String topic, byte[] payload) {
         Checks.topic(topic);
         checkPayloadSize(Checks.present(payload, "payload").length);
-        return new Draft(topic, payload.clone(), Headers.NONE, null, null, null);
+        return new Draft(topic, payload.clone(), Headers.NONE, null, null, null, false);
+    }
+
+    /**
+     * Drafts a message that says that a compacted topic has no value any more. It has no payload, and may have headers.
+     * It lives for the store's default age, or for its rule's age if that is shorter.
+     *
+     * @param topic as for {@link #of(String, String)}. A cache refuses the draft unless a rule compacts this topic
+     * @return the draft
+     * @throws IllegalArgumentException if the topic is bad
+     */
+    public static Draft tombstone(String topic) {
+        Checks.topic(topic);
+        return new Draft(topic, new byte[0], Headers.NONE, null, null, null, true);
     }
 
     private static void checkPayloadSize(int bytes) {
@@ -87,7 +103,22 @@ public final class Draft {
      * @throws IllegalArgumentException if either is bad, or all names and values exceed 64 KiB of UTF-8
      */
     public Draft withHeader(String name, String value) {
-        return new Draft(topic, payload, headers.with(name, value), ttl, idempotencyKey, scheduleKey);
+        return new Draft(topic, payload, headers.with(name, value), ttl, idempotencyKey, scheduleKey, tombstone);
+    }
+
+    /**
+     * Adds headers in the map's order, each as {@link #withHeader} does. Those of other names stay.
+     *
+     * @param added names and values
+     * @return a draft with a new id
+     * @throws IllegalArgumentException if one is bad, or all names and values exceed 64 KiB of UTF-8
+     */
+    public Draft withHeaders(Map<String, String> added) {
+        Headers all = headers;
+        for (Map.Entry<String, String> header : Checks.present(added, "headers").entrySet()) {
+            all = all.with(header.getKey(), header.getValue());
+        }
+        return new Draft(topic, payload, all, ttl, idempotencyKey, scheduleKey, tombstone);
     }
 
     /**
@@ -96,10 +127,13 @@ public final class Draft {
      *
      * @param ttl 1 ms to 100 years
      * @return a draft with a new id
-     * @throws IllegalArgumentException if it is out of range
+     * @throws IllegalArgumentException if it is out of range, or this is a tombstone
      */
     public Draft withTtl(Duration ttl) {
-        return new Draft(topic, payload, headers, Checks.positive(ttl, "TTL"), idempotencyKey, scheduleKey);
+        if (tombstone) {
+            throw new IllegalArgumentException("a tombstone takes no TTL: it lives for the store's default age");
+        }
+        return new Draft(topic, payload, headers, Checks.positive(ttl, "TTL"), idempotencyKey, scheduleKey, tombstone);
     }
 
     /**
@@ -111,7 +145,7 @@ public final class Draft {
      * @throws IllegalArgumentException if the key is bad
      */
     public Draft withIdempotencyKey(String key) {
-        return new Draft(topic, payload, headers, ttl, Checks.name(key, "idempotency key"), scheduleKey);
+        return new Draft(topic, payload, headers, ttl, Checks.name(key, "idempotency key"), scheduleKey, tombstone);
     }
 
     /**
@@ -122,7 +156,7 @@ public final class Draft {
      * @throws IllegalArgumentException if the key is bad
      */
     public Draft withScheduleKey(String key) {
-        return new Draft(topic, payload, headers, ttl, idempotencyKey, Checks.name(key, "schedule key"));
+        return new Draft(topic, payload, headers, ttl, idempotencyKey, Checks.name(key, "schedule key"), tombstone);
     }
 
     /** {@return the message's id: 26 characters, ordered by time and not guessable} */
@@ -170,8 +204,13 @@ public final class Draft {
         return Optional.ofNullable(scheduleKey);
     }
 
+    /** {@return whether this is a {@link #tombstone}} */
+    public boolean isTombstone() {
+        return tombstone;
+    }
+
     @Override
     public String toString() {
-        return "Draft[id=" + id + ", topic=" + topic + ", " + size() + " bytes]";
+        return "Draft[id=" + id + ", topic=" + topic + ", " + (tombstone ? "tombstone]" : size() + " bytes]");
     }
 }

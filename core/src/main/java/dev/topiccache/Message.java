@@ -16,6 +16,7 @@ public final class Message {
     private final Map<String, String> headers;
     private final byte[] payload;
     private final Instant expiresAt;
+    private final boolean tombstone;
 
     /**
      * Makes a message, for a host's tests. The headers and the payload are copied.
@@ -29,12 +30,39 @@ public final class Message {
      */
     public Message(
             String id, Marker marker, String topic, Map<String, String> headers, byte[] payload, Instant expiresAt) {
+        this(id, marker, topic, headers, payload, expiresAt, false);
+    }
+
+    private Message(
+            String id,
+            Marker marker,
+            String topic,
+            Map<String, String> headers,
+            byte[] payload,
+            Instant expiresAt,
+            boolean tombstone) {
         this.id = id;
         this.marker = marker;
         this.topic = topic;
         this.headers = headers.isEmpty() ? Map.of() : Collections.unmodifiableMap(new LinkedHashMap<>(headers));
         this.payload = payload.clone();
         this.expiresAt = expiresAt;
+        this.tombstone = tombstone;
+    }
+
+    /**
+     * Makes a tombstone, for a host's tests. The headers are copied.
+     *
+     * @param id the id
+     * @param marker the place in the log, whose time is the time of publishing
+     * @param topic the topic
+     * @param headers the headers
+     * @param expiresAt when it expires
+     * @return the message
+     */
+    public static Message tombstone(
+            String id, Marker marker, String topic, Map<String, String> headers, Instant expiresAt) {
+        return new Message(id, marker, topic, headers, new byte[0], expiresAt, true);
     }
 
     /** {@return the id that its draft had} */
@@ -85,6 +113,11 @@ public final class Message {
         return expiresAt;
     }
 
+    /** {@return whether it says that its topic has no value any more} Its payload is then empty. */
+    public boolean isTombstone() {
+        return tombstone;
+    }
+
     @Override
     public boolean equals(@Nullable Object other) {
         return other instanceof Message that && id.equals(that.id) && marker.equals(that.marker);
@@ -97,6 +130,7 @@ public final class Message {
 
     @Override
     public String toString() {
-        return "Message[id=" + id + ", sequence=" + sequence() + ", topic=" + topic + ", " + payload.length + " bytes]";
+        return "Message[id=" + id + ", sequence=" + sequence() + ", topic=" + topic + ", "
+                + (tombstone ? "tombstone]" : payload.length + " bytes]");
     }
 }

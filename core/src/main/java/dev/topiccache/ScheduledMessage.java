@@ -46,6 +46,15 @@ public interface ScheduledMessage {
      */
     String text();
 
+    /**
+     * {@return whether it is a {@link Draft#tombstone tombstone}}
+     *
+     * @throws TopicCacheException if its row is damaged, or it is the original of a duplicate and is gone
+     */
+    default boolean isTombstone() {
+        return false;
+    }
+
     /** {@return when it is due, by the store's clock} */
     Instant dueAt();
 

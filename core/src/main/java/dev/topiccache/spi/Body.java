@@ -7,7 +7,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * A message's contents as they are stored. Only core reads them.
  *
- * @param headers the encoded headers; null if there are none or they are encrypted with the payload
+ * @param headers the encoded headers; null if there are none or they are encrypted with the payload. A tombstone's
+ *     start with a zero byte, even if it is encrypted
  * @param payload the payload, or the encrypted headers and payload
  * @param keyId the id of the key that encrypted it; null if it is plain
  */
@@ -29,6 +30,11 @@ public record Body(
     @Override
     public String toString() {
         return "Body[" + length() + " bytes]";
+    }
+
+    /** {@return whether this is the body of a tombstone} */
+    public boolean isTombstone() {
+        return headers != null && headers.length > 0 && headers[0] == 0;
     }
 
     /** {@return the stored bytes} */

@@ -19,6 +19,9 @@ public final class BodyCodec {
         boolean isKnown(String keyId);
     }
 
+    /** Comes before a tombstone's headers. No header starts with it, as it would be the length of an empty name. */
+    private static final byte TOMBSTONE = 0;
+
     private final Encryptor encryptor;
     private final KeyCheck keyCheck;
     private final @Nullable String encryptionKeyId;
@@ -38,7 +41,7 @@ public final class BodyCodec {
     }
 
     public Body encode(String id, String topic, Contents contents) {
-        byte[] headers = contents.headers().isEmpty() ? null : HeaderFormat.encode(contents.headers());
+        byte[] headers = encodeHeaders(contents);
         if (encryptionKeyId == null) {
             return new Body(headers, contents.payload(), null);
         }
@@ -48,14 +51,26 @@ public final class BodyCodec {
         if (headers != null) {
             plain.put(headers);
         }
+        // The store must know a tombstone to judge an expected sequence, so its mark is repeated in the clear.
         return new Body(
-                null,
+                contents.tombstone() ? new byte[] {TOMBSTONE} : null,
                 encryptor.encrypt(
                         encryptionKeyId,
                         id,
                         topic,
                         plain.put(contents.payload()).array()),
                 encryptionKeyId);
+    }
+
+    private static byte @Nullable [] encodeHeaders(Contents contents) {
+        if (!contents.tombstone()) {
+            return contents.headers().isEmpty() ? null : HeaderFormat.encode(contents.headers());
+        }
+        byte[] headers = HeaderFormat.encode(contents.headers());
+        return ByteBuffer.allocate(1 + headers.length)
+                .put(TOMBSTONE)
+                .put(headers)
+                .array();
     }
 
     /**
@@ -72,17 +87,30 @@ public final class BodyCodec {
                 if (!plainRows) {
                     throw new DamagedRowException(id, "it is plain, but every row of this store was encrypted");
                 }
-                return new Contents(
-                        headers == null ? Map.of() : HeaderFormat.decode(ByteBuffer.wrap(headers)), body.payload());
+                return headers == null
+                        ? new Contents(Map.of(), body.payload(), false)
+                        : contents(ByteBuffer.wrap(headers), body.payload());
             }
             byte[] plain = decrypt(keyId, id, topic, body.payload());
             int headerBytes = ByteBuffer.wrap(plain).getInt();
-            return new Contents(
-                    HeaderFormat.decode(ByteBuffer.wrap(plain, Integer.BYTES, headerBytes)),
+            Contents contents = contents(
+                    ByteBuffer.wrap(plain, Integer.BYTES, headerBytes),
                     Arrays.copyOfRange(plain, Integer.BYTES + headerBytes, plain.length));
+            if (body.isTombstone() && !contents.tombstone()) {
+                throw new DamagedRowException(id, "it is marked as a tombstone, but was not encrypted as one");
+            }
+            return contents;
         } catch (BufferUnderflowException e) {
             throw new DamagedRowException(id, "its headers cannot be read");
         }
+    }
+
+    private static Contents contents(ByteBuffer headers, byte[] payload) {
+        // Beside a payload the mark is left in place, where it makes the headers unreadable.
+        boolean tombstone =
+                payload.length == 0 && headers.hasRemaining() && headers.get(headers.position()) == TOMBSTONE;
+        headers.position(headers.position() + (tombstone ? 1 : 0));
+        return new Contents(HeaderFormat.decode(headers), payload, tombstone);
     }
 
     /** A damaged row gets set aside or becomes a dead letter, which a good one must not because of one node's ring. */

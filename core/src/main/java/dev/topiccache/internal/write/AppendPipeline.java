@@ -57,7 +57,13 @@ public final class AppendPipeline {
     /** Makes one attempt at a mirror's copies, each with its route. */
     public Appender.Appended appendCopies(
             Function<Policy, List<Appender.NewMessage>> prepare, List<String> routes, Appender.MirrorAdvance mirror) {
-        return append(prepare, Appender.NO_DOUBT, mirror, batch -> appender.append(batch, routes));
+        return append(prepare, Appender.NO_DOUBT, mirror, batch -> {
+            // Any other tombstone needs a compacted rule, which has stopped those nodes already.
+            if (batch.messages().stream().anyMatch(copy -> copy.body().isTombstone())) {
+                settings.stopFormat1Nodes();
+            }
+            return appender.append(batch, routes);
+        });
     }
 
     private Appender.Appended append(

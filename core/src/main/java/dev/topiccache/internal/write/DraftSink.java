@@ -10,7 +10,6 @@ import dev.topiccache.internal.run.Meters;
 import dev.topiccache.internal.settings.Policy;
 import dev.topiccache.spi.Appender;
 import dev.topiccache.spi.BatchingWriter;
-import dev.topiccache.spi.Micros;
 import dev.topiccache.spi.StoreException;
 import java.util.ArrayList;
 import java.util.List;
@@ -100,7 +99,7 @@ public final class DraftSink implements BatchingWriter.Sink {
                     draft.topic(),
                     policy.encode(draft.id(), draft.topic(), Contents.of(draft)),
                     draft.size(),
-                    policy.lifetime(draft.topic(), draft.ttl().map(Micros::of).orElse(0L)),
+                    policy.lifetime(draft.topic(), Tombstones.ttl(draft, policy)),
                     Long.MAX_VALUE,
                     draft.idempotencyKey().orElse(null),
                     draft.scheduleKey().orElse(null),
