@@ -4,6 +4,7 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 module dev.topiccache {
     requires transitive org.jspecify;
+    requires transitive java.sql;
     requires org.slf4j;
     requires static micrometer.core;
 

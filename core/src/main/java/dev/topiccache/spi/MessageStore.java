@@ -28,6 +28,11 @@ public interface MessageStore extends AutoCloseable {
     /** {@return the leases on waiting messages that need a dispatcher} */
     ClaimStrategy claims();
 
+    /** {@return the steps within a host's transaction, without which a cache has no outbox} */
+    default Optional<HostTransactions> hostTransactions() {
+        return Optional.empty();
+    }
+
     /** {@return the consumers and their unacknowledged deliveries} */
     ConsumerTable consumers();
 

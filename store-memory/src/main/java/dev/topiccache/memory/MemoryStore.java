@@ -5,6 +5,7 @@ import dev.topiccache.spi.Catalog;
 import dev.topiccache.spi.ClaimStrategy;
 import dev.topiccache.spi.ConsumerTable;
 import dev.topiccache.spi.DeadLetterTable;
+import dev.topiccache.spi.HostTransactions;
 import dev.topiccache.spi.LogReader;
 import dev.topiccache.spi.MessageStore;
 import dev.topiccache.spi.MirrorTable;
@@ -13,7 +14,9 @@ import dev.topiccache.spi.SettingsTable;
 import dev.topiccache.spi.Transfer;
 import dev.topiccache.spi.WaitingTable;
 import java.time.Clock;
+import java.util.Optional;
 import java.util.function.LongConsumer;
+import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -55,6 +58,16 @@ public final class MemoryStore implements MessageStore {
         return new MemoryStore(data);
     }
 
+    /**
+     * Lets a test run code that uses an outbox, with no database. A connection has auto-commit, commit, rollback and
+     * savepoints, and closing it rolls back. It runs no SQL, so the host's own tables need a stand-in.
+     *
+     * @return a source of connections for the outbox of any cache on these messages
+     */
+    public DataSource dataSource() {
+        return new MemoryDataSource(data);
+    }
+
     @Override
     public Appender appender() {
         return appender;
@@ -83,6 +96,11 @@ public final class MemoryStore implements MessageStore {
     @Override
     public ClaimStrategy claims() {
         return waiting;
+    }
+
+    @Override
+    public Optional<HostTransactions> hostTransactions() {
+        return Optional.of(new MemoryOutbox(access));
     }
 
     @Override

@@ -3,6 +3,7 @@ package dev.topiccache.sql;
 import dev.topiccache.spi.Catalog;
 import dev.topiccache.spi.ConsumerTable;
 import dev.topiccache.spi.DeadLetterTable;
+import dev.topiccache.spi.HostTransactions;
 import dev.topiccache.spi.LogReader;
 import dev.topiccache.spi.MessageStore;
 import dev.topiccache.spi.MirrorTable;
@@ -21,6 +22,7 @@ import dev.topiccache.sql.internal.log.SqlMirrors;
 import dev.topiccache.sql.internal.log.SqlSettings;
 import dev.topiccache.sql.internal.transfer.SqlTransfer;
 import dev.topiccache.sql.internal.waiting.SqlWaiting;
+import java.util.Optional;
 
 /**
  * What the stores on SQL databases share: every role but the appender and the claim strategy. Thread-safe. Only this
@@ -30,7 +32,7 @@ public abstract class SqlStore implements MessageStore {
     private final LogReader log;
     private final Catalog catalog;
     private final Removals removals;
-    private final WaitingTable waiting;
+    private final SqlWaiting waiting;
     private final SqlSettings settings;
     private final ConsumerTable consumers;
     private final DeadLetterTable letters;
@@ -74,6 +76,11 @@ public abstract class SqlStore implements MessageStore {
     @Override
     public WaitingTable waiting() {
         return waiting;
+    }
+
+    @Override
+    public Optional<HostTransactions> hostTransactions() {
+        return Optional.of(waiting.outbox());
     }
 
     @Override

@@ -204,7 +204,13 @@ final class EveryStep {
     private void outbox(OutboxTable outbox) {
         step("write to the outbox", () -> {
             try (Connection connection = host.connect()) {
-                outbox.on(connection).write(store.settings().read(), newRow("outbox", "once", "key"));
+                outbox.add(connection, store.settings().read(), newRow("outbox", "once", "key"));
+                connection.setAutoCommit(false);
+                outbox.cancel(
+                        connection,
+                        store.settings().read(),
+                        newRow("cancel", null, "key7004").content());
+                connection.commit();
             }
         });
         step("write to the outbox under outdated settings", () -> {
@@ -219,7 +225,7 @@ final class EveryStep {
                 }
                 store.settings().replace(version++, Map.of());
                 assertThatExceptionOfType(StoreException.class)
-                        .isThrownBy(() -> outbox.on(connection).write(old, newRow("late", null, null)));
+                        .isThrownBy(() -> outbox.add(connection, old, newRow("late", null, null)));
             }
         });
     }
