@@ -1,8 +1,11 @@
 package dev.topiccache.spi;
 
+import dev.topiccache.CancelResult;
 import dev.topiccache.Draft;
+import dev.topiccache.TopicCacheException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.function.BiFunction;
 
 /** What an outbox needs of a cache. Get it with {@code TopicCache.unwrap}. */
 public interface OutboxPort {
@@ -34,6 +37,19 @@ public interface OutboxPort {
      * @param insert writes the row in the host's transaction
      */
     void schedule(Draft draft, Duration delay, Insert insert);
+
+    /**
+     * Prepares the cancellation of a scheduled message.
+     *
+     * @param topic its topic
+     * @param key its schedule key
+     * @param cancel runs {@link HostTransactions#cancel}
+     * @return its answer
+     */
+    default CancelResult cancel(
+            String topic, String key, BiFunction<SettingsTable.Settings, WaitingTable.Content, CancelResult> cancel) {
+        throw new TopicCacheException("this OutboxPort does not implement cancel");
+    }
 
     /** Writes one waiting row. */
     @FunctionalInterface

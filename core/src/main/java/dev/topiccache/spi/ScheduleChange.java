@@ -75,6 +75,21 @@ public final class ScheduleChange<R extends ScheduleChange.Candidate> {
     }
 
     /**
+     * Answers a cancellation that deletes its rows only later, and keeps nodes from taking them from now on. A row that
+     * is available already may be on its way into the log.
+     *
+     * @param rows the rows with the topic and schedule key
+     * @param now the store's time, read once the rows were out of the nodes' reach
+     * @return the answer
+     */
+    public static CancelResult answerInAdvance(List<? extends Candidate> rows, long now) {
+        List<? extends Candidate> cancelled = cancel(rows, now).deleted;
+        return cancelled.stream().anyMatch(row -> row.availableAt() <= now)
+                ? CancelResult.TOO_LATE
+                : cancel(rows, now).cancelResult();
+    }
+
+    /**
      * Decides what a retry does to one row. If it is set aside it is revived, or deleted if another message has taken
      * its place. A revived row holds its idempotency key again, so write each change before asking for the next.
      *

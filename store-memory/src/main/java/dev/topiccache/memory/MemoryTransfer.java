@@ -8,6 +8,7 @@ import dev.topiccache.spi.Transfer;
 import dev.topiccache.spi.WaitingTable;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +23,11 @@ final class MemoryTransfer implements Transfer {
     @Override
     public void switchMode(long version, SettingsTable.Mode mode, Map<String, String> values) {
         at(version, data -> data.replaceSettings(mode, values));
+    }
+
+    @Override
+    public Set<String> openOutboxTransactions() {
+        return access.read(data -> Set.copyOf(data.waiting.openTransactions));
     }
 
     @Override

@@ -107,13 +107,17 @@ final class MemoryWaiting implements WaitingTable, ClaimStrategy {
     @Override
     public void settle() {
         access.write(data -> {
-            long now = data.now();
-            data.waiting.settle(
-                    now,
-                    content -> data.original(content.id(), content.topic(), content.idempotencyKey(), now)
-                            .isPresent());
+            settle(data);
             return true;
         });
+    }
+
+    static void settle(Data data) {
+        long now = data.now();
+        data.waiting.settle(
+                now,
+                content -> data.original(content.id(), content.topic(), content.idempotencyKey(), now)
+                        .isPresent());
     }
 
     private static long next(Data data, boolean dispatch) {
@@ -130,7 +134,7 @@ final class MemoryWaiting implements WaitingTable, ClaimStrategy {
 
     @Override
     public List<Row> due(int maxRows, long maxBytes) {
-        return access.read(data -> first(available(data, false), waiting -> true, maxRows, maxBytes).stream()
+        return access.read(data -> first(available(data, false), data.waiting::isFree, maxRows, maxBytes).stream()
                 .map(Waiting::row)
                 .toList());
     }
@@ -257,7 +261,7 @@ final class MemoryWaiting implements WaitingTable, ClaimStrategy {
     public List<Row> claim(long claim, int maxRows, long maxBytes, long lease) {
         return access.write(data -> {
             List<Row> claimed = new ArrayList<>();
-            for (Waiting waiting : first(available(data, true), any -> true, maxRows, maxBytes)) {
+            for (Waiting waiting : first(available(data, true), data.waiting::isFree, maxRows, maxBytes)) {
                 Row row = waiting.row();
                 Waiting held =
                         waiting.with(State.DISPATCHING, row.attempts() + 1, row.lastError(), data.now() + lease, claim);

@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -66,10 +67,29 @@ final class WaitingRows {
     private final NavigableMap<TimedPosition, Waiting> replaced = new TreeMap<>(TimedPosition.ORDER);
     private final Map<List<String>, Set<Long>> byName = new HashMap<>();
 
-    /** The rows that a move brought from another store's outbox, and that have yet to replace others. */
+    /** The rows from an outbox that have yet to replace others. */
     final NavigableSet<Long> unsettled = new TreeSet<>();
 
+    /** Names the hosts' transactions that have steps to commit. */
+    final Set<String> openTransactions = new HashSet<>();
+
+    /** For each position, how many open transactions have cancelled its row. */
+    private final Map<Long, Integer> holds = new HashMap<>();
+
     long lastPosition;
+
+    /** Keeps a row from being fired or claimed. */
+    void hold(long position) {
+        holds.merge(position, 1, Integer::sum);
+    }
+
+    void letGo(long position) {
+        holds.computeIfPresent(position, (unused, count) -> count == 1 ? null : count - 1);
+    }
+
+    boolean isFree(Waiting waiting) {
+        return !holds.containsKey(waiting.position());
+    }
 
     NavigableMap<TimedPosition, Waiting> byAvailability(boolean dispatch) {
         return dispatch ? dispatched : plain;
@@ -99,10 +119,10 @@ final class WaitingRows {
         }
     }
 
-    /** Takes a row out, unless it is set aside or its claim is another. */
+    /** Takes a row out, unless it is set aside, is being cancelled, or its claim is another. */
     Optional<Waiting> take(long position, long claim) {
         Optional<Waiting> held = Optional.ofNullable(byPosition.get(position))
-                .filter(waiting -> waiting.claim == claim && !waiting.isSetAside());
+                .filter(waiting -> waiting.claim == claim && !waiting.isSetAside() && isFree(waiting));
         held.ifPresent(this::remove);
         return held;
     }

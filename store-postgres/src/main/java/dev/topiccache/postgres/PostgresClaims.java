@@ -22,7 +22,7 @@ final class PostgresClaims extends SqlClaims {
     private static Select<?> firstUnlocked(WaitingColumns w, List<Field<?>> columns) {
         return DSL.select(columns)
                 .from(w.table)
-                .where(w.claimable, unindexed(w.unsettled).eq(ZERO))
+                .where(w.claimable(), unindexed(w.unsettled).eq(ZERO))
                 .orderBy(w.availableAt, w.indexedPosition)
                 .limit(number("limit"))
                 .forUpdate()

@@ -6,6 +6,7 @@ import dev.topiccache.spi.StoreException;
 import dev.topiccache.sql.internal.jdbc.Database;
 import dev.topiccache.sql.internal.jdbc.Dialect;
 import dev.topiccache.sql.internal.jdbc.ResultRow;
+import dev.topiccache.sql.internal.jdbc.ScheduleHolds;
 import dev.topiccache.sql.internal.jdbc.Session;
 import dev.topiccache.sql.internal.jdbc.Sql;
 import dev.topiccache.sql.internal.waiting.OutboxTable;
@@ -15,6 +16,7 @@ import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.Semaphore;
@@ -188,6 +190,11 @@ final class PostgresDatabase implements Database {
     @Override
     public void lockScheduleKeys(Session session) throws SQLException {
         ((PostgresSession) session).execute("SELECT pg_advisory_xact_lock(" + schema.lockKey("schedule keys") + ")");
+    }
+
+    @Override
+    public Optional<ScheduleHolds> scheduleHolds() {
+        return Optional.of(new AdvisoryHolds(schema));
     }
 
     @Override

@@ -1,10 +1,10 @@
 package dev.topiccache.sql;
 
+import dev.topiccache.CancelResult;
 import dev.topiccache.Draft;
 import dev.topiccache.TopicCache;
+import dev.topiccache.spi.HostTransactions;
 import dev.topiccache.spi.OutboxPort;
-import dev.topiccache.sql.internal.waiting.OutboxTable;
-import dev.topiccache.sql.internal.waiting.SqlWaiting;
 import java.sql.Connection;
 import java.time.Duration;
 import java.time.Instant;
@@ -13,35 +13,38 @@ import java.time.Instant;
  * Publishes inside the host's own transaction: the message enters the log, once, if and only if the host commits.
  * Thread-safe.
  *
- * <p>It inserts a row on the host's connection, which it never commits, closes or reconfigures, and takes no lock of
- * the library's. Any node then moves committed rows into the log, in the order of their insertion. On SQLite the host's
+ * <p>It inserts a row on the host's connection, which it never commits, closes or reconfigures, and takes no lock that
+ * anyone waits for. Any node then moves committed rows into the log, in the order of their insertion. On SQLite the host's
  * transaction holds the file's one write lock, so other writers wait for it.
  */
 public final class Outbox {
     private final OutboxPort port;
-    private final OutboxTable table;
+    private final HostTransactions transactions;
 
-    private Outbox(OutboxPort port, OutboxTable table) {
+    private Outbox(OutboxPort port, HostTransactions transactions) {
         this.port = port;
-        this.table = table;
+        this.transactions = transactions;
     }
 
     /**
      * Makes the outbox of a cache.
      *
-     * @param cache a cache on PostgreSQL or SQLite
+     * @param cache a cache on any of the library's stores. On a memory store, take the connections from
+     *     {@code MemoryStore.dataSource()}
      * @return the outbox
-     * @throws IllegalArgumentException if the cache is on another store
+     * @throws IllegalArgumentException if the cache is on a store that cannot join a host's transaction
      */
     public static Outbox of(TopicCache cache) {
         if (cache == null) {
             throw new IllegalArgumentException("cache must not be null");
         }
         OutboxPort port = cache.unwrap(OutboxPort.class);
-        if (!(port.store().waiting() instanceof SqlWaiting waiting)) {
-            throw new IllegalArgumentException("an outbox needs a cache on PostgreSQL or SQLite");
-        }
-        return new Outbox(port, waiting.outbox());
+        return new Outbox(
+                port,
+                port.store()
+                        .hostTransactions()
+                        .orElseThrow(() -> new IllegalArgumentException(
+                                "an outbox needs a store that offers MessageStore.hostTransactions()")));
     }
 
     /**
@@ -54,7 +57,7 @@ public final class Outbox {
      * @throws dev.topiccache.TopicCacheException if the insert failed. The host should roll back
      */
     public void publish(Connection connection, Draft draft) {
-        port.publish(draft, table.on(connection));
+        port.publish(draft, insertOn(connection));
     }
 
     /**
@@ -68,7 +71,7 @@ public final class Outbox {
      * @throws dev.topiccache.TopicCacheException if the insert failed. The host should roll back
      */
     public void schedule(Connection connection, Draft draft, Instant due) {
-        port.schedule(draft, due, table.on(connection));
+        port.schedule(draft, due, insertOn(connection));
     }
 
     /**
@@ -82,6 +85,36 @@ public final class Outbox {
      * @throws dev.topiccache.TopicCacheException if the insert failed. The host should roll back
      */
     public void schedule(Connection connection, Draft draft, Duration delay) {
-        port.schedule(draft, delay, table.on(connection));
+        port.schedule(draft, delay, insertOn(connection));
+    }
+
+    /**
+     * Cancels the scheduled message with a key when the connection's transaction commits, one that this transaction
+     * scheduled included. It needs no second connection. If the message falls due before the transaction ends, it waits
+     * for the outcome.
+     *
+     * @param connection the host's connection to the store's database
+     * @param topic the message's topic
+     * @param key its schedule key
+     * @return {@code CANCELLED} if the message never enters the log, provided that the host commits. {@code TOO_LATE} if
+     *     it still may: a dispatch of it is running, or on PostgreSQL it is due already
+     * @throws IllegalArgumentException if the topic or the key is bad, or the connection is to another database. The
+     *     transaction is then unharmed
+     * @throws dev.topiccache.TopicCacheException if a statement failed. The host should roll back
+     */
+    public CancelResult cancel(Connection connection, String topic, String key) {
+        checkPresent(connection);
+        return port.cancel(topic, key, (settings, request) -> transactions.cancel(connection, settings, request));
+    }
+
+    private OutboxPort.Insert insertOn(Connection connection) {
+        checkPresent(connection);
+        return (settings, row) -> transactions.add(connection, settings, row);
+    }
+
+    private static void checkPresent(Connection connection) {
+        if (connection == null) {
+            throw new IllegalArgumentException("connection must not be null");
+        }
     }
 }

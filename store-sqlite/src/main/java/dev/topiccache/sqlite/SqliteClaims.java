@@ -21,7 +21,7 @@ final class SqliteClaims extends SqlClaims {
     private static Select<?> first(WaitingColumns w, List<Field<?>> columns) {
         return DSL.select(columns)
                 .from(w.table)
-                .where(w.claimable, w.unsettled.eq(ZERO))
+                .where(w.claimable(), w.unsettled.eq(ZERO))
                 .orderBy(w.availableAt, w.position)
                 .limit(number("limit"));
     }

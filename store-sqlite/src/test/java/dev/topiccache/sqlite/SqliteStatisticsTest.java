@@ -38,10 +38,15 @@ class SqliteStatisticsTest extends StatisticsSuite {
         return database.sql().rows("SELECT sql FROM sqlite_schema WHERE type IN ('trigger', 'view')");
     }
 
-    /** Only a host with an old snapshot takes an outbox row back, and here such a host cannot write at all. */
+    /**
+     * A row is taken back only on a host's connection, which is not metered. A host that cancels has the file's write
+     * lock, so it never needs the query that locks nothing.
+     */
     @Override
     protected boolean isNeverNeeded(String statement) {
-        return statement.startsWith("delete from topiccache_waiting") && statement.contains("select max(");
+        return (statement.startsWith("delete from topiccache_waiting") && statement.contains("select max("))
+                || (statement.contains("topiccache_waiting.unsettled")
+                        && statement.endsWith("topiccache_waiting.schedule_key = ?)"));
     }
 
     @Override

@@ -57,7 +57,11 @@ public final class DueJob {
         WaitingTable.Outlook outlook = waiting.outlook();
         long now = outlook.now();
         while (hasWork(outlook, Math.min(now, outlook.now()))) {
-            step(outlook);
+            List<WaitingTable.Row> rows = step(outlook).rows;
+            if (rows.isEmpty() && !outlook.unsettled()) {
+                // What is due is being cancelled, by a transaction that may be the caller's own.
+                return;
+            }
             outlook = waiting.outlook();
         }
     }
@@ -66,7 +70,7 @@ public final class DueJob {
         WaitingTable.Outlook outlook = waiting.outlook();
         if (hasWork(outlook, outlook.now())) {
             // A node that lost the race stands back briefly, rather than read every batch in vain.
-            return step(outlook) ? Duration.ZERO : Backoff.STORE.jittered(2);
+            return step(outlook).fired ? Duration.ZERO : Backoff.STORE.jittered(2);
         }
         long wait = Math.min(Micros.of(options.pollingInterval), Math.max(EAGER_MICROS, microsSinceOutbox() / 2));
         if (outlook.nextDue() > outlook.now()) {
@@ -80,16 +84,19 @@ public final class DueJob {
                 && !settings.policy().sealed();
     }
 
-    private boolean step(WaitingTable.Outlook outlook) {
+    private record Step(List<WaitingTable.Row> rows, boolean fired) {}
+
+    private Step step(WaitingTable.Outlook outlook) {
         if (outlook.unsettled()) {
             waiting.settle();
         }
         BodyCodec codec = dueAppender.codec();
         List<DueAppender.Ready> ready = new ArrayList<>();
-        for (WaitingTable.Row row : waiting.due(options.claimMessages, options.batch.bytes())) {
+        List<WaitingTable.Row> rows = waiting.due(options.claimMessages, options.batch.bytes());
+        for (WaitingTable.Row row : rows) {
             dueAppender.prepare(row, codec, 0).ifPresent(ready::add);
         }
-        return dueAppender.fire(ready, options.batch, index -> {}) > 0;
+        return new Step(rows, dueAppender.fire(ready, options.batch, index -> {}) > 0);
     }
 
     private long microsSinceOutbox() {

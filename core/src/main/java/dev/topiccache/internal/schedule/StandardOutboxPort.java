@@ -1,14 +1,17 @@
 package dev.topiccache.internal.schedule;
 
+import dev.topiccache.CancelResult;
 import dev.topiccache.Draft;
 import dev.topiccache.internal.run.NodeOptions;
 import dev.topiccache.internal.run.Retrier;
 import dev.topiccache.internal.settings.SharedSettings;
 import dev.topiccache.spi.MessageStore;
 import dev.topiccache.spi.OutboxPort;
+import dev.topiccache.spi.SettingsTable;
 import dev.topiccache.spi.WaitingTable;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.function.BiFunction;
 
 /** Prepares the waiting rows that an outbox inserts within the host's own transaction. */
 public final class StandardOutboxPort implements OutboxPort {
@@ -45,6 +48,17 @@ public final class StandardOutboxPort implements OutboxPort {
     @Override
     public void schedule(Draft draft, Duration delay, Insert insert) {
         write(draft, ScheduleInput.delay(delay), true, options.dispatcher != null, insert);
+    }
+
+    @Override
+    public CancelResult cancel(
+            String topic, String key, BiFunction<SettingsTable.Settings, WaitingTable.Content, CancelResult> cancel) {
+        Draft request = Draft.of(topic, "").withScheduleKey(key);
+        retrier.checkOpen();
+        return settings.apply(policy -> {
+            settings.checkTakesWrites(policy);
+            return cancel.apply(policy.settings(), ScheduleInput.content(request, policy));
+        });
     }
 
     private void write(Draft draft, long due, boolean relative, boolean dispatch, Insert insert) {

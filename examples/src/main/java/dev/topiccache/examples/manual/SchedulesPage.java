@@ -4,11 +4,13 @@ import dev.topiccache.CancelResult;
 import dev.topiccache.Draft;
 import dev.topiccache.ScheduledMessage;
 import dev.topiccache.TopicCache;
+import dev.topiccache.memory.MemoryStore;
 import dev.topiccache.spi.MessageStore;
 import dev.topiccache.sql.Outbox;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.time.Clock;
 import java.time.Duration;
 import javax.sql.DataSource;
 
@@ -51,6 +53,17 @@ final class SchedulesPage {
             outbox.publish(connection, Draft.of("orders.42", "paid"));
             outbox.schedule(connection, Draft.of("orders.42", "ask for a review"), Duration.ofDays(7));
             connection.commit();
+        }
+    }
+
+    static void payInATest(Clock clock) throws SQLException {
+        MemoryStore store = MemoryStore.builder().clock(clock).open();
+        try (TopicCache cache = TopicCache.builder(store).manualDueWork().open();
+                Connection connection = store.dataSource().getConnection()) {
+            connection.setAutoCommit(false);
+            Outbox.of(cache).publish(connection, Draft.of("orders.42", "paid"));
+            connection.commit();
+            cache.admin().runDueWork(); // The message is in the log now.
         }
     }
 }

@@ -1,7 +1,9 @@
 package dev.topiccache.sql.internal.jdbc;
 
+import dev.topiccache.spi.StoreException;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.Optional;
 import java.util.Set;
 
 /** A SQL store's connections and transactions. It turns every {@link SQLException} into a {@link StoreException}. */
@@ -46,6 +48,11 @@ public interface Database {
 
     /** Makes the transactions that settle schedule keys take turns. */
     default void lockScheduleKeys(Session session) throws SQLException {}
+
+    /** Returns the holds, unless a host's writing transaction excludes all others anyway. */
+    default Optional<ScheduleHolds> scheduleHolds() {
+        return Optional.empty();
+    }
 
     /** Returns no less than the highest key that one of the store's tables has generated. */
     long lastGenerated(Session session, String table, String column) throws SQLException;

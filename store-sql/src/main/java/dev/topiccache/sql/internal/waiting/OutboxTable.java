@@ -1,46 +1,117 @@
 package dev.topiccache.sql.internal.waiting;
 
-import dev.topiccache.spi.OutboxPort;
+import dev.topiccache.CancelResult;
+import dev.topiccache.spi.HostTransactions;
+import dev.topiccache.spi.ScheduleChange;
+import dev.topiccache.spi.SettingsTable;
 import dev.topiccache.spi.StoreException;
+import dev.topiccache.spi.WaitingTable;
 import dev.topiccache.sql.internal.jdbc.Database;
+import dev.topiccache.sql.internal.jdbc.ScheduleHolds;
+import dev.topiccache.sql.internal.jdbc.Session;
+import dev.topiccache.sql.internal.jdbc.SqlBuilder;
 import dev.topiccache.sql.internal.log.SqlSettings;
 import java.sql.Connection;
+import java.sql.SQLException;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import java.util.Optional;
 
-/** Writes waiting rows on the host's connection. */
-public final class OutboxTable {
+/** Adds and cancels waiting rows on the host's connection. */
+public final class OutboxTable implements HostTransactions {
     private final Database database;
     private final SqlSettings settings;
     private final WaitingInserts inserts;
+    private final WaitingChanges changes;
 
-    OutboxTable(Database database, SqlSettings settings, WaitingInserts inserts) {
+    OutboxTable(SqlBuilder q, Database database, SqlSettings settings) {
         this.database = database;
         this.settings = settings;
-        this.inserts = inserts;
+        this.inserts = WaitingInserts.of(q);
+        this.changes = WaitingChanges.of(q);
     }
 
-    public OutboxPort.Insert on(@Nullable Connection connection) {
-        if (connection == null) {
-            throw new IllegalArgumentException("connection must not be null");
-        }
-        return (expected, row) -> database.onHost(connection, (session, oldSnapshot) -> {
+    @Override
+    public void add(Connection connection, SettingsTable.Settings expected, WaitingTable.NewRow row) {
+        database.onHost(connection, (session, oldSnapshot) -> {
             long time = row.relative() ? inserts.now(session) : 0;
-            if (inserts.insert(session, expected, List.of(row), time) == 0) {
-                throw settings.read(session).storeId() == expected.storeId()
-                        ? StoreException.stale()
-                        : wrongDatabase("it holds another store");
-            }
-            // An old snapshot can miss a change of mode or a new encryption key. From here on, whoever makes such a
-            // change waits for this row.
-            if (oldSnapshot
-                    && database.seesReplacedSettings(session)
-                    && settings.read().version() != expected.version()) {
-                inserts.takeBack(session, row.content().id());
-                throw StoreException.stale();
-            }
+            int inserted = inserts.insert(session, expected, List.of(row), time);
+            checkInserted(session, oldSnapshot, expected, inserted, row.content());
             return true;
         });
+    }
+
+    @Override
+    public CancelResult cancel(Connection connection, SettingsTable.Settings expected, WaitingTable.Content request) {
+        String topic = request.topic();
+        String key = Objects.requireNonNull(request.scheduleKey());
+        return database.onHost(connection, (session, oldSnapshot) -> {
+            Optional<ScheduleHolds> holds = database.scheduleHolds();
+            if (holds.isPresent()) {
+                return requestCancellation(session, oldSnapshot, holds.get(), expected, request);
+            }
+            if (connection.getAutoCommit()) {
+                // Reading and deleting the rows takes a transaction, and the host has none.
+                return database.write(Database.Intent.WRITE, own -> changes.cancel(own, topic, key));
+            }
+            // The insert checks the settings, and waits for the write lock, which a transaction that has read cannot.
+            checkInserted(
+                    session, oldSnapshot, expected, inserts.insertCancelRequest(session, expected, request), request);
+            inserts.takeBack(session, request.id());
+            return changes.cancel(session, topic, key);
+        });
+    }
+
+    /** Locks no row. The request does its work when it is settled, and {@link CancelledRows} covers the time until then. */
+    private CancelResult requestCancellation(
+            Session session,
+            boolean oldSnapshot,
+            ScheduleHolds holds,
+            SettingsTable.Settings expected,
+            WaitingTable.Content request)
+            throws SQLException {
+        checkSameStore(session, expected);
+        List<WaitingChanges.KeyedRow> rows =
+                changes.notYetCancelled(session, request.topic(), Objects.requireNonNull(request.scheduleKey()));
+        ScheduleChange<WaitingChanges.KeyedRow> change = ScheduleChange.cancel(rows, inserts.now(session));
+        // An old snapshot does not show a message that was scheduled since, which must go all the same.
+        if (change.deleted().isEmpty() && !oldSnapshot) {
+            return change.cancelResult();
+        }
+        checkInserted(session, oldSnapshot, expected, inserts.insertCancelRequest(session, expected, request), request);
+        holds.hold(
+                session,
+                rows.stream()
+                        .mapToLong(row -> row.position() % ScheduleHolds.SLOTS)
+                        .toArray());
+        return ScheduleChange.answerInAdvance(rows, inserts.now(session));
+    }
+
+    private void checkInserted(
+            Session session,
+            boolean oldSnapshot,
+            SettingsTable.Settings expected,
+            int rows,
+            WaitingTable.Content content)
+            throws SQLException {
+        if (rows == 0) {
+            checkSameStore(session, expected);
+            throw StoreException.stale();
+        }
+        // An old snapshot can miss a change of mode or a new encryption key. From here on, whoever makes such a
+        // change waits for this row.
+        if (oldSnapshot
+                && database.seesReplacedSettings(session)
+                && settings.read().version() != expected.version()) {
+            inserts.takeBack(session, content.id());
+            throw StoreException.stale();
+        }
+    }
+
+    private void checkSameStore(Session session, SettingsTable.Settings expected) throws SQLException {
+        if (settings.read(session).storeId() != expected.storeId()) {
+            throw wrongDatabase("it holds another store");
+        }
     }
 
     public static IllegalArgumentException wrongDatabase(String why) {

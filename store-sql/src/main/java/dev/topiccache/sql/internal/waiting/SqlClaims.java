@@ -75,7 +75,8 @@ public abstract class SqlClaims implements ClaimStrategy {
     public final List<WaitingTable.Row> claim(long claim, int maxRows, long maxBytes, long lease) {
         List<WaitingTable.Row> rows = database.write(
                 Database.Intent.WRITE,
-                session -> session.call(statement.sql)
+                session -> CancelledRows.read(database, session)
+                        .bind(session.call(statement.sql))
                         .with("claim", claim)
                         .with("limit", maxRows)
                         .with("bytes", maxBytes)

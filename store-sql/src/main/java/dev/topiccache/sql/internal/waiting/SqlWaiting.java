@@ -20,6 +20,7 @@ public final class SqlWaiting implements WaitingTable {
     private final WaitingFiring firing;
     private final WaitingLists lists;
     private final OutboxTable outbox;
+    private volatile boolean lastDueHadKeys;
 
     public SqlWaiting(SqlBuilder q, Database database, SqlSettings settings) {
         this.database = database;
@@ -28,7 +29,7 @@ public final class SqlWaiting implements WaitingTable {
         this.changes = WaitingChanges.of(q);
         this.firing = WaitingFiring.of(q);
         this.lists = WaitingLists.of(q);
-        this.outbox = new OutboxTable(database, settings, inserts);
+        this.outbox = new OutboxTable(q, database, settings);
     }
 
     public OutboxTable outbox() {
@@ -81,7 +82,21 @@ public final class SqlWaiting implements WaitingTable {
 
     @Override
     public List<Row> due(int maxRows, long maxBytes) {
-        return database.read(session -> firing.due(session, maxRows, maxBytes));
+        return database.read(session -> {
+            // Looking for hosts' cancellations costs two statements, which rows without a schedule key are spared.
+            boolean check = lastDueHadKeys;
+            List<Row> rows = firing.due(
+                    session,
+                    check ? CancelledRows.read(database, session) : CancelledRows.UNCHECKED,
+                    maxRows,
+                    maxBytes);
+            boolean hasKeys =
+                    database.scheduleHolds().isPresent() && rows.stream().anyMatch(CancelledRows::canBeCancelled);
+            lastDueHadKeys = hasKeys;
+            return hasKeys && !check
+                    ? firing.due(session, CancelledRows.read(database, session), maxRows, maxBytes)
+                    : rows;
+        });
     }
 
     @Override

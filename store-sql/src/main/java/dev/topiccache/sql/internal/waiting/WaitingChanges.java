@@ -16,12 +16,15 @@ import dev.topiccache.sql.internal.jdbc.SqlBuilder;
 import dev.topiccache.sql.internal.log.LogTables;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Objects;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.LongPredicate;
 import org.jooq.Condition;
 import org.jooq.Field;
 import org.jooq.Record1;
 import org.jooq.Select;
+import org.jooq.SelectConditionStep;
 import org.jooq.Table;
 import org.jooq.impl.DSL;
 import org.jspecify.annotations.Nullable;
@@ -47,17 +50,33 @@ final class WaitingChanges {
 
     private record Unsettled(long position, long arrival) {}
 
-    private record LockedRow(
+    /** What the rules need of a row that was found by one of its keys. */
+    record KeyedRow(
             long position,
             String topic,
             @Nullable String idempotencyKey,
+            @Nullable String scheduleKey,
             long dueAt,
             long availableAt,
             long claim,
             boolean isSetAside,
             boolean isMarked,
+            boolean isUnsettled,
             long readAt)
-            implements ScheduleChange.Candidate {}
+            implements ScheduleChange.Candidate {
+        boolean isCancelRequest() {
+            return isMarked && dueAt == WaitingTable.AT_ONCE;
+        }
+
+        /** Tells whether this is a request that will cancel a row once it is settled. */
+        boolean cancels(KeyedRow row) {
+            return isCancelRequest()
+                    && isUnsettled
+                    && topic.equals(row.topic)
+                    && Objects.equals(scheduleKey, row.scheduleKey)
+                    && (!row.isUnsettled || row.position < position);
+        }
+    }
 
     /** Is 1 if there are unsettled rows, or marked ones whose lease has lapsed. */
     final Field<Long> hasWork;
@@ -72,6 +91,7 @@ final class WaitingChanges {
     private final Sql lockEarlier;
     private final Sql lockByScheduleKey;
     private final Sql lockById;
+    private final Sql byScheduleKey;
     private final Sql delete;
     private final Sql mark;
     private final Sql revive;
@@ -108,7 +128,9 @@ final class WaitingChanges {
                                         .from(own.table)
                                         .where(q.in(own.position, "positions")))));
         lockEarlier = locking(q, q.in(w.position, earlierPositions(q)));
-        lockByScheduleKey = locking(q, w.topic.eq(text("topic")).and(w.scheduleKey.eq(text("schedule_key"))));
+        Condition hasScheduleKey = w.topic.eq(text("topic")).and(w.scheduleKey.eq(text("schedule_key")));
+        lockByScheduleKey = locking(q, hasScheduleKey);
+        byScheduleKey = q.render(keyedRows(q, hasScheduleKey));
         lockById = locking(q, w.id.eq(text("id")));
         Condition listed = q.in(w.position, "positions");
         delete = q.render(q.dsl.deleteFrom(w.table).where(listed));
@@ -119,7 +141,8 @@ final class WaitingChanges {
                 .set(w.availableAt, w.dueAt)
                 .where(listed));
         clearUnsettled = q.render(q.dsl.update(w.table).set(w.unsettled, ZERO).where(listed));
-        deleteLapsed = q.render(q.dsl.deleteFrom(w.table).where(lapsed));
+        deleteLapsed = q.render(
+                q.dsl.deleteFrom(w.table).where(lapsed, unindexed(w.unsettled).eq(ZERO)));
     }
 
     static WaitingChanges of(SqlBuilder q) {
@@ -132,19 +155,25 @@ final class WaitingChanges {
      */
     private Sql locking(SqlBuilder q, Condition which) {
         Condition waits = w.claim.eq(ZERO).and(w.state.ne(WaitingColumns.SET_ASIDE));
-        return q.render(q.locking(q.dsl.select(
+        return q.render(
+                q.locking(keyedRows(q, which).orderBy(DSL.when(waits, ZERO).otherwise(ONE), w.position)));
+    }
+
+    private SelectConditionStep<?> keyedRows(SqlBuilder q, Condition which) {
+        return q.dsl.select(
                         w.position,
                         w.topic,
                         w.idempotencyKey,
+                        w.scheduleKey,
                         w.dueAt,
                         w.availableAt,
                         w.claim,
                         w.state,
                         w.dispatch,
+                        w.unsettled,
                         now)
                 .from(w.table)
-                .where(which)
-                .orderBy(DSL.when(waits, ZERO).otherwise(ONE), w.position)));
+                .where(which);
     }
 
     /**
@@ -214,7 +243,12 @@ final class WaitingChanges {
                 session.call(firstUnsettled).list(row -> new Unsettled(row.number(w.position), row.number(arrival)));
         if (rows.stream().anyMatch(row -> row.arrival != ALONE)) {
             // All rows that the statements below change are locked first, in the one order that cannot deadlock.
-            read(session.call(lockWithEarlier).with("positions", positions(rows, found -> true)));
+            List<KeyedRow> locked =
+                    read(session.call(lockWithEarlier).with("positions", positions(rows, found -> true)));
+            // A request to cancel works as a replacement does, but for this: a replacement would only mark these.
+            List<KeyedRow> setAside =
+                    locked.stream().filter(KeyedRow::isSetAside).toList();
+            update(session, delete, positions(cancelledAmong(setAside, locked)));
         }
         update(session, delete, positions(rows, found -> found == REPEATING));
         long[] replacing = positions(rows, found -> found == REPLACING);
@@ -238,51 +272,71 @@ final class WaitingChanges {
         return cancel(session, lock(session, topic, scheduleKey));
     }
 
+    /** Reads the messages with a schedule key that no request is about to cancel, and locks nothing. */
+    List<KeyedRow> notYetCancelled(Session session, String topic, String scheduleKey) throws SQLException {
+        List<KeyedRow> rows =
+                read(session.call(byScheduleKey).with("topic", topic).with("schedule_key", scheduleKey));
+        Set<KeyedRow> cancelled = Set.copyOf(cancelledAmong(rows, rows));
+        return rows.stream()
+                .filter(row -> !row.isCancelRequest() && !cancelled.contains(row))
+                .toList();
+    }
+
+    private static List<KeyedRow> cancelledAmong(List<KeyedRow> rows, List<KeyedRow> withRequests) {
+        List<KeyedRow> requests =
+                withRequests.stream().filter(KeyedRow::isCancelRequest).toList();
+        return rows.stream()
+                .filter(row -> requests.stream().anyMatch(request -> request.cancels(row)))
+                .toList();
+    }
+
     CancelResult cancelById(Session session, String id) throws SQLException {
         return cancel(session, lock(session, id));
     }
 
-    private CancelResult cancel(Session session, List<LockedRow> rows) throws SQLException {
-        ScheduleChange<LockedRow> change = ScheduleChange.cancel(rows, rows.isEmpty() ? 0 : rows.get(0).readAt);
+    private CancelResult cancel(Session session, List<KeyedRow> rows) throws SQLException {
+        ScheduleChange<KeyedRow> change = ScheduleChange.cancel(rows, rows.isEmpty() ? 0 : rows.get(0).readAt);
         write(session, change);
         return change.cancelResult();
     }
 
     boolean retry(Session session, String id) throws SQLException {
         boolean revived = false;
-        for (LockedRow row : lock(session, id)) {
+        for (KeyedRow row : lock(session, id)) {
             boolean taken = originals
                     .byIdempotencyKey(session, row.topic, row.idempotencyKey)
                     .isPresent();
-            ScheduleChange<LockedRow> change = ScheduleChange.retry(row, taken);
+            ScheduleChange<KeyedRow> change = ScheduleChange.retry(row, taken);
             write(session, change);
             revived |= !change.revived().isEmpty();
         }
         return revived;
     }
 
-    private List<LockedRow> lock(Session session, String topic, String scheduleKey) throws SQLException {
+    private List<KeyedRow> lock(Session session, String topic, String scheduleKey) throws SQLException {
         return read(session.call(lockByScheduleKey).with("topic", topic).with("schedule_key", scheduleKey));
     }
 
-    private List<LockedRow> lock(Session session, String id) throws SQLException {
+    private List<KeyedRow> lock(Session session, String id) throws SQLException {
         return read(session.call(lockById).with("id", id));
     }
 
-    private List<LockedRow> read(Call locking) throws SQLException {
-        return locking.list(row -> new LockedRow(
+    private List<KeyedRow> read(Call locking) throws SQLException {
+        return locking.list(row -> new KeyedRow(
                 row.number(w.position),
                 row.text(w.topic),
                 row.textOrNull(w.idempotencyKey),
+                row.textOrNull(w.scheduleKey),
                 row.number(w.dueAt),
                 row.number(w.availableAt),
                 row.number(w.claim),
                 w.state(row) == ScheduledMessage.State.SET_ASIDE,
                 row.number(w.dispatch) == WaitingColumns.REPLACED,
+                row.flag(w.unsettled),
                 row.number(now)));
     }
 
-    private void write(Session session, ScheduleChange<LockedRow> change) throws SQLException {
+    private void write(Session session, ScheduleChange<KeyedRow> change) throws SQLException {
         update(session, delete, positions(change.deleted()));
         update(session, mark, positions(change.marked()));
         update(session, revive, positions(change.revived()));
@@ -295,8 +349,8 @@ final class WaitingChanges {
                 .toArray();
     }
 
-    private static long[] positions(List<LockedRow> rows) {
-        return rows.stream().mapToLong(LockedRow::position).toArray();
+    private static long[] positions(List<KeyedRow> rows) {
+        return rows.stream().mapToLong(KeyedRow::position).toArray();
     }
 
     private static void update(Session session, Sql statement, long[] positions) throws SQLException {

@@ -64,14 +64,24 @@ public final class WaitingColumns extends BodyTable {
     /** The due time as the index of set-aside rows spells it, which on PostgreSQL no other index does. */
     final Field<Long> setAsideDueAt;
 
-    /** Holds for the rows that need a dispatcher, are due, and have no running lease. */
-    public final Condition claimable;
+    private final SqlBuilder q;
 
     public WaitingColumns(SqlBuilder q, @Nullable String alias) {
         super(q, "waiting", alias);
         indexedPosition = DSL.field(q.dialect.keyInSecondaryIndex(), Long.class, position);
         setAsideDueAt = DSL.field(q.dialect.keyInSecondaryIndex(), Long.class, dueAt);
-        claimable = dispatch.eq(DSL.inline(NEEDS_DISPATCHER)).and(availableAt.le(q.now));
+        this.q = q;
+    }
+
+    /** Holds for the rows that need a dispatcher, are due, have no running lease, and are not being cancelled. */
+    public Condition claimable() {
+        return DSL.and(
+                dispatch.eq(DSL.inline(NEEDS_DISPATCHER)), availableAt.le(q.now), CancelledRows.areLeftOut(q, this));
+    }
+
+    /** A host's request to cancel is an unscheduled outbox row that is marked as replaced from the start. */
+    Condition isCancelRequest() {
+        return unindexed(dispatch).eq(DSL.inline(REPLACED)).and(unindexed(dueAt).eq(DSL.inline(WaitingTable.AT_ONCE)));
     }
 
     static long code(ScheduledMessage.State state) {

@@ -44,7 +44,7 @@ final class WaitingFiring {
                 q.dsl.select(w.rowColumns)
                         .select(w.unsettled, w.availableAt)
                         .from(w.table)
-                        .where(plain, w.availableAt.le(q.now))
+                        .where(plain, w.availableAt.le(q.now), CancelledRows.areLeftOut(q, w))
                         .orderBy(w.availableAt, w.indexedPosition)
                         .limit(number("limit")),
                 "available_at, position"));
@@ -77,19 +77,25 @@ final class WaitingFiring {
                         row.number(now), row.number(nextDue), row.number(nextClaimable), row.flag(hasWork)));
     }
 
-    List<WaitingTable.Row> due(Session session, int maxRows, long maxBytes) throws SQLException {
+    List<WaitingTable.Row> due(Session session, CancelledRows cancelled, int maxRows, long maxBytes)
+            throws SQLException {
         List<WaitingTable.Row> rows = new ArrayList<>();
         long[] bytes = {0};
-        session.call(due).with("limit", maxRows).withByteLimit(maxBytes).forEach(result -> {
-            // An unsettled row must replace others before it fires, and the rows behind it must not overtake it.
-            if (result.flag(w.unsettled)) {
-                return false;
-            }
-            WaitingTable.Row row = w.row(result);
-            rows.add(row);
-            bytes[0] += row.content().body().length();
-            return bytes[0] < maxBytes;
-        });
+        cancelled
+                .bind(session.call(due))
+                .with("limit", maxRows)
+                .withByteLimit(maxBytes)
+                .forEach(result -> {
+                    // An unsettled row must replace others before it fires, and the rows behind it must not overtake
+                    // it.
+                    if (result.flag(w.unsettled)) {
+                        return false;
+                    }
+                    WaitingTable.Row row = w.row(result);
+                    rows.add(row);
+                    bytes[0] += row.content().body().length();
+                    return bytes[0] < maxBytes;
+                });
         return rows;
     }
 

@@ -17,6 +17,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.ToLongFunction;
 import org.jooq.Field;
 import org.jooq.impl.DSL;
 
@@ -108,12 +109,29 @@ final class WaitingInserts {
     /** Inserts rows, and returns how many: none if the session sees another store, or newer settings. */
     int insert(Session session, SettingsTable.Settings settings, List<WaitingTable.NewRow> rows, long time)
             throws SQLException {
+        return insert(session, settings, rows, time, row -> WaitingColumns.dispatch(row.dispatch()));
+    }
+
+    /** Inserts a host's request to cancel, as {@link #insert} does a message. */
+    int insertCancelRequest(Session session, SettingsTable.Settings settings, WaitingTable.Content request)
+            throws SQLException {
+        List<WaitingTable.NewRow> rows = List.of(new WaitingTable.NewRow(request, WaitingTable.AT_ONCE, false, false));
+        return insert(session, settings, rows, 0, row -> WaitingColumns.REPLACED);
+    }
+
+    private int insert(
+            Session session,
+            SettingsTable.Settings settings,
+            List<WaitingTable.NewRow> rows,
+            long time,
+            ToLongFunction<WaitingTable.NewRow> dispatch)
+            throws SQLException {
         Call.Rows<WaitingTable.NewRow> call = session.call(insert)
                 .with("store", settings.storeId())
                 .with("version", settings.version())
                 .rows(rows)
                 .number(w.dueAt, row -> row.dueAt(time))
-                .number(w.dispatch, row -> WaitingColumns.dispatch(row.dispatch()));
+                .number(w.dispatch, dispatch);
         w.bindContents(call.part(WaitingTable.NewRow::content));
         return call.update();
     }
