@@ -39,6 +39,11 @@ record PostgresDialect(boolean serverClock) implements Dialect {
     }
 
     @Override
+    public String textTable(String parameter) {
+        return "unnest(" + array(parameter, JDBCType.VARCHAR) + ") as " + parameter + "(value)";
+    }
+
+    @Override
     public String rows(List<String> parameters, List<JDBCType> types) {
         StringJoiner arrays = new StringJoiner(", ", "unnest(", ")");
         StringJoiner columns = new StringJoiner("\", \"", " as r(\"", "\")");

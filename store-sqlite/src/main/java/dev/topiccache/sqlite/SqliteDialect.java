@@ -39,6 +39,11 @@ record SqliteDialect() implements Dialect {
     }
 
     @Override
+    public String textTable(String parameter) {
+        return "json_each(@" + parameter + ") as " + parameter;
+    }
+
+    @Override
     public String rows(List<String> parameters, List<JDBCType> types) {
         return parameters.stream()
                 .map(name -> "@" + name + " as \"" + name + "\"")

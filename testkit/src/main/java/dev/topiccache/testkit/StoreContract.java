@@ -73,6 +73,13 @@ public abstract class StoreContract {
     }
 
     @Nested
+    class Patterns extends PatternsContract {
+        Patterns() {
+            super(StoreContract.this::newStorage);
+        }
+    }
+
+    @Nested
     class LongLog extends LongLogContract {
         LongLog() {
             super(StoreContract.this::newStorage);

@@ -108,10 +108,11 @@ final class EveryStep {
         choices.put("a quiet topic", Topics.of("quiet"));
         choices.put("several topics", Topics.of("quiet", "old.77", "new.7.x"));
         choices.put("a narrow pattern", Topics.matching("new.7.*"));
+        choices.put("many patterns", Topics.matching(page(i -> "new." + (2 * i + 1) + ".*")));
         choices.put("a broad pattern", Topics.matching("old.*"));
         choices.forEach((name, topics) -> {
             // A pattern is checked against the topic index of each segment that it probes.
-            long budget = name.equals("a broad pattern") ? SCAN : FEW;
+            long budget = name.equals("a broad pattern") ? SCAN : name.equals("many patterns") ? LARGE / 3 : FEW;
             for (boolean backward : new boolean[] {false, true}) {
                 String what = name + (backward ? ", backward" : "");
                 LogReader.Scan scan = new LogReader.Scan(topics, 0, HEAD, backward, PAGE, BYTES);

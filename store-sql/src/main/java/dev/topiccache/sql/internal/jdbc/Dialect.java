@@ -27,6 +27,9 @@ public interface Dialect {
     /** Returns a condition that {@code {0}} is in the list that a parameter holds. */
     String inList(String parameter, JDBCType type);
 
+    /** Returns a table that is named like a parameter, with each text of its list in the column {@code value}. */
+    String textTable(String parameter);
+
     /**
      * Returns a table {@code r} with a column for each parameter, whose arguments are arrays of one length. See
      * {@link Session#updateRows}.

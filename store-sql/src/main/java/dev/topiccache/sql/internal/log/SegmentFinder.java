@@ -13,6 +13,7 @@ import dev.topiccache.sql.internal.jdbc.SqlBuilder;
 import dev.topiccache.sql.internal.jdbc.TwoWaySql;
 import java.sql.SQLException;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.NavigableSet;
 import java.util.TreeSet;
@@ -30,7 +31,11 @@ import org.jooq.impl.DSL;
 final class SegmentFinder {
     private static final int FEW_SEGMENTS = 4;
     private static final int MAX_SEGMENTS = 256;
-    private static final int MAX_ROWS_OF_PREFIX = 2000;
+    // Patterns with more rows in the directory than the sum of these are broad.
+    private static final int MAX_ROWS_OF_PATTERNS = 2000;
+    private static final int MAX_ROWS_PER_PREFIX = 16;
+    private static final Field<Long> FOUND = LogTables.computed("found");
+    private static final Field<Long> TIMES = LogTables.computed("times");
 
     /** Segments in the scan's direction, and how far the scan will have come once they are read. */
     record Candidates(long[] segments, long reached) {}
@@ -39,7 +44,7 @@ final class SegmentFinder {
     private final Sql folded;
     private final TwoWaySql ofName;
     private final TwoWaySql ofNames;
-    private final Sql ofRange;
+    private final Sql ofPrefixes;
     private final TwoWaySql occupied;
 
     SegmentFinder(SqlBuilder q) {
@@ -57,18 +62,40 @@ final class SegmentFinder {
         ofName = TwoWaySql.of(order -> q.render(segmentsOf.apply(s.topic.eq(text("topic")), order)));
         ofNames = TwoWaySql.of(
                 order -> q.render(q.forNames(s.topic, topics -> segmentsOf.apply(topics, order), order, limit)));
-        ofRange = q.render(q.dsl.select(s.segment)
-                .from(s.table)
-                .where(s.topic.ge(text("from")), s.topic.lt(text("to")), s.inAnyEra)
-                .limit(DSL.inline(MAX_ROWS_OF_PREFIX)));
-        occupied = TwoWaySql.of(order -> q.render(q.dsl.select(c.chunk)
-                .from(c.table)
-                .where(c.chunk.between(number("low"), number("high")))
-                .orderBy(order.by(c.chunk))
-                .limit(DSL.inline(MAX_SEGMENTS))));
+        ofPrefixes = counted(
+                q,
+                DSL.select(s.segment.as(FOUND))
+                        .from(q.seek(PatternFilter.prefixes(q), s, s.inAnyEra.and(PatternFilter.underPrefix(s.topic))))
+                        .limit(number("limit")));
+        Field<Long> segmentOfChunk = DSL.field("({0} >> " + (SEGMENT_BITS - CHUNK_BITS) + ")", Long.class, c.chunk);
+        occupied = TwoWaySql.of(order -> counted(
+                q,
+                DSL.select(segmentOfChunk.as(FOUND))
+                        .from(c.table)
+                        .where(c.chunk.between(number("low"), number("high")))
+                        .orderBy(order.by(c.chunk))
+                        .limit(DSL.inline(MAX_SEGMENTS))));
     }
 
-    Candidates find(Session session, LogReader.Scan scan, List<String> names, List<NameRange> ranges)
+    /** Sends each segment that a query finds only once, with the number of times that it was found. */
+    private static Sql counted(SqlBuilder q, Select<?> segments) {
+        return q.render(q.dsl.select(FOUND, DSL.count().as(TIMES))
+                .from(segments.asTable("listed"))
+                .groupBy(FOUND));
+    }
+
+    /** Reads a {@link #counted} query, with each segment as often as it was found, in a scan's direction. */
+    private static long[] uncounted(Call call, LogReader.Scan scan) throws SQLException {
+        long sign = scan.backward() ? -1 : 1;
+        return call.list(row -> Collections.nCopies(row.integer(TIMES), row.number(FOUND))).stream()
+                .flatMap(List::stream)
+                .mapToLong(segment -> sign * segment)
+                .sorted()
+                .map(segment -> sign * segment)
+                .toArray();
+    }
+
+    Candidates find(Session session, LogReader.Scan scan, List<String> names, List<String> prefixes)
             throws SQLException {
         CandidateSet candidates = new CandidateSet(scan);
         long unfolded = candidates.low;
@@ -80,7 +107,9 @@ final class SegmentFinder {
             } else if (!names.isEmpty()) {
                 addNamed(session.call(ofNames.of(scan)).withTexts("topics", names), candidates);
             }
-            addRanges(session, scan, ranges, candidates);
+            if (!prefixes.isEmpty()) {
+                addPrefixes(session, scan, prefixes, candidates);
+            }
         }
         long high = candidates.high;
         long first = unfolded;
@@ -98,23 +127,23 @@ final class SegmentFinder {
         candidates.add(segments.stream().mapToLong(Long::longValue).toArray(), MAX_SEGMENTS);
     }
 
-    private void addRanges(Session session, LogReader.Scan scan, List<NameRange> ranges, CandidateSet candidates)
+    private void addPrefixes(Session session, LogReader.Scan scan, List<String> prefixes, CandidateSet candidates)
             throws SQLException {
-        for (NameRange range : ranges) {
-            long[] segments = range.bind(session.call(ofRange)).numbers();
-            if (segments.length == MAX_ROWS_OF_PREFIX) {
-                // So broad a pattern is cheaper to probe for in every segment that has messages.
-                int shift = SEGMENT_BITS - CHUNK_BITS;
-                long[] chunks = session.call(occupied.of(scan))
-                        .with("low", candidates.low << shift)
-                        .with("high", ((candidates.high + 1) << shift) - 1)
-                        .numbers();
-                candidates.add(
-                        Arrays.stream(chunks).map(chunk -> chunk >> shift).toArray(), MAX_SEGMENTS);
+        int most = MAX_ROWS_OF_PATTERNS + MAX_ROWS_PER_PREFIX * prefixes.size();
+        if (!prefixes.contains("")) {
+            long[] segments = uncounted(
+                    session.call(ofPrefixes).withTexts("prefixes", prefixes).with("limit", most), scan);
+            if (segments.length < most) {
+                candidates.add(segments, most);
                 return;
             }
-            candidates.add(segments, MAX_ROWS_OF_PREFIX);
         }
+        // Broad patterns are cheaper to probe for in every segment that has messages.
+        int shift = SEGMENT_BITS - CHUNK_BITS;
+        Call chunks = session.call(occupied.of(scan))
+                .with("low", candidates.low << shift)
+                .with("high", ((candidates.high + 1) << shift) - 1);
+        candidates.add(uncounted(chunks, scan), MAX_SEGMENTS);
     }
 
     /** Collects segments. A list that was cut off at its limit pulls the scan's far end in to where it stopped. */
