@@ -5,7 +5,6 @@ import dev.topiccache.spi.LogReader;
 import dev.topiccache.spi.LogReader.Row;
 import dev.topiccache.spi.LogReader.Scan;
 import dev.topiccache.spi.LogReader.Slice;
-import dev.topiccache.spi.TopicPrefixes;
 import dev.topiccache.sql.internal.jdbc.Call;
 import dev.topiccache.sql.internal.jdbc.ResultRow;
 import dev.topiccache.sql.internal.jdbc.Session;
@@ -14,22 +13,15 @@ import dev.topiccache.sql.internal.jdbc.SqlBuilder;
 import dev.topiccache.sql.internal.jdbc.TwoWaySql;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.Comparator;
 import java.util.List;
 import java.util.function.Function;
 
 /**
  * Reads ranges of the log by the cheapest way. All topics are a range of the primary key, and one topic is a run of the
- * topic index in each of its segments. Several names, or patterns, are first located by their summaries, a few segments at a
- * time, and only what matches is then read whole.
+ * topic index in each of its segments. Several names, or patterns, are first located by their summaries, in a {@link
+ * TopicSearch}, and only what matches is then read whole.
  */
 final class LogScans {
-    private static final int SHORT_RANGE = 256;
-    private static final int SUMMARIES_PER_WALK = 4096;
-    private static final int MAX_SEGMENTS_PER_PROBE = 8;
-    private static final int MAX_SUMMARIES_PER_PROBE = 1 << LogTables.SEGMENT_BITS;
-
     /** Runs the query that reads a page's rows. */
     @FunctionalInterface
     interface PageRunner {
@@ -118,80 +110,7 @@ final class LogScans {
     }
 
     Slice<LogReader.Key> summaries(Session session, Scan scan) throws SQLException {
-        Topics topics = scan.topics();
-        List<String> prefixes = TopicPrefixes.of(topics);
-        if (prefixes.contains("") || (!isOneName(topics) && scan.through() - scan.after() <= SHORT_RANGE)) {
-            int limit = topics.equals(Topics.all()) ? scan.maxRows() : Math.max(scan.maxRows(), SUMMARIES_PER_WALK);
-            Slice<LogReader.Key> all = list(session.call(sql.allSummaries.of(scan)), scan, limit, scan.end());
-            return matching(scan, all.items(), all.reached());
-        }
-        List<NameRange> ranges = NameRange.covering(prefixes);
-        List<String> names = topics.names().stream()
-                .filter(name -> ranges.stream().noneMatch(range -> range.contains(name)))
-                .toList();
-        SegmentFinder.Candidates found = finder.find(session, scan, names, ranges);
-        long[] segments = found.segments();
-        List<LogReader.Key> summaries = new ArrayList<>();
-        int step = isOneName(topics) ? segments.length : 1;
-        for (int from = 0; from < segments.length; ) {
-            int to = Math.min(segments.length, from + step);
-            long end = SegmentFinder.reachedAfter(scan, segments[to - 1]);
-            Slice<LogReader.Key> probed =
-                    probe(session, scan, Arrays.copyOfRange(segments, from, to), names, ranges, end);
-            summaries.addAll(probed.items());
-            if (probed.reached() != end || summaries.size() >= scan.maxRows()) {
-                return matching(scan, summaries, probed.reached());
-            }
-            from = to;
-            step = Math.min(2 * step, MAX_SEGMENTS_PER_PROBE);
-        }
-        return matching(scan, summaries, found.reached());
-    }
-
-    /** Asks the index for the names and for each range, and merges the answers as far as all of them go. */
-    private Slice<LogReader.Key> probe(
-            Session session, Scan scan, long[] segments, List<String> names, List<NameRange> ranges, long end)
-            throws SQLException {
-        List<Slice<LogReader.Key>> answers = new ArrayList<>();
-        if (!names.isEmpty()) {
-            Call call = names.size() == 1
-                    ? session.call(sql.summariesOfName.of(scan)).with("topic", names.get(0))
-                    : session.call(sql.summariesOfNames.of(scan)).withTexts("topics", names);
-            answers.add(list(call.with("segments", segments), scan, scan.maxRows(), end));
-        }
-        for (NameRange range : ranges) {
-            // A prefix can hold more than its pattern matches, so a page of it is not a page of matches.
-            Call call = range.bind(session.call(sql.summariesOfRange.of(scan)));
-            answers.add(list(call.with("segments", segments), scan, MAX_SUMMARIES_PER_PROBE, end));
-        }
-        List<LogReader.Key> summaries = new ArrayList<>();
-        answers.forEach(answer -> summaries.addAll(answer.items()));
-        long reached = answers.stream().mapToLong(Slice::reached).reduce(end, scan.backward() ? Math::max : Math::min);
-        summaries.removeIf(summary -> scan.backward() ? summary.sequence() <= reached : summary.sequence() > reached);
-        Comparator<LogReader.Key> rising = Comparator.comparingLong(LogReader.Key::sequence);
-        summaries.sort(scan.backward() ? rising.reversed() : rising);
-        return matching(scan, summaries, reached);
-    }
-
-    private Slice<LogReader.Key> list(Call call, Scan scan, int limit, long end) throws SQLException {
-        return slice(scan, inRange(call, scan, limit).list(sql.m::summary), limit, end);
-    }
-
-    private static Slice<LogReader.Key> matching(Scan scan, List<LogReader.Key> summaries, long reached) {
-        List<LogReader.Key> matches = summaries.stream()
-                .filter(summary -> scan.topics().matches(summary.topic()))
-                .limit(scan.maxRows())
-                .toList();
-        return slice(scan, matches, scan.maxRows(), reached);
-    }
-
-    /** A list that is as long as its limit reaches only to its last message. */
-    private static Slice<LogReader.Key> slice(Scan scan, List<LogReader.Key> summaries, int limit, long end) {
-        return new Slice<>(
-                summaries,
-                summaries.size() == limit
-                        ? scan.reachedAt(summaries.get(limit - 1).sequence())
-                        : end);
+        return new TopicSearch(sql, finder, session, scan).run();
     }
 
     private static boolean isOneName(Topics topics) {

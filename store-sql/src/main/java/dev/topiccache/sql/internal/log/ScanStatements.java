@@ -9,9 +9,10 @@ import java.util.List;
 import org.jooq.Condition;
 import org.jooq.Field;
 import org.jooq.Select;
+import org.jooq.impl.DSL;
 import org.jspecify.annotations.Nullable;
 
-/** The queries of {@link LogScans}. All but {@link #rowsAt} take {@code @after}, {@code @through} and {@code @limit}. */
+/** The queries of {@link LogScans} and {@link TopicSearch}. All but {@link #rowsAt} take {@code @after}, {@code @through} and {@code @limit}. */
 final class ScanStatements {
     /**
      * A query for whole rows.
@@ -34,15 +35,12 @@ final class ScanStatements {
     final TwoWaySql allSummaries;
     final TwoWaySql summariesOfName;
     final TwoWaySql summariesOfNames;
-    final TwoWaySql summariesOfRange;
+    final TwoWaySql summariesOfShapes;
+    final TwoWaySql summariesOfPrefixes;
 
     ScanStatements(SqlBuilder q) {
         m = new LogTables.Messages(q);
-        AccessPath all = (columns, order) -> q.dsl.select(columns)
-                .from(m.table)
-                .where(m.sequence.gt(number("after")), m.sequence.le(number("through")))
-                .orderBy(order.by(m.sequence))
-                .limit(number("limit"));
+        AccessPath all = byPrimaryKey(q, DSL.noCondition());
         AccessPath oneName = byTopicIndex(q, m.topic.eq(text("topic")));
         allRows = rows(q, all);
         rowsOfName = rows(q, oneName);
@@ -59,8 +57,29 @@ final class ScanStatements {
                 (columns, order) -> q.forNames(
                         m.topic, topics -> byTopicIndex(q, topics).select(columns, order), order, number("limit")),
                 m.summaryColumns);
-        summariesOfRange =
-                render(q, byTopicIndex(q, m.topic.ge(text("from")).and(m.topic.lt(text("to")))), m.summaryColumns);
+        summariesOfShapes = render(q, byPrimaryKey(q, PatternFilter.fitsShapes(q, m.topic)), m.summaryColumns);
+        Field<Long> sequence = SqlBuilder.unindexed(m.sequence);
+        Condition underPrefix = DSL.and(
+                q.in(m.segment, "segments"),
+                PatternFilter.underPrefix(m.topic),
+                sequence.gt(number("after")),
+                sequence.le(number("through")));
+        summariesOfPrefixes = render(
+                q,
+                (columns, order) -> q.dsl.select(columns)
+                        .from(q.seek(PatternFilter.prefixes(q), m, underPrefix))
+                        .where(PatternFilter.fitsShapes(q, m.topic))
+                        .orderBy(order.by(sequence))
+                        .limit(number("limit")),
+                m.summaryColumns);
+    }
+
+    private AccessPath byPrimaryKey(SqlBuilder q, Condition topics) {
+        return (columns, order) -> q.dsl.select(columns)
+                .from(m.table)
+                .where(m.sequence.gt(number("after")), m.sequence.le(number("through")), topics)
+                .orderBy(order.by(m.sequence))
+                .limit(number("limit"));
     }
 
     private AccessPath byTopicIndex(SqlBuilder q, Condition topics) {
