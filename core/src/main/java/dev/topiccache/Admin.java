@@ -79,8 +79,9 @@ public interface Admin {
     Set<String> keysInUse();
 
     /**
-     * Runs all periodic work that is due, on this thread, and waits for the dispatches that it starts. Hosts' tests
-     * call it after moving their clock. A running cache does this by itself.
+     * Runs all periodic work that is due, on this thread, and waits for the dispatches that it starts. It also waits
+     * until this node's managed handlers have done and settled all that is due, for an operation timeout at most. Hosts'
+     * tests call it after moving their clock. A running cache does this by itself.
      */
     void runDueWork();
 }

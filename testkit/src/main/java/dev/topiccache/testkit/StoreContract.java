@@ -136,6 +136,27 @@ public abstract class StoreContract {
     }
 
     @Nested
+    class Ensuring extends EnsuringContract {
+        Ensuring() {
+            super(StoreContract.this::newStorage);
+        }
+    }
+
+    @Nested
+    class HandlerFailures extends HandlerFailuresContract {
+        HandlerFailures() {
+            super(StoreContract.this::newStorage);
+        }
+    }
+
+    @Nested
+    class DrivenHandlers extends DrivenHandlersContract {
+        DrivenHandlers() {
+            super(StoreContract.this::newStorage);
+        }
+    }
+
+    @Nested
     class Handling extends HandlingContract {
         Handling() {
             super(StoreContract.this::newStorage);

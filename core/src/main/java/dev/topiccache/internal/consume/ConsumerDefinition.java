@@ -20,7 +20,7 @@ record ConsumerDefinition(Topics topics, ConsumerOptions options, boolean paused
                 Topics.matching(lines.subList(2, lines.size())),
                 OptionsFormat.parse(lines.get(0)),
                 lines.get(1).equals("paused"),
-                TopicChange.parse(words.subList(OptionsFormat.WORDS, words.size())));
+                TopicChange.parse(OptionsFormat.otherWords(words)));
     }
 
     String format() {

@@ -128,9 +128,10 @@ public final class Node {
                 : new DispatchJob(store, dueAppender, settings, options.dispatcher, options, meters);
         schedules = new StandardSchedules(store, settings, options, retrier, publisher, dueJob, dispatchJob);
         outbox = new StandardOutboxPort(store, settings, options, retrier, dueJob);
-        dueWork = new DueWork(settings, dueJob, dispatchJob, sweeper, retrier);
 
-        consumers = new ConsumerRegistry(new ConsumerContext(store, cursors, settings, retrier, options), signals);
+        consumers =
+                new ConsumerRegistry(new ConsumerContext(store, cursors, settings, retrier, options, meters), signals);
+        dueWork = new DueWork(settings, dueJob, dispatchJob, consumers, sweeper, retrier);
         mirrors = new RunningMirrors(this, new MirrorJob.Destination(store.mirrors(), log, pipeline, options));
         admin = new Administration(this);
 
@@ -153,6 +154,7 @@ public final class Node {
 
     private void committed(List<Appender.NewMessage> batch, Appender.Appended appended, BodyCodec codec) {
         tail.committed(batch, appended, codec);
+        consumers.committed(batch, appended);
         retention.appended(appended.previousHead(), batch.size());
     }
 
