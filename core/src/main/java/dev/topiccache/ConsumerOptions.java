@@ -2,35 +2,50 @@ package dev.topiccache;
 
 import dev.topiccache.internal.text.Checks;
 import java.time.Duration;
-import java.util.Objects;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** How a consumer delivers. The options are kept in the store and hold across all nodes. Immutable and thread-safe. */
 public final class ConsumerOptions {
     private static final int UNLIMITED = Integer.MAX_VALUE;
-    private static final ConsumerOptions DEFAULTS = new ConsumerOptions(
-            Since.all(), Duration.ofSeconds(30), 1000, 10, Duration.ofSeconds(1), Duration.ofMinutes(5));
+    private static final ConsumerOptions DEFAULTS = new ConsumerOptions(new Values());
 
-    private final Since start;
-    private final Duration ackWait;
-    private final int maxUnacknowledged;
-    private final int maxDeliveries;
-    private final Duration firstBackoff;
-    private final Duration maxBackoff;
+    private final Values values;
 
-    private ConsumerOptions(
-            Since start,
-            Duration ackWait,
-            int maxUnacknowledged,
-            int maxDeliveries,
-            Duration firstBackoff,
-            Duration maxBackoff) {
-        this.start = start;
-        this.ackWait = ackWait;
-        this.maxUnacknowledged = maxUnacknowledged;
-        this.maxDeliveries = maxDeliveries;
-        this.firstBackoff = firstBackoff;
-        this.maxBackoff = maxBackoff;
+    private ConsumerOptions(Values values) {
+        this.values = values;
+    }
+
+    /** The options with their defaults. Only a copy that nobody else has seen is ever changed. */
+    private static final class Values implements Cloneable {
+        Since start = Since.all();
+        Duration ackWait = Duration.ofSeconds(30);
+        int maxUnacknowledged = 1000;
+        int maxDeliveries = 10;
+        Duration firstBackoff = Duration.ofSeconds(1);
+        Duration maxBackoff = Duration.ofMinutes(5);
+        Optional<Duration> handlerTimeout = Optional.empty();
+
+        Values copy() {
+            try {
+                return (Values) clone();
+            } catch (CloneNotSupportedException e) {
+                throw new AssertionError(e);
+            }
+        }
+
+        /** Returns those that take part in equality. */
+        List<Object> stored() {
+            return List.of(ackWait, maxUnacknowledged, maxDeliveries, firstBackoff, maxBackoff, handlerTimeout);
+        }
+    }
+
+    private ConsumerOptions with(Consumer<Values> change) {
+        Values copy = values.copy();
+        change.accept(copy);
+        return new ConsumerOptions(copy);
     }
 
     /**
@@ -48,8 +63,7 @@ public final class ConsumerOptions {
      * @return the changed options
      */
     public ConsumerOptions withStart(Since since) {
-        return new ConsumerOptions(
-                Checks.present(since, "start"), ackWait, maxUnacknowledged, maxDeliveries, firstBackoff, maxBackoff);
+        return with(copy -> copy.start = Checks.present(since, "start"));
     }
 
     /**
@@ -60,8 +74,7 @@ public final class ConsumerOptions {
      * @throws IllegalArgumentException if it is out of range
      */
     public ConsumerOptions withAckWait(Duration wait) {
-        return new ConsumerOptions(
-                start, Checks.positive(wait, "ackWait"), maxUnacknowledged, maxDeliveries, firstBackoff, maxBackoff);
+        return with(copy -> copy.ackWait = Checks.positive(wait, "ackWait"));
     }
 
     /**
@@ -73,7 +86,7 @@ public final class ConsumerOptions {
      */
     public ConsumerOptions withMaxUnacknowledged(int messages) {
         Checks.between(messages, 1, 1_000_000, "maxUnacknowledged");
-        return new ConsumerOptions(start, ackWait, messages, maxDeliveries, firstBackoff, maxBackoff);
+        return with(copy -> copy.maxUnacknowledged = messages);
     }
 
     /**
@@ -85,7 +98,7 @@ public final class ConsumerOptions {
      */
     public ConsumerOptions withMaxDeliveries(int deliveries) {
         Checks.positive(deliveries, "maxDeliveries");
-        return new ConsumerOptions(start, ackWait, maxUnacknowledged, deliveries, firstBackoff, maxBackoff);
+        return with(copy -> copy.maxDeliveries = deliveries);
     }
 
     /** {@return options under which a message is delivered until it is acknowledged, dead-lettered or gone} */
@@ -105,58 +118,75 @@ public final class ConsumerOptions {
         if (Checks.notNegative(first, "first backoff").compareTo(Checks.notNegative(max, "max backoff")) > 0) {
             throw new IllegalArgumentException("first backoff " + first + " is longer than max backoff " + max);
         }
-        return new ConsumerOptions(start, ackWait, maxUnacknowledged, maxDeliveries, first, max);
+        return with(copy -> {
+            copy.firstBackoff = first;
+            copy.maxBackoff = max;
+        });
+    }
+
+    /**
+     * Sets how long a managed handler may take for one delivery. Then its thread is interrupted and the attempt has
+     * failed, whatever the handler goes on to do. It counts towards its worker's concurrency until it returns.
+     *
+     * @param timeout at least 1 ms; by default there is none
+     * @return the changed options
+     * @throws IllegalArgumentException if it is too short
+     */
+    public ConsumerOptions withHandlerTimeout(Duration timeout) {
+        return with(copy -> copy.handlerTimeout = Optional.of(Checks.positive(timeout, "handlerTimeout")));
     }
 
     /** {@return where a new consumer starts} It is not stored, and takes no part in equality. */
     public Since start() {
-        return start;
+        return values.start;
     }
 
     /** {@return how long a lease lasts} */
     public Duration ackWait() {
-        return ackWait;
+        return values.ackWait;
     }
 
     /** {@return how many messages may be unacknowledged} */
     public int maxUnacknowledged() {
-        return maxUnacknowledged;
+        return values.maxUnacknowledged;
     }
 
     /** {@return how often a message is delivered at most; {@link Integer#MAX_VALUE} stands for unlimited} */
     public int maxDeliveries() {
-        return maxDeliveries;
+        return values.maxDeliveries;
     }
 
     /** {@return the wait after a handler's first failure} */
     public Duration firstBackoff() {
-        return firstBackoff;
+        return values.firstBackoff;
     }
 
     /** {@return the longest wait after a handler's failure} */
     public Duration maxBackoff() {
-        return maxBackoff;
+        return values.maxBackoff;
+    }
+
+    /** {@return how long a managed handler may take, if that is limited} */
+    public Optional<Duration> handlerTimeout() {
+        return values.handlerTimeout;
     }
 
     @Override
     public boolean equals(@Nullable Object other) {
-        return other instanceof ConsumerOptions that
-                && ackWait.equals(that.ackWait)
-                && maxUnacknowledged == that.maxUnacknowledged
-                && maxDeliveries == that.maxDeliveries
-                && firstBackoff.equals(that.firstBackoff)
-                && maxBackoff.equals(that.maxBackoff);
+        return other instanceof ConsumerOptions that && values.stored().equals(that.values.stored());
     }
 
     @Override
     public int hashCode() {
-        return Objects.hash(ackWait, maxUnacknowledged, maxDeliveries, firstBackoff, maxBackoff);
+        return values.stored().hashCode();
     }
 
     @Override
     public String toString() {
-        return "ConsumerOptions[ackWait=" + ackWait + ", maxUnacknowledged=" + maxUnacknowledged + ", maxDeliveries="
-                + (maxDeliveries == UNLIMITED ? "unlimited" : maxDeliveries) + ", backoff=" + firstBackoff + " to "
-                + maxBackoff + "]";
+        return "ConsumerOptions[ackWait=" + ackWait() + ", maxUnacknowledged=" + maxUnacknowledged()
+                + ", maxDeliveries=" + (maxDeliveries() == UNLIMITED ? "unlimited" : maxDeliveries())
+                + ", backoff=" + firstBackoff() + " to " + maxBackoff()
+                + handlerTimeout().map(timeout -> ", handlerTimeout=" + timeout).orElse("")
+                + "]";
     }
 }

@@ -33,6 +33,20 @@ public interface Consumers {
     DurableConsumer open(String name, Topics topics, ConsumerOptions options);
 
     /**
+     * Creates a consumer, or gives it this definition as {@link #update} does. Every node may call it at every start:
+     * the place, the unacknowledged deliveries and a pause stay, and the last call's definition holds for all nodes.
+     *
+     * @param name 1 to 255 UTF-8 bytes with no control character
+     * @param topics whose messages it gets from now on
+     * @param options its options; the starting point counts only when it is created
+     * @return a handle on it
+     * @throws IllegalArgumentException if it must be created or changed, and an option is above the store's ceilings
+     */
+    default DurableConsumer ensure(String name, Topics topics, ConsumerOptions options) {
+        throw new TopicCacheException(getClass().getName() + " does not implement Consumers.ensure");
+    }
+
+    /**
      * Changes a consumer's definition for all nodes. Its place and its unacknowledged deliveries stay.
      *
      * @param name its name

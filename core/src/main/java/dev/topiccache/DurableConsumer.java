@@ -3,6 +3,7 @@ package dev.topiccache;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 
 /** A handle on a consumer. Thread-safe. Its calls throw {@link TopicCacheException} once the consumer is deleted. */
@@ -33,7 +34,8 @@ public interface DurableConsumer extends AutoCloseable {
 
     /**
      * Starts a managed handler. A delivery is acknowledged when the handler returns and retried with backoff when it
-     * throws, unless the handler has settled it. Its lease is extended for as long as the handler runs.
+     * throws, unless the handler has settled it. Its lease is extended for as long as the handler runs, up to
+     * the {@linkplain ConsumerOptions#withHandlerTimeout timeout} if there is one. An idle worker has no thread.
      *
      * @param concurrency 1 to 10,000 deliveries at once; fewer run while the node's workers hold eight pages of bytes
      * @param handler the handler
@@ -52,6 +54,20 @@ public interface DurableConsumer extends AutoCloseable {
      * @return this handle
      */
     DurableConsumer onGap(Consumer<Gap> listener);
+
+    /**
+     * Sets who is told of each failure of this handle's managed handlers. The listener gets the delivery and what the
+     * handler threw, on the handler's thread and before the attempt is settled, so it may settle the delivery itself.
+     * After a {@linkplain ConsumerOptions#withHandlerTimeout timeout} it gets a {@link
+     * java.util.concurrent.TimeoutException} with the handler's stack, on another thread and while the attempt is being
+     * settled. What it throws is logged.
+     *
+     * @param listener the listener
+     * @return this handle
+     */
+    default DurableConsumer onFailure(BiConsumer<Delivery, Throwable> listener) {
+        throw new TopicCacheException(getClass().getName() + " does not implement DurableConsumer.onFailure");
+    }
 
     /** Closes this handle's workers and ends its waiting fetches. The consumer stays. */
     @Override

@@ -55,6 +55,14 @@ public interface Health {
         return Duration.ZERO;
     }
 
+    /**
+     * {@return how long each consumer's oldest managed handler on this node has been running, by name, where that is
+     * more than three operation timeouts} Such handlers leave the node healthy.
+     */
+    default Map<String, Duration> longRunningHandlers() {
+        return Map.of();
+    }
+
     /** One of a node's queues. */
     interface Queue {
         /** {@return {@code writer}, {@code callbacks}, {@code subscribers} or {@code dispatcher}} */

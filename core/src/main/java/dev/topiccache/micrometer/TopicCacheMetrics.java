@@ -79,6 +79,10 @@ public final class TopicCacheMetrics implements MeterBinder {
         count(registry, "schedules.claimed", "Scheduled messages claimed for the dispatcher", meters.claimed);
         count(registry, "schedules.fired", "Waiting messages moved into the log", meters.fired);
         count(registry, "schedules.set.aside", "Waiting messages set aside", meters.setAside);
+        String handlers = "Calls of managed handlers that failed";
+        count(registry, "handlers.failures", handlers, meters.handlerExceptions, "cause", "exception");
+        count(registry, "handlers.failures", handlers, meters.handlerTimeouts, "cause", "timeout");
+        count(registry, "consumers.dead.letters", "Deliveries that this node gave up on", meters.deadLetters);
         meters.replays.forEach((continuity, counter) ->
                 count(registry, "replays", "Replays read to their end", counter, "continuity", tag(continuity)));
         meters.removed.forEach((cause, counter) ->
@@ -109,6 +113,11 @@ public final class TopicCacheMetrics implements MeterBinder {
                 "head.ahead.seconds",
                 "How far the newest message's time is ahead of the store's clock, if over a minute",
                 () -> health().headAhead().toSeconds());
+        gauge(
+                registry,
+                "handlers.long.running",
+                "Consumers with a managed handler that has run for three operation timeouts",
+                () -> health().longRunningHandlers().size());
         String lag = "Sequences behind the head; for consumers and mirrors, the most of any";
         gauge(registry, "lag", lag, () -> health().tailLag(), "reader", "tail");
         gauge(registry, "lag", lag, () -> health().replicaLag().orElse(0), "reader", "replica");

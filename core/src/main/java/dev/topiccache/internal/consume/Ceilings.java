@@ -24,7 +24,7 @@ final class Ceilings {
     }
 
     static void write(ConsumerOptions ceilings, Map<String, String> values) {
-        values.put(SETTING, OptionsFormat.format(ceilings));
+        values.put(SETTING, OptionsFormat.formatUnnamed(ceilings));
     }
 
     /** Returns the options as they hold under the present ceilings. */

@@ -5,6 +5,7 @@ import dev.topiccache.internal.body.Contents;
 import dev.topiccache.internal.body.DamagedRowException;
 import dev.topiccache.internal.read.CursorFactory;
 import dev.topiccache.internal.read.LogEntry;
+import dev.topiccache.internal.run.Meters;
 import dev.topiccache.internal.run.NodeOptions;
 import dev.topiccache.internal.run.Retrier;
 import dev.topiccache.internal.settings.Policy;
@@ -22,7 +23,12 @@ import org.jspecify.annotations.Nullable;
 
 /** What all of a node's consumer handles share. */
 public record ConsumerContext(
-        MessageStore store, CursorFactory cursors, SharedSettings settings, Retrier retrier, NodeOptions options) {
+        MessageStore store,
+        CursorFactory cursors,
+        SharedSettings settings,
+        Retrier retrier,
+        NodeOptions options,
+        Meters meters) {
 
     ConsumerTable table() {
         return store.consumers();
@@ -34,8 +40,16 @@ public record ConsumerContext(
      */
     Set<Long> apply(
             String name, ConsumerTable.@Nullable Row replacement, Function<Policy, List<ConsumerTable.Step>> steps) {
-        return settings.apply(policy ->
-                table().apply(new ConsumerTable.Change(name, policy.version(), replacement, steps.apply(policy))));
+        return settings.apply(policy -> {
+            List<ConsumerTable.Step> planned = steps.apply(policy);
+            Set<Long> applied = table().apply(new ConsumerTable.Change(name, policy.version(), replacement, planned));
+            for (ConsumerTable.Step step : planned) {
+                if (step.letter() != null && applied.contains(step.item())) {
+                    meters.deadLetters.increment();
+                }
+            }
+            return applied;
+        });
     }
 
     /** Makes the letter of a message. One that cannot be decoded is copied as it is stored. */

@@ -5,15 +5,17 @@ import dev.topiccache.DurableConsumer;
 import dev.topiccache.Gap;
 import dev.topiccache.TopicCacheException;
 import dev.topiccache.internal.run.Deadline;
+import dev.topiccache.internal.run.SharedLoops;
 import dev.topiccache.internal.run.WarningLog;
 import dev.topiccache.internal.text.Checks;
+import dev.topiccache.spi.Micros;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -25,13 +27,13 @@ final class ConsumerHandle implements DurableConsumer {
     final FetchWaiters waiters;
     final ConsumerFetcher fetcher;
     private final String name;
-    private final Set<PushWorker> workers;
+    private final Workers workers;
     private final WarningLog warning = new WarningLog(DurableConsumer.class);
     private volatile @Nullable Consumer<Gap> gapListener;
+    private volatile @Nullable BiConsumer<Delivery, Throwable> failureListener;
     private volatile boolean closed;
 
-    /** Makes a handle, given the set of all of the node's workers. */
-    ConsumerHandle(ConsumerContext context, String name, FetchWaiters waiters, Set<PushWorker> workers) {
+    ConsumerHandle(ConsumerContext context, String name, FetchWaiters waiters, Workers workers) {
         this.context = context;
         this.name = name;
         this.waiters = waiters;
@@ -68,8 +70,11 @@ final class ConsumerHandle implements DurableConsumer {
                 if (!round.deliveries().isEmpty() || (last && idle) || latest.passed()) {
                     return List.copyOf(round.deliveries());
                 }
+                if (idle) {
+                    workers.watch.follow(name);
+                }
                 boolean unused = signal.tryAcquire(
-                        Math.min(round.pause().toNanos(), deadline.nanosLeft()), TimeUnit.NANOSECONDS);
+                        Math.min(pauseAfter(round).toNanos(), deadline.nanosLeft()), TimeUnit.NANOSECONDS);
             }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
@@ -79,7 +84,7 @@ final class ConsumerHandle implements DurableConsumer {
                 throw e;
             }
         } finally {
-            waiters.remove(wake);
+            waiters.remove(name, wake);
         }
         return List.of();
     }
@@ -87,6 +92,29 @@ final class ConsumerHandle implements DurableConsumer {
     /** Makes one attempt. The caller must {@link #report} its gap. */
     ConsumerFetcher.Round round(int max, boolean last) {
         return fetcher.round(max, last, gapListener != null);
+    }
+
+    /** Returns how long to wait for a wake-up. Whatever is a polling interval or more away is left to the watch. */
+    Duration pauseAfter(ConsumerFetcher.Round round) {
+        return Micros.of(round.pause()) < Micros.of(context.options().pollingInterval)
+                ? round.pause()
+                : SharedLoops.UNTIL_WOKEN;
+    }
+
+    /** Logs a managed handler's failure, and runs the host's listener on this thread. */
+    void reportFailure(Delivery delivery, Throwable failure) {
+        warning.log(
+                "The handler of consumer \"" + name + "\" failed on message "
+                        + delivery.message().id(),
+                failure);
+        BiConsumer<Delivery, Throwable> listener = failureListener;
+        try {
+            if (listener != null) {
+                listener.accept(delivery, failure);
+            }
+        } catch (Throwable e) {
+            warning.log("The failure listener of consumer \"" + name + "\" failed", e);
+        }
     }
 
     /** Runs the host's listener on this thread, or logs the gap if there is none. */
@@ -124,9 +152,7 @@ final class ConsumerHandle implements DurableConsumer {
         Checks.between(concurrency, 1, MAX_FETCH, "concurrency");
         Checks.present(handler, "handler");
         checkOpen();
-        PushWorker worker = new PushWorker(this, concurrency, handler, workers);
-        workers.add(worker);
-        worker.start();
+        PushWorker worker = workers.start(this, concurrency, handler);
         if (closed || context.retrier().isClosed()) {
             worker.close(Duration.ZERO);
         }
@@ -136,6 +162,12 @@ final class ConsumerHandle implements DurableConsumer {
     @Override
     public DurableConsumer onGap(Consumer<Gap> listener) {
         gapListener = Checks.present(listener, "listener");
+        return this;
+    }
+
+    @Override
+    public DurableConsumer onFailure(BiConsumer<Delivery, Throwable> listener) {
+        failureListener = Checks.present(listener, "listener");
         return this;
     }
 
@@ -151,7 +183,7 @@ final class ConsumerHandle implements DurableConsumer {
         closed = true;
         waiters.wake(name);
         PushWorker.closeAll(
-                workers.stream().filter(worker -> worker.isOf(this)).toList(),
+                workers.all().stream().filter(worker -> equals(worker.handle)).toList(),
                 Deadline.after(context.options().closeTimeout));
     }
 }

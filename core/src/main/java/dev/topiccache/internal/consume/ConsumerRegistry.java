@@ -5,7 +5,6 @@ import dev.topiccache.ConsumerOptions;
 import dev.topiccache.Consumers;
 import dev.topiccache.DeadLetters;
 import dev.topiccache.DurableConsumer;
-import dev.topiccache.Health;
 import dev.topiccache.Page;
 import dev.topiccache.Since;
 import dev.topiccache.TopicCacheException;
@@ -19,6 +18,7 @@ import dev.topiccache.internal.run.Retrier;
 import dev.topiccache.internal.settings.Policy;
 import dev.topiccache.internal.text.Checks;
 import dev.topiccache.internal.text.PageTokens;
+import dev.topiccache.spi.Appender;
 import dev.topiccache.spi.ConsumerTable;
 import dev.topiccache.spi.StoreException;
 import java.util.Collections;
@@ -26,10 +26,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -40,16 +37,16 @@ public final class ConsumerRegistry implements Consumers {
 
     private final ConsumerContext context;
     private final Retrier retrier;
-    private final HeadSignals signals;
     private final FetchWaiters waiters = new FetchWaiters();
-    private final Set<PushWorker> workers = ConcurrentHashMap.newKeySet();
-    private final AtomicBoolean listening = new AtomicBoolean();
+    private final ConsumerWatch watch;
+    private final Workers workers;
     private final DeadLetters deadLetters;
 
     public ConsumerRegistry(ConsumerContext context, HeadSignals signals) {
         this.context = context;
         this.retrier = context.retrier();
-        this.signals = signals;
+        this.watch = new ConsumerWatch(context, signals, waiters);
+        this.workers = new Workers(context, watch);
         this.deadLetters = new DeadLetterQueues(context, waiters);
     }
 
@@ -71,11 +68,36 @@ public final class ConsumerRegistry implements Consumers {
                 || (options != null && !stored.options().equals(options))) {
             throw new TopicCacheException("consumer \"" + name + "\" exists with another definition: "
                     + (stored.topics().equals(topics) ? stored.options() : stored.topics())
-                    + ". Open it with that, or change it with update");
+                    + ". Open it with that, or change it with update or ensure");
         }
-        if (listening.compareAndSet(false, true)) {
-            signals.listen(head -> waiters.wakeAll());
+        return handleOn(name);
+    }
+
+    @Override
+    public DurableConsumer ensure(String name, Topics topics, ConsumerOptions options) {
+        ConsumerContext.checkedName(name);
+        Checks.present(topics, "topics");
+        Checks.present(options, "options");
+        retrier.run(() -> createOrUpdate(name, topics, options));
+        return handleOn(name);
+    }
+
+    private void createOrUpdate(String name, Topics topics, ConsumerOptions options) {
+        Optional<ConsumerTable.Status> found = context.table().find(name);
+        if (found.isEmpty() && create(name, topics, options).isPresent()) {
+            return;
         }
+        ConsumerTable.Status status =
+                found.or(() -> context.table().find(name)).orElseThrow(ConsumerRegistry::changedMeanwhile);
+        ConsumerDefinition stored = ConsumerDefinition.parse(status.row().definition());
+        if (stored.topics().equals(topics) && stored.options().equals(options)) {
+            return;
+        }
+        admit(options, context.settings().refresh());
+        redefine(status.row(), stored.updated(topics, options, status), null);
+    }
+
+    private DurableConsumer handleOn(String name) {
         return new ConsumerHandle(context, name, waiters, workers);
     }
 
@@ -85,25 +107,48 @@ public final class ConsumerRegistry implements Consumers {
             if (found.isPresent()) {
                 return ConsumerDefinition.parse(found.get().row().definition());
             }
-            Policy policy = context.settings().refresh();
-            ConsumerOptions options = given != null ? given : Ceilings.clamp(ConsumerOptions.defaults(), policy);
-            Ceilings.check(options, policy);
-            ConsumerDefinition definition = new ConsumerDefinition(topics, options, false, TopicChange.NONE);
-            ConsumerPosition start = new ConsumerPosition(
-                    0, context.cursors().open(topics, options.start()).bookmark(), 0, 0);
-            // A random first version keeps a deleted consumer's rounds from committing to its successor.
-            long version = ThreadLocalRandom.current().nextLong(Long.MAX_VALUE / 2);
-            if (context.table().create(new ConsumerTable.Row(name, version, definition.format(), start.format()))) {
-                return definition;
+            Optional<ConsumerDefinition> created = create(name, topics, given);
+            if (created.isPresent()) {
+                return created.get();
             }
+        }
+    }
+
+    /** Returns nothing if another node was faster. */
+    private Optional<ConsumerDefinition> create(String name, Topics topics, @Nullable ConsumerOptions given) {
+        Policy policy = context.settings().refresh();
+        ConsumerOptions options = given != null ? given : Ceilings.clamp(ConsumerOptions.defaults(), policy);
+        admit(options, policy);
+        ConsumerDefinition definition = new ConsumerDefinition(topics, options, false, TopicChange.NONE);
+        ConsumerPosition start = new ConsumerPosition(
+                0, context.cursors().open(topics, options.start()).bookmark(), 0, 0);
+        // A random first version keeps a deleted consumer's rounds from committing to its successor.
+        long version = ThreadLocalRandom.current().nextLong(Long.MAX_VALUE / 2);
+        boolean created =
+                context.table().create(new ConsumerTable.Row(name, version, definition.format(), start.format()));
+        watch.changed(name);
+        return created ? Optional.of(definition) : Optional.empty();
+    }
+
+    /** Checks options that are about to be stored, and makes the store ready for them. */
+    private void admit(ConsumerOptions options, Policy policy) {
+        Ceilings.check(options, policy);
+        if (OptionsFormat.needsFormat2(options)) {
+            context.settings().stopFormat1Nodes();
         }
     }
 
     @Override
     public void update(String name, Topics topics, ConsumerOptions options) {
         Checks.present(topics, "topics");
-        Ceilings.check(Checks.present(options, "options"), retrier.call(context.settings()::refresh));
-        change(name, (stored, status) -> stored.updated(topics, options, status), null);
+        Checks.present(options, "options");
+        change(
+                name,
+                (stored, status) -> {
+                    admit(options, context.settings().refresh());
+                    return stored.updated(topics, options, status);
+                },
+                null);
     }
 
     @Override
@@ -138,20 +183,27 @@ public final class ConsumerRegistry implements Consumers {
                         definition.change().number(),
                         0);
             }
-            // Busy workers raise the version all the time, so this compares the definition instead.
-            if (!context.table()
-                    .redefine(name, definition.format(), row.definition(), seekTo == null ? null : position.format())) {
-                throw new StoreException(StoreException.Kind.TRANSIENT, "the consumer was changed meanwhile", null);
-            }
+            redefine(row, definition, seekTo == null ? null : position.format());
         });
-        waiters.wake(name);
+    }
+
+    private void redefine(ConsumerTable.Row row, ConsumerDefinition definition, @Nullable String progress) {
+        // Busy workers raise the version all the time, so this compares the definition instead.
+        if (!context.table().redefine(row.name(), definition.format(), row.definition(), progress)) {
+            throw changedMeanwhile();
+        }
+        watch.changed(row.name());
+    }
+
+    private static StoreException changedMeanwhile() {
+        return new StoreException(StoreException.Kind.TRANSIENT, "the consumer was changed meanwhile", null);
     }
 
     @Override
     public boolean delete(String name) {
         ConsumerContext.checkedName(name);
         boolean existed = retrier.call(() -> context.table().delete(name));
-        waiters.wake(name);
+        watch.changed(name);
         return existed;
     }
 
@@ -224,19 +276,24 @@ public final class ConsumerRegistry implements Consumers {
         return Collections.unmodifiableMap(lags);
     }
 
-    public List<Health.Job> jobs() {
-        return workers.stream().map(PushWorker::status).toList();
+    public Workers workers() {
+        return workers;
+    }
+
+    /** Learns of this node's commit. It does not block. */
+    public void committed(List<Appender.NewMessage> batch, Appender.Appended appended) {
+        watch.committed(batch, appended);
     }
 
     /** Lets the workers finish, while the cache still takes their publishes and acknowledgements. */
     public void closeWorkers(Deadline grace) {
-        PushWorker.closeAll(List.copyOf(workers), grace);
+        PushWorker.closeAll(workers.all(), grace);
     }
 
     /** Ends what still waits, once the cache is closed. */
     public void close() {
-        workers.forEach(PushWorker::finish);
         waiters.wakeAll();
+        workers.close();
     }
 
     private record Info(

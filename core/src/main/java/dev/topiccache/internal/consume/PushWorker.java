@@ -3,11 +3,9 @@ package dev.topiccache.internal.consume;
 import dev.topiccache.DurableConsumer;
 import dev.topiccache.Gap;
 import dev.topiccache.Health;
-import dev.topiccache.internal.run.BackgroundLoop;
-import dev.topiccache.internal.run.Backoff;
 import dev.topiccache.internal.run.Deadline;
-import dev.topiccache.internal.run.ElasticPool;
-import dev.topiccache.internal.run.FailureText;
+import dev.topiccache.internal.run.JobStatus;
+import dev.topiccache.internal.run.SharedLoops;
 import dev.topiccache.internal.run.WarningLog;
 import dev.topiccache.internal.text.Checks;
 import java.time.Duration;
@@ -15,90 +13,135 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A managed handler. One loop fetches as many messages as it has free slots, and settles and extends them in batches;
- * the handlers run on a pool. Nothing is fetched ahead, so a crash costs an attempt only to messages that were begun.
+ * A managed handler. Its loop fetches as many messages as it has free slots, and settles and extends them in batches.
+ * Nothing is fetched ahead, so a crash costs an attempt only to messages that were begun. The loop and the handlers run
+ * on the threads of the node's {@link Workers}, and an idle worker makes no pass until the {@link ConsumerWatch} wakes it.
  *
  * <p>The loop runs none of the host's code. A pass can fail anywhere, as when the heap runs out, so whatever it has
  * taken on stays in a field until it is done, and the next pass goes on with it.
  */
 final class PushWorker implements DurableConsumer.Worker {
     private static final Duration LAST_SETTLING = Duration.ofSeconds(1);
-    private static final int SHARED_PAGES = 8;
+    private static final Duration AFTER_INTERRUPT = Duration.ofMillis(200);
 
-    private final ConsumerHandle handle;
+    final ConsumerHandle handle;
     private final int concurrency;
-    private final DurableConsumer.Handler handler;
-    private final Set<PushWorker> nodeWorkers;
-    private final BackgroundLoop loop;
-    private final Runnable wake;
-    private final ElasticPool pool;
+    private final Workers workers;
+    private final HandlerCall.Setting setting;
+    private final SharedLoops.Loop loop;
+    private final Runnable wake = this::wantRound;
     private final GapReports gaps;
     private final Map<LeasedDelivery, HandlerCall> runs = new ConcurrentHashMap<>();
     private final CountDownLatch drained = new CountDownLatch(1);
     private final WarningLog warning = new WarningLog(DurableConsumer.class);
+    // A round is due while more were wanted than the last one knew of, or once nextRound has passed.
+    private final AtomicLong roundsWanted = new AtomicLong();
+    private volatile long roundsServed;
+    private volatile Deadline nextRound = Deadline.after(SharedLoops.UNTIL_WOKEN);
     private List<LeasedDelivery> fetched = List.of();
     private int started;
     private @Nullable Deadline fullUntil;
     private @Nullable Gap unreported;
     private volatile long heldBytes;
+    // What roundsServed was when a pass last left it with nothing to do, and how many were wanted before the last pass.
+    private volatile long idleThrough;
+    private volatile long triedThrough;
     private volatile boolean closing;
     private volatile boolean graceOver;
 
-    PushWorker(ConsumerHandle handle, int concurrency, DurableConsumer.Handler handler, Set<PushWorker> nodeWorkers) {
+    PushWorker(ConsumerHandle handle, int concurrency, DurableConsumer.Handler handler, Workers workers) {
         this.handle = handle;
         this.concurrency = concurrency;
-        this.handler = handler;
-        this.nodeWorkers = nodeWorkers;
-        this.loop = new BackgroundLoop("consumer " + handle.name(), this::pass);
-        this.wake = loop::wake;
-        this.gaps = new GapReports(handle, wake);
-        this.pool = new ElasticPool("handlers", Math.min(2, concurrency), concurrency);
+        this.workers = workers;
+        this.loop = workers.loops.loop("consumer " + handle.name(), this::pass);
+        this.setting = new HandlerCall.Setting(
+                handle, handler, Thread.currentThread().getContextClassLoader(), this::callEnded);
+        this.gaps = new GapReports(handle, loop::wake);
     }
 
     void start() {
-        handle.waiters.add(handle.fetcher, wake);
         loop.start();
+        handle.waiters.add(handle.fetcher, wake);
+        if (!workers.watch.follow(handle.name())) {
+            wantRound();
+        }
     }
 
-    boolean isOf(ConsumerHandle other) {
-        return handle.equals(other);
+    private void wantRound() {
+        roundsWanted.incrementAndGet();
+        loop.wake();
     }
 
-    Health.Job status() {
-        return loop.status();
+    private void callEnded() {
+        workers.callEnded();
+        loop.wake();
     }
 
     private Duration pass() {
-        settleAndExtend();
-        startFetched();
-        Duration pause = handle.context.options().pollingInterval;
+        Thread.currentThread().setContextClassLoader(setting.loader());
+        long wantedBefore = roundsWanted.get();
+        try {
+            settleAndExtend();
+            startFetched();
+            Duration pause = fetchIfDue();
+            loop.setUrgent(!runs.isEmpty());
+            if (runs.isEmpty() && !pause.isZero() && gaps.headStartLeft().isZero()) {
+                idleThrough = roundsServed;
+            }
+            return runs.isEmpty() ? pause : shorter(pause, untilRunsNeedAPass());
+        } finally {
+            triedThrough = wantedBefore;
+        }
+    }
+
+    /** Returns how long it is until a round may be due. */
+    private Duration fetchIfDue() {
         Duration headStart = gaps.headStartLeft();
+        long wanted = roundsWanted.get();
         if (closing) {
             if (runs.isEmpty()) {
                 finish();
             }
+            return SharedLoops.UNTIL_WOKEN;
         } else if (!headStart.isZero()) {
-            pause = headStart;
-        } else if (runs.size() < concurrency && hasRoomForPage()) {
+            return headStart;
+        } else if (runs.size() >= concurrency || !workers.haveRoomForPage(heldBytes)) {
+            warnIfFullForLong();
+            return SharedLoops.UNTIL_WOKEN;
+        }
+        fullUntil = null;
+        if (wanted != roundsServed || nextRound.passed()) {
             ConsumerFetcher.Round round = handle.round(concurrency - runs.size(), false);
             fetched = round.deliveries();
             unreported = round.gap();
             startFetched();
-            pause = round.pause();
-            fullUntil = null;
-        } else {
-            warnIfFullForLong();
+            nextRound = Deadline.after(handle.pauseAfter(round));
+            roundsServed = wanted;
         }
-        for (LeasedDelivery lease : runs.keySet()) {
-            pause = Collections.min(List.of(pause, lease.options.ackWait().dividedBy(6)));
+        return nextRound.left();
+    }
+
+    private Duration untilRunsNeedAPass() {
+        long now = handle.context.store().now();
+        Duration pause = handle.context.options().pollingInterval;
+        for (HandlerCall run : runs.values()) {
+            Duration timeLeft = run.timeLeft(now);
+            pause = timeLeft == null ? pause : shorter(pause, timeLeft);
+            pause = run.settled
+                    ? pause
+                    : shorter(pause, run.lease.options.ackWait().dividedBy(6));
         }
         return pause;
+    }
+
+    private static Duration shorter(Duration a, Duration b) {
+        return a.compareTo(b) <= 0 ? a : b;
     }
 
     private void warnIfFullForLong() {
@@ -112,17 +155,10 @@ final class PushWorker implements DurableConsumer.Worker {
         }
     }
 
-    /** The node's workers share a few pages. Each may always fill one, so that a stuck worker cannot stop another. */
-    private boolean hasRoomForPage() {
-        long page = handle.context.options().page.bytes();
-        return heldBytes < page
-                || nodeWorkers.stream().mapToLong(worker -> worker.heldBytes).sum()
-                        < handle.context.options().withinHeap(SHARED_PAGES * page);
-    }
-
     private void startFetched() {
         for (; started < fetched.size(); started++) {
-            pool.execute(runs.computeIfAbsent(fetched.get(started), HandlerCall::new));
+            workers.handlers.execute(
+                    runs.computeIfAbsent(fetched.get(started), lease -> new HandlerCall(setting, lease)));
         }
         fetched = List.of();
         started = 0;
@@ -140,11 +176,15 @@ final class PushWorker implements DurableConsumer.Worker {
     private void settleAndExtend() {
         long now = handle.context.store().now();
         List<LeasedDelivery.Action> actions = new ArrayList<>();
-        List<LeasedDelivery> over = new ArrayList<>();
+        List<HandlerCall> over = new ArrayList<>();
         long letterBytes = 0;
         for (HandlerCall run : runs.values()) {
+            if (run.settled) {
+                continue;
+            }
             LeasedDelivery lease = run.lease;
-            LeasedDelivery.Action outcome = run.done || graceOver ? run.outcome() : null;
+            run.timeOutIfDue(now, workers.handlers);
+            LeasedDelivery.Action outcome = run.hasOutcome() || graceOver ? run.outcome() : null;
             // Storing a letter copies its payload, so a pass takes one page of them and leaves the rest to the next.
             if (outcome != null && outcome.deadLetterReason() != null) {
                 outcome = letterBytes < handle.context.options().page.bytes() ? outcome : null;
@@ -153,13 +193,74 @@ final class PushWorker implements DurableConsumer.Worker {
             }
             if (outcome != null) {
                 actions.add(outcome);
-                over.add(lease);
+                over.add(run);
             } else if (lease.needsExtending(now)) {
                 actions.add(lease.extending(lease.options.ackWait()));
             }
         }
         LeasedDelivery.apply(actions);
-        over.forEach(runs::remove);
+        if (!over.isEmpty()) {
+            roundsWanted.incrementAndGet();
+        }
+        over.forEach(run -> run.settled = true);
+        if (graceOver && runs.values().stream().allMatch(run -> run.settled)) {
+            finish();
+        }
+        runs.values().removeIf(run -> run.settled && run.hasEnded());
+    }
+
+    long heldBytes() {
+        return heldBytes;
+    }
+
+    /** Makes it look for work now, and returns what to ask {@link #hasFinishedWork} with. */
+    long lookNow() {
+        long ticket = roundsWanted.incrementAndGet();
+        loop.wakeEvenIfFailing();
+        return ticket;
+    }
+
+    /** Tells whether it has run out of work since a {@link #lookNow}, or has failed or ended. */
+    boolean hasFinishedWork(long ticket) {
+        if (loop.isFailing() && loop.isResting() && triedThrough < ticket) {
+            loop.wakeEvenIfFailing();
+        }
+        return drained.getCount() == 0
+                || (idleThrough >= ticket && runs.isEmpty())
+                || (triedThrough >= ticket && loop.isFailing() && loop.isResting());
+    }
+
+    /** Tells whether its last round found nothing, and it has had no reason for another. */
+    boolean isIdle() {
+        return idleThrough > 0 && idleThrough == roundsWanted.get() && runs.isEmpty() && loop.isResting();
+    }
+
+    /** Returns how long its oldest running handler has run. */
+    Duration longestCall(long now) {
+        return runs.values().stream()
+                .map(run -> run.age(now))
+                .reduce(Duration.ZERO, (a, b) -> Collections.max(List.of(a, b)));
+    }
+
+    /** Returns its job. While it is idle, the watch's passes stand for its own. */
+    Health.Job status(Health.@Nullable Job watch, long now) {
+        JobStatus status = (JobStatus) loop.status();
+        Duration limit = handle.context.options().stallLimit();
+        if (runs.values().stream()
+                        .filter(run -> run.hasIgnoredTimeoutFor(limit, now))
+                        .count()
+                >= concurrency) {
+            return status.failingBecause("all of its handlers have timed out, and none has returned");
+        }
+        return watch != null && isIdle()
+                ? new JobStatus(
+                        status.name(),
+                        watch.lastSuccess().or(status::lastSuccess),
+                        status.lastError(),
+                        status.lastErrorAt(),
+                        status.failing(),
+                        status.stuckFor())
+                : status;
     }
 
     @Override
@@ -191,65 +292,31 @@ final class PushWorker implements DurableConsumer.Worker {
         for (PushWorker worker : others) {
             boolean unused = last.await(worker.drained);
             worker.finish();
-            worker.loop.join(last);
+        }
+        Deadline interrupted = Deadline.after(AFTER_INTERRUPT);
+        for (PushWorker worker : others) {
+            boolean unused = last.await(worker.loop::isResting)
+                    && interrupted.await(() -> worker.runs.values().stream().allMatch(HandlerCall::hasEnded));
         }
         others.forEach(worker -> worker.gaps.finish(grace));
     }
 
     private boolean isRunningHere() {
-        return runs.values().stream().anyMatch(run -> Thread.currentThread().equals(run.thread));
+        HandlerCall current = HandlerCall.current();
+        return current != null && runs.containsKey(current.lease);
     }
 
     /** Ends the loop and interrupts the handlers that still run. A later close has nothing to wait for. */
     void finish() {
+        closing = true;
         loop.stop();
+        handle.waiters.remove(handle.name(), wake);
+        for (HandlerCall run : runs.values()) {
+            if (!run.equals(HandlerCall.current())) {
+                run.interrupt();
+            }
+        }
+        workers.remove(this);
         drained.countDown();
-        handle.waiters.remove(wake);
-        pool.close(Deadline.after(Duration.ZERO));
-        nodeWorkers.remove(this);
-    }
-
-    private final class HandlerCall implements Runnable {
-        final LeasedDelivery lease;
-        volatile @Nullable Thread thread;
-        volatile boolean done;
-        private boolean returned;
-        private @Nullable String error;
-
-        HandlerCall(LeasedDelivery lease) {
-            this.lease = lease;
-        }
-
-        /** Returns how to settle it. One that has not ended, or was never handled, is released. */
-        LeasedDelivery.Action outcome() {
-            if (done && error != null) {
-                Backoff backoff = new Backoff(lease.options.firstBackoff(), lease.options.maxBackoff());
-                return lease.retrying(backoff.after(lease.attempt()), error);
-            }
-            return done && returned ? lease.acking() : lease.releasing(Duration.ZERO);
-        }
-
-        @Override
-        public void run() {
-            thread = Thread.currentThread();
-            try {
-                if (!graceOver && !lease.isEnded()) {
-                    handler.handle(lease);
-                    returned = true;
-                }
-            } catch (Throwable e) {
-                // This text stands if there is no memory for a better one.
-                error = "its handler failed";
-                error = FailureText.forOperator(e);
-                warning.log(
-                        "The handler of consumer \"" + lease.consumer + "\" failed on message "
-                                + lease.message().id(),
-                        e);
-            } finally {
-                thread = null;
-                done = true;
-                loop.wake();
-            }
-        }
     }
 }

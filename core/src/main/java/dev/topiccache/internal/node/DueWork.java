@@ -1,5 +1,6 @@
 package dev.topiccache.internal.node;
 
+import dev.topiccache.internal.consume.ConsumerRegistry;
 import dev.topiccache.internal.retention.Sweeper;
 import dev.topiccache.internal.run.Retrier;
 import dev.topiccache.internal.schedule.DispatchJob;
@@ -8,16 +9,28 @@ import dev.topiccache.internal.settings.SharedSettings;
 import dev.topiccache.spi.StoreException;
 import org.jspecify.annotations.Nullable;
 
-/** Does on the caller's thread what the background jobs would do: fires what is due, and then applies retention. */
+/**
+ * Does on the caller's thread what the background jobs would do: fires what is due, waits for the managed handlers, and
+ * then applies retention.
+ */
 record DueWork(
-        SharedSettings settings, DueJob dueJob, @Nullable DispatchJob dispatchJob, Sweeper sweeper, Retrier retrier) {
+        SharedSettings settings,
+        DueJob dueJob,
+        @Nullable DispatchJob dispatchJob,
+        ConsumerRegistry consumers,
+        Sweeper sweeper,
+        Retrier retrier) {
     void run() {
         retrier.run(settings::refresh);
+        consumers.workers().runUntilIdle(this::fire);
+        sweep();
+    }
+
+    private void fire() {
         fireMakingRoom(dueJob::runDue);
         if (dispatchJob != null) {
             fireMakingRoom(dispatchJob::runDue);
         }
-        sweep();
     }
 
     /** If the store is full, sweeps and tries once more. Messages that still do not fit go on waiting. */

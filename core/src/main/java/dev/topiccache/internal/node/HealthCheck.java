@@ -53,13 +53,14 @@ final class HealthCheck {
                 asked.consumerLags,
                 node.mirrors.lags(),
                 node.subscriptions.stalls().count(),
-                asked.headAhead);
+                asked.headAhead,
+                node.consumers.workers().longRunningHandlers());
     }
 
     private List<Health.Job> jobs() {
         List<Health.Job> jobs = new ArrayList<>();
         node.loops.forEach(loop -> jobs.add(loop.status()));
-        jobs.addAll(node.consumers.jobs());
+        jobs.addAll(node.consumers.workers().jobs());
         node.mirrors.all().forEach(mirror -> jobs.add(mirror.status()));
         node.subscriptions.stalls().job().ifPresent(jobs::add);
         Duration limit = node.options.stallLimit();
@@ -126,6 +127,7 @@ final class HealthCheck {
             Map<String, Long> consumerLags,
             Map<String, Long> mirrorLags,
             long stalledSubscriptions,
-            Duration headAhead)
+            Duration headAhead,
+            Map<String, Duration> longRunningHandlers)
             implements Health {}
 }

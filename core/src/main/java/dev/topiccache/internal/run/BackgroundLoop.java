@@ -121,8 +121,12 @@ public final class BackgroundLoop {
         }
     }
 
+    boolean isFailing() {
+        return failing;
+    }
+
     /** Returns the moment of the next pass. */
-    private long runPass() {
+    long runPass() {
         progressed();
         inPass = true;
         try {

@@ -5,7 +5,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Executor;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -26,12 +25,13 @@ public final class ElasticPool implements Executor {
     private static final long KEEP_ALIVE_NANOS = KEEP_ALIVE.toNanos();
     private static final Duration AFTER_INTERRUPT = Duration.ofMillis(200);
     // A thread that waits for a socket counts as runnable, so only the task's age gives it away.
-    private static final long BLOCKED_AFTER_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
+    private static final Duration BLOCKED_AFTER = Duration.ofMillis(10);
     private static final long NO_TASK = Long.MAX_VALUE;
 
     private final String name;
     private final int base;
     private final int max;
+    private final long blockedAfterNanos;
     private final Threads.Maker threads;
     private final BackgroundLoop monitor;
     private final WarningLog warning = new WarningLog(ElasticPool.class);
@@ -58,7 +58,17 @@ public final class ElasticPool implements Executor {
         this(name, base, maxBlocked, Threads.factory());
     }
 
+    /** Makes a pool in which a task counts as blocked once it has run for some time. */
+    public ElasticPool(String name, int base, int maxBlocked, Duration blockedAfter) {
+        this(name, base, maxBlocked, blockedAfter, Threads.factory());
+    }
+
     ElasticPool(String name, int base, int maxBlocked, Threads.Maker threads) {
+        this(name, base, maxBlocked, BLOCKED_AFTER, threads);
+    }
+
+    private ElasticPool(String name, int base, int maxBlocked, Duration blockedAfter, Threads.Maker threads) {
+        this.blockedAfterNanos = blockedAfter.toNanos();
         this.name = name;
         this.base = base;
         this.max = base + maxBlocked;
@@ -256,7 +266,7 @@ public final class ElasticPool implements Executor {
             // One that waits for a monitor may be waiting for the lock that this sample holds.
             Thread.State state = thread.getState();
             boolean waits = state == Thread.State.WAITING || state == Thread.State.TIMED_WAITING;
-            return inTask() && (waits || now - startedAt > BLOCKED_AFTER_NANOS);
+            return inTask() && (waits || now - startedAt > blockedAfterNanos);
         }
 
         private void work() {

@@ -21,6 +21,9 @@ public final class Meters {
     public final LongAdder fired = new LongAdder();
     public final LongAdder setAside = new LongAdder();
     public final LongAdder delivered = new LongAdder();
+    public final LongAdder handlerExceptions = new LongAdder();
+    public final LongAdder handlerTimeouts = new LongAdder();
+    public final LongAdder deadLetters = new LongAdder();
     public final Map<Continuity, LongAdder> replays = counters(Continuity.class);
     public final Map<Removal, LongAdder> removed = counters(Removal.class);
 
