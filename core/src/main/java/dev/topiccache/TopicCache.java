@@ -1,5 +1,6 @@
 package dev.topiccache;
 
+import dev.topiccache.internal.live.FlowPublisher;
 import dev.topiccache.internal.node.Node;
 import dev.topiccache.internal.run.NodeOptions;
 import dev.topiccache.internal.run.SizeLimit;
@@ -13,6 +14,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.concurrent.Flow;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -196,6 +198,19 @@ public final class TopicCache implements AutoCloseable {
      */
     public Subscription subscribe(Topics topics, Since since, Subscriber subscriber) {
         return node.subscriptions.subscribe(topics, since, subscriber);
+    }
+
+    /**
+     * Makes a publisher of what {@link #subscribe} delivers, which follows its subscribers' demand. Each subscriber
+     * starts when it subscribes, and holds no thread or message while it has requested nothing. It gets
+     * {@code onComplete} when the cache is closed, and {@code onError} for any failure, including one to start.
+     *
+     * @param topics whose messages
+     * @param since where each subscriber starts; for any form but a marker or an id, subscribing asks the store
+     * @return the publisher
+     */
+    public Flow.Publisher<FlowEvent> flow(Topics topics, Since since) {
+        return new FlowPublisher(node.subscriptions, topics, since);
     }
 
     /** {@return the messages for later} */

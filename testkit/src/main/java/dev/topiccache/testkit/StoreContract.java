@@ -94,6 +94,13 @@ public abstract class StoreContract {
     }
 
     @Nested
+    class Flows extends FlowContract {
+        Flows() {
+            super(StoreContract.this::newStorage);
+        }
+    }
+
+    @Nested
     class SubscriberFaults extends SubscriberFaultsContract {
         SubscriberFaults() {
             super(StoreContract.this::newStorage);

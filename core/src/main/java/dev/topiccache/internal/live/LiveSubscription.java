@@ -74,6 +74,9 @@ final class LiveSubscription implements Subscription, Router.Recipient, TailWait
     // Where to open a new cursor, after an Error made the old one untrustworthy.
     private @Nullable Bookmark bookmark;
     private Router.@Nullable Attachment attachment;
+    // The head at which onCaughtUp is due. It stays when a subscription attaches again after it had no demand.
+    private long caughtUpAt;
+    private boolean detachedForDemand;
     private Continuity unreportedGap = Continuity.COMPLETE;
 
     /** Makes a subscription. The cursor is null if the start is a marker or an id, which the first turn resolves. */
@@ -274,7 +277,14 @@ final class LiveSubscription implements Subscription, Router.Recipient, TailWait
         long begun = System.nanoTime();
         int delivered = 0;
         Cursor at = attachedCursor();
+        if (subscriber instanceof Paced paced && paced.demand() > 0) {
+            pages.turnRanOutAfter((int) Math.min(paced.demand(), MAX_STEPS_PER_TURN));
+        }
         for (int step = 0; at != null && !closing; step++) {
+            if (subscriber instanceof Paced paced && paced.demand() == 0) {
+                awaitDemand(at, step == 0);
+                return false;
+            }
             Router.Attachment attached = Objects.requireNonNull(attachment);
             at.dropPageIfOutdated(attached.buffer().view().state());
             LogEntry entry = at.peek();
@@ -293,7 +303,7 @@ final class LiveSubscription implements Subscription, Router.Recipient, TailWait
             marker = at.position();
             // The attachment's head is at least the head as of the call of subscribe, unless TailWaiters waived the
             // poll. Then onCaughtUp can come before other nodes' last commits.
-            if (!caughtUp && at.readThrough() >= attached.head()) {
+            if (!caughtUp && at.readThrough() >= caughtUpAt) {
                 caughtUp = call(() -> subscriber.onCaughtUp(at.position()));
                 endIfInterrupted();
                 if (caughtUp) {
@@ -320,6 +330,22 @@ final class LiveSubscription implements Subscription, Router.Recipient, TailWait
             }
         }
         return false;
+    }
+
+    /**
+     * Gives up what it holds until the subscriber wakes it. If it was woken for nothing, it also leaves the router, so
+     * that further messages cost nothing for it. Otherwise it lets the next message wake it.
+     */
+    private void awaitDemand(Cursor at, boolean wokenForNothing) {
+        readSucceeded();
+        pages.release();
+        if (wokenForNothing) {
+            attachment = null;
+            detachedForDemand = true;
+            subscriptions.tail().router().detach(this);
+        } else {
+            UnreadRanges.Range unused = ranges.firstAfter(at.position().sequence());
+        }
     }
 
     private boolean othersWait() {
@@ -393,6 +419,8 @@ final class LiveSubscription implements Subscription, Router.Recipient, TailWait
             boolean unused = cursor.takeRestarted();
         }
         attachment = attached;
+        caughtUpAt = detachedForDemand ? Math.min(caughtUpAt, attached.head()) : attached.head();
+        detachedForDemand = false;
         if (marker == null) {
             setStart(cursor.position());
         }
