@@ -5,19 +5,21 @@ import java.util.function.Consumer;
 
 /** How a mirror copies. Immutable and thread-safe. */
 public final class MirrorOptions {
-    private static final MirrorOptions DEFAULTS = new MirrorOptions("", Since.all(), gap -> {});
+    private static final MirrorOptions DEFAULTS = new MirrorOptions("", Since.all(), gap -> {}, false);
 
     private final String prefix;
     private final Since start;
     private final Consumer<Gap> gapListener;
+    private final boolean ownRetention;
 
-    private MirrorOptions(String prefix, Since start, Consumer<Gap> gapListener) {
+    private MirrorOptions(String prefix, Since start, Consumer<Gap> gapListener, boolean ownRetention) {
         this.prefix = prefix;
         this.start = start;
         this.gapListener = gapListener;
+        this.ownRetention = ownRetention;
     }
 
-    /** {@return the defaults: no prefix, from the oldest message, and gaps only logged} */
+    /** {@return the defaults: no prefix, from the oldest message, with the source's expiries, and gaps only logged} */
     public static MirrorOptions defaults() {
         return DEFAULTS;
     }
@@ -30,7 +32,8 @@ public final class MirrorOptions {
      * @throws IllegalArgumentException if it is not a valid topic
      */
     public MirrorOptions withPrefix(String levels) {
-        return new MirrorOptions(Checks.topic(levels).endsWith(".") ? levels : levels + ".", start, gapListener);
+        return new MirrorOptions(
+                Checks.topic(levels).endsWith(".") ? levels : levels + ".", start, gapListener, ownRetention);
     }
 
     /**
@@ -40,7 +43,7 @@ public final class MirrorOptions {
      * @return the changed options
      */
     public MirrorOptions withStart(Since since) {
-        return new MirrorOptions(prefix, Checks.present(since, "start"), gapListener);
+        return new MirrorOptions(prefix, Checks.present(since, "start"), gapListener, ownRetention);
     }
 
     /**
@@ -51,7 +54,22 @@ public final class MirrorOptions {
      * @return the changed options
      */
     public MirrorOptions withGapListener(Consumer<Gap> listener) {
-        return new MirrorOptions(prefix, start, Checks.present(listener, "listener"));
+        return new MirrorOptions(prefix, start, Checks.present(listener, "listener"), ownRetention);
+    }
+
+    /**
+     * Gives each copy the age that the destination's retention has for its topic, prefix included, counted from when it
+     * is copied. The original's expiry and TTL then do not count, so the destination can be an archive.
+     *
+     * @return the changed options
+     */
+    public MirrorOptions withOwnRetention() {
+        return new MirrorOptions(prefix, start, gapListener, true);
+    }
+
+    /** {@return whether copies get the destination's ages, and not their originals' expiries} */
+    public boolean ownRetention() {
+        return ownRetention;
     }
 
     /** {@return what is put before each topic, with its last dot; empty if nothing} */

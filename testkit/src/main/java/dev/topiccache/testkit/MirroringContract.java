@@ -12,10 +12,13 @@ import dev.topiccache.Marker;
 import dev.topiccache.Message;
 import dev.topiccache.Mirror;
 import dev.topiccache.MirrorOptions;
+import dev.topiccache.Retention;
+import dev.topiccache.RetentionRule;
 import dev.topiccache.Since;
 import dev.topiccache.StoreMove;
 import dev.topiccache.TopicCache;
 import dev.topiccache.Topics;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -80,6 +83,34 @@ abstract class MirroringContract extends PairConcern {
                 source.get(draft.id()).orElseThrow().expiresAt(), log.get(1).expiresAt());
         assertEquals(Set.of("ours"), new StoredRows(to.store()).keyIds());
         assertEquals(List.of(), gaps);
+    }
+
+    @Test
+    void withItsOwnRetentionADestinationKeepsCopiesForItsOwnAges() {
+        TopicCache source = open(from);
+        TopicCache archive = open(to);
+        archive.admin()
+                .setRetention(Retention.defaults()
+                        .withDefaultAge(DAY.multipliedBy(100))
+                        .withRule(RetentionRule.matching("eu.debug").withMaxAge(HOUR)));
+        source.publish("orders", "a week at the source");
+        publish(source, "orders", "a day at the source", DAY);
+        source.publish("debug", "a week too");
+        clock.advance(HOUR);
+
+        caughtUp(archive.mirrors()
+                        .start("m", source, ALL, noting.withOwnRetention().withPrefix("eu")))
+                .close();
+
+        assertEquals(
+                List.of(DAY.multipliedBy(100), DAY.multipliedBy(100), HOUR),
+                log(archive).stream()
+                        .map(copy -> Duration.between(clock.instant(), copy.expiresAt()))
+                        .toList());
+        clock.advance(DAY.multipliedBy(99));
+        archive.admin().runDueWork();
+        assertEquals(List.of(), log(source));
+        assertEquals(List.of("a week at the source", "a day at the source"), texts(log(archive)));
     }
 
     @Test

@@ -2,6 +2,7 @@ package dev.topiccache.internal.mirror;
 
 import dev.topiccache.Marker;
 import dev.topiccache.Message;
+import dev.topiccache.MirrorOptions;
 import dev.topiccache.internal.body.Contents;
 import dev.topiccache.internal.read.LogView;
 import dev.topiccache.internal.read.StoredLog;
@@ -52,16 +53,16 @@ record MirrorCopy(Message message, String route) {
         return Arrays.stream(route.split(" ")).map(Marker::parse).anyMatch(log::contains);
     }
 
-    Appender.NewMessage toAppend(String prefix, Policy policy) {
-        String topic = prefix + message.topic();
+    Appender.NewMessage toAppend(MirrorOptions options, Policy policy) {
+        String topic = options.prefix() + message.topic();
         Contents contents = Contents.of(message);
         return new Appender.NewMessage(
                 message.id(),
                 topic,
                 policy.encode(message.id(), topic, contents),
                 contents.size(),
-                NO_LIFETIME,
-                Micros.of(message.expiresAt()),
+                options.ownRetention() ? policy.lifetime(topic, 0) : NO_LIFETIME,
+                options.ownRetention() ? Long.MAX_VALUE : Micros.of(message.expiresAt()),
                 null,
                 null,
                 0,

@@ -251,7 +251,7 @@ public final class MirrorJob implements Mirror {
         try {
             destination.pipeline.appendCopies(
                     policy -> copies.stream()
-                            .map(copy -> copy.toAppend(options.prefix(), policy))
+                            .map(copy -> copy.toAppend(options, policy))
                             .toList(),
                     copies.stream().map(MirrorCopy::route).toList(),
                     new Appender.MirrorAdvance(name, stored, next));
