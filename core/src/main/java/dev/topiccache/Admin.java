@@ -48,6 +48,17 @@ public interface Admin {
      */
     long purge(Topics topics);
 
+    /**
+     * Purges the topics, and then removes their names and idempotency keys too. Readers that had not read their messages
+     * are still told of a gap. Consumers and retention rules that name them are left as they are.
+     *
+     * @param topics what to erase
+     * @return how many messages this call removed from the log
+     */
+    default long erase(Topics topics) {
+        throw new TopicCacheException("this Admin does not implement erase");
+    }
+
     /** {@return the store's totals, over all nodes} */
     Stats stats();
 

@@ -22,6 +22,11 @@ public interface MessageStore extends AutoCloseable {
     /** {@return the steps that remove from the log} */
     Removals removals();
 
+    /** {@return the steps that remove topics' names and keys, if this store has them} */
+    default Optional<Erasure> erasure() {
+        return Optional.empty();
+    }
+
     /** {@return the messages that have not entered the log} */
     WaitingTable waiting();
 

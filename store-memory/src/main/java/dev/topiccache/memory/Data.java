@@ -122,6 +122,7 @@ final class Data {
         byId.put(stored.row.id(), stored);
         byExpiry.add(stored);
         topic.log.put(stored.sequence(), stored);
+        topic.firstSequence = Math.min(topic.firstSequence, stored.sequence());
         return topic;
     }
 
@@ -165,6 +166,9 @@ final class Data {
     static final class Topic {
         final NavigableMap<Long, StoredMessage> log = new TreeMap<>();
         long bytes;
+        /** The first message that this store had of it, whether or not that is still there. */
+        long firstSequence = Long.MAX_VALUE;
+
         LogReader.@Nullable Watermark watermark;
         /** See {@link StoredWatermark#earlyVersion()}. */
         long earlyVersion;

@@ -5,6 +5,7 @@ import dev.topiccache.spi.Catalog;
 import dev.topiccache.spi.ClaimStrategy;
 import dev.topiccache.spi.ConsumerTable;
 import dev.topiccache.spi.DeadLetterTable;
+import dev.topiccache.spi.Erasure;
 import dev.topiccache.spi.HostTransactions;
 import dev.topiccache.spi.LogReader;
 import dev.topiccache.spi.MessageStore;
@@ -81,6 +82,11 @@ public final class MemoryStore implements MessageStore {
     @Override
     public Catalog catalog() {
         return upkeep;
+    }
+
+    @Override
+    public Optional<Erasure> erasure() {
+        return Optional.of(new MemoryErasure(access));
     }
 
     @Override

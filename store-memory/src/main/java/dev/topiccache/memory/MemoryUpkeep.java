@@ -9,6 +9,7 @@ import dev.topiccache.spi.TopicPrefixes;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -77,6 +78,23 @@ final class MemoryUpkeep implements Catalog, Removals {
                 ? Optional.empty()
                 : Optional.of(
                         new TopicRow(name, topic.log.size(), topic.bytes, topic.log.firstKey(), topic.log.lastKey()));
+    }
+
+    @Override
+    public Map<String, Long> rememberedFrom(Collection<String> names) {
+        return access.read(data -> {
+            Map<String, Long> from = new HashMap<>();
+            for (String name : names) {
+                Data.Topic topic = data.topics.get(name);
+                if (topic != null && topic.firstSequence != Long.MAX_VALUE) {
+                    from.put(name, topic.firstSequence);
+                }
+                if (topic != null && topic.watermark != null) {
+                    from.merge(name, topic.watermark.sequence(), Math::min);
+                }
+            }
+            return from;
+        });
     }
 
     @Override

@@ -6,6 +6,9 @@ ALTER TABLE topiccache_messages ADD COLUMN route text;
 -- The version of the last removal that took a message before its expiry. It shows that gap whatever the clock said.
 ALTER TABLE topiccache_topics ADD COLUMN gone_early_version bigint NOT NULL DEFAULT 0;
 
+-- The message with which the topic's row began, or 0 if that is not known. No later loss of it has been forgotten.
+ALTER TABLE topiccache_topics ADD COLUMN first_sequence bigint NOT NULL DEFAULT 0;
+
 -- Only the primary key can answer a condition on position, and only the last index one on due_at + 0. A planner that
 -- takes the table to be empty would otherwise walk a whole index for them.
 DROP INDEX topiccache_waiting_available, topiccache_waiting_due, topiccache_waiting_unsettled, topiccache_waiting_aside;

@@ -3,6 +3,7 @@ package dev.topiccache.postgres;
 import dev.topiccache.sql.internal.jdbc.Migrations;
 import dev.topiccache.testing.TestPostgres;
 import dev.topiccache.testing.suite.DamageSuite;
+import dev.topiccache.testing.suite.ErasureSuite;
 import dev.topiccache.testing.suite.FoldingSuite;
 import dev.topiccache.testing.suite.MigrationFiles;
 import dev.topiccache.testing.suite.MigrationSuite;
@@ -40,6 +41,14 @@ class PostgresSuitesTest {
             }
         }
 
+        @Override
+        protected TestDatabase newDatabase() {
+            return PostgresSchema.create();
+        }
+    }
+
+    @Nested
+    class Erasing extends ErasureSuite {
         @Override
         protected TestDatabase newDatabase() {
             return PostgresSchema.create();

@@ -3,6 +3,7 @@ package dev.topiccache.sql;
 import dev.topiccache.spi.Catalog;
 import dev.topiccache.spi.ConsumerTable;
 import dev.topiccache.spi.DeadLetterTable;
+import dev.topiccache.spi.Erasure;
 import dev.topiccache.spi.HostTransactions;
 import dev.topiccache.spi.LogReader;
 import dev.topiccache.spi.MessageStore;
@@ -12,6 +13,7 @@ import dev.topiccache.spi.SettingsTable;
 import dev.topiccache.spi.Transfer;
 import dev.topiccache.spi.WaitingTable;
 import dev.topiccache.sql.internal.catalog.SqlCatalog;
+import dev.topiccache.sql.internal.catalog.SqlErasure;
 import dev.topiccache.sql.internal.catalog.SqlRemovals;
 import dev.topiccache.sql.internal.consumers.SqlConsumers;
 import dev.topiccache.sql.internal.consumers.SqlLetters;
@@ -33,6 +35,7 @@ public abstract class SqlStore implements MessageStore {
     private final Catalog catalog;
     private final Removals removals;
     private final SqlWaiting waiting;
+    private final Erasure erasure;
     private final SqlSettings settings;
     private final ConsumerTable consumers;
     private final DeadLetterTable letters;
@@ -49,6 +52,7 @@ public abstract class SqlStore implements MessageStore {
         SqlBuilder q = SqlBuilder.of(database.dialect());
         settings = new SqlSettings(q, database);
         log = new SqlLog(database);
+        erasure = new SqlErasure(q, database);
         catalog = new SqlCatalog(q, database);
         removals = new SqlRemovals(q, database);
         waiting = new SqlWaiting(q, database, settings);
@@ -66,6 +70,11 @@ public abstract class SqlStore implements MessageStore {
     @Override
     public Catalog catalog() {
         return catalog;
+    }
+
+    @Override
+    public Optional<Erasure> erasure() {
+        return Optional.of(erasure);
     }
 
     @Override

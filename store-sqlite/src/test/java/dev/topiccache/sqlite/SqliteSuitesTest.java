@@ -2,6 +2,7 @@ package dev.topiccache.sqlite;
 
 import dev.topiccache.sql.internal.jdbc.Migrations;
 import dev.topiccache.testing.suite.DamageSuite;
+import dev.topiccache.testing.suite.ErasureSuite;
 import dev.topiccache.testing.suite.FoldingSuite;
 import dev.topiccache.testing.suite.MigrationFiles;
 import dev.topiccache.testing.suite.MigrationSuite;
@@ -39,6 +40,14 @@ class SqliteSuitesTest {
                     .close();
         }
 
+        @Override
+        protected TestDatabase newDatabase() {
+            return StoreFile.in(folder);
+        }
+    }
+
+    @Nested
+    class Erasing extends ErasureSuite {
         @Override
         protected TestDatabase newDatabase() {
             return StoreFile.in(folder);

@@ -47,6 +47,9 @@ final class ExpectedLog {
         /** Whether its topic has been purged since it came, whatever had become of it by then. */
         boolean purged;
 
+        /** Likewise, whether its topic has been erased. */
+        boolean erased;
+
         /** Whether it has ever been expired. It can be readable again, if the clock went back before a sweep. */
         boolean hasExpired;
 
@@ -227,6 +230,12 @@ final class ExpectedLog {
         waiting.removeIf(row -> topics.matches(row.draft().topic()));
         where(topics, entry -> true).forEach(entry -> entry.purged = true);
         return remove(stored(topics));
+    }
+
+    long erase(Topics topics) {
+        keys.keySet().removeIf(key -> topics.matches(key.get(0)));
+        where(topics, entry -> true).forEach(entry -> entry.erased = true);
+        return purge(topics);
     }
 
     /** Appends a mirror's copy of another log's message. */

@@ -159,6 +159,11 @@ final class ModelRun implements AutoCloseable {
         consumers.forEach(consumer -> consumer.purged(topics));
     }
 
+    void erase(int node, Topics topics) {
+        assertEquals(log.erase(topics), caches.get(node).admin().erase(topics));
+        consumers.forEach(consumer -> consumer.purged(topics));
+    }
+
     void schedule(int node, Draft draft, Duration delay) {
         log.schedule(draft, clock.instant().plus(delay));
         caches.get(node).schedules().add(draft, delay);
@@ -425,6 +430,12 @@ final class ModelRun implements AutoCloseable {
         for (int node = 0; node < consumers.size(); node++) {
             finish(node, consumers.get(node));
         }
+        subscriptions.forEach(ModelSubscription::close);
+        ModelForgetting forgetting = new ModelForgetting(log, span -> {
+            advance(span);
+            runDueWork(0);
+        });
+        forgetting.check(caches.get(1), new LinkedHashSet<>(markersSeen), selections);
     }
 
     private Marker seen(Marker marker) {

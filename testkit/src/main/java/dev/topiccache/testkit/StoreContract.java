@@ -66,6 +66,13 @@ public abstract class StoreContract {
     }
 
     @Nested
+    class Erasing extends ErasingContract {
+        Erasing() {
+            super(StoreContract.this::newStorage);
+        }
+    }
+
+    @Nested
     class Reading extends ReadingContract {
         Reading() {
             super(StoreContract.this::newStorage);

@@ -123,7 +123,8 @@ public abstract class StoreModel {
                 choice(3, step("retry", PICK, ModelRun::retry)),
                 choice(4, step("delete", PICK, ModelRun::delete)),
                 choice(3, step("deleteThrough", TOPICS, PICK, ModelRun::deleteThrough)),
-                choice(3, step("purge", TOPICS, ModelRun::purge)),
+                choice(2, step("purge", TOPICS, ModelRun::purge)),
+                choice(2, step("erase", TOPICS, ModelRun::erase)),
                 choice(
                         5,
                         step(

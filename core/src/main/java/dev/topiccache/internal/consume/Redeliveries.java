@@ -9,6 +9,7 @@ import dev.topiccache.internal.read.StoredLog;
 import dev.topiccache.spi.ConsumerTable;
 import dev.topiccache.spi.DeadLetterTable;
 import dev.topiccache.spi.LogReader;
+import dev.topiccache.spi.StandIns;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -115,7 +116,9 @@ final class Redeliveries {
     }
 
     private boolean anyGone(Topics topics, long from) {
-        return log.anyGone(new LogReader.WatermarkFilter(topics, from - 1, Long.MIN_VALUE, 0, Long.MIN_VALUE));
+        return StandIns.searchOrder(topics).stream()
+                .anyMatch(where ->
+                        log.anyGone(new LogReader.WatermarkFilter(where, from - 1, Long.MIN_VALUE, 0, Long.MIN_VALUE)));
     }
 
     /** Plans the first delivery of redriven letters, and returns how many it took. */

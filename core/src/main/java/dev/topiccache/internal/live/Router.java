@@ -3,6 +3,7 @@ package dev.topiccache.internal.live;
 import dev.topiccache.Topics;
 import dev.topiccache.internal.read.LogEntry;
 import dev.topiccache.internal.text.TopicPatterns;
+import dev.topiccache.spi.StandIns;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -116,6 +117,12 @@ final class Router {
         List<Recipient> woken = new ArrayList<>();
         lock.lock();
         try {
+            if (goneTopics.stream().anyMatch(StandIns::isStandIn)) {
+                // An erased topic's name is not known, so every recipient must look.
+                recipients.stream()
+                        .filter(any -> any.ranges().add(routedHead, head))
+                        .forEach(woken::add);
+            }
             for (String topic : goneTopics) {
                 offer(topic, routedHead, head, woken);
             }

@@ -11,6 +11,7 @@ import dev.topiccache.TopicInfo;
 import dev.topiccache.Topics;
 import dev.topiccache.internal.read.Folding;
 import dev.topiccache.internal.retention.AdminDeletes;
+import dev.topiccache.internal.retention.TopicErasure;
 import dev.topiccache.internal.run.Retrier;
 import dev.topiccache.internal.settings.EncryptionSettings;
 import dev.topiccache.internal.settings.RetentionSettings;
@@ -74,6 +75,11 @@ final class Administration implements Admin {
     @Override
     public long purge(Topics topics) {
         return deletes.purge(Checks.present(topics, "topics"));
+    }
+
+    @Override
+    public long erase(Topics topics) {
+        return new TopicErasure(node.store, node.settings, retrier, deletes).erase(Checks.present(topics, "topics"));
     }
 
     @Override

@@ -232,6 +232,7 @@ public final class Cursor {
         gaps.checkRemovals(
                 asOf.state(),
                 readThrough,
+                cursors.catalog(),
                 picking ? filter -> cursors.lostLastPerTopic(filter, picksThrough) : source::anyGone);
     }
 

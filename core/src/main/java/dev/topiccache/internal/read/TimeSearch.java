@@ -4,6 +4,7 @@ import dev.topiccache.Topics;
 import dev.topiccache.spi.LogReader;
 import dev.topiccache.spi.LogTime;
 import dev.topiccache.spi.SinceResolver;
+import dev.topiccache.spi.StandIns;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -40,10 +41,9 @@ final class TimeSearch {
             return false;
         }
         long present = Math.max(view.state().now(), time);
-        return log
-                .primary()
-                .watermarks(new LogReader.WatermarkFilter(topics, 0, time, 0, Long.MIN_VALUE), MAX_WATERMARKS)
-                .stream()
+        return StandIns.searchOrder(topics).stream()
+                .map(where -> new LogReader.WatermarkFilter(where, 0, time, 0, Long.MIN_VALUE))
+                .flatMap(filter -> log.primary().watermarks(filter, MAX_WATERMARKS).stream())
                 .anyMatch(mark -> LogTime.next(present, mark.time()) >= mark.time());
     }
 

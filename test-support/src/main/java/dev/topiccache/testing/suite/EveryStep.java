@@ -13,6 +13,7 @@ import dev.topiccache.spi.Catalog;
 import dev.topiccache.spi.ClaimStrategy;
 import dev.topiccache.spi.ConsumerTable;
 import dev.topiccache.spi.DeadLetterTable;
+import dev.topiccache.spi.Erasure;
 import dev.topiccache.spi.LogReader;
 import dev.topiccache.spi.MessageStore;
 import dev.topiccache.spi.MirrorTable;
@@ -81,6 +82,7 @@ final class EveryStep {
         all.letters(store.deadLetters());
         all.consumers(store.consumers());
         all.removals(store.removals());
+        all.erasure(store.erasure().orElseThrow());
         all.transfer(store.transfer());
         return all.steps;
     }
@@ -149,6 +151,7 @@ final class EveryStep {
         step("read the totals", catalog::totals);
         step("list topics", () -> catalog.topics("", "new.5", PAGE));
         step("topics by name", () -> catalog.topicsNamed(List.of("hot", "quiet", "old.77", "none")));
+        step("since when topics are remembered", () -> catalog.rememberedFrom(List.of("hot", "gone.77", "none")));
         step("count a few topics", () -> catalog.countTopics("old.777"));
         step("mark as trimmed", () -> catalog.markTrimmed(HEAD, version));
     }
@@ -301,6 +304,13 @@ final class EveryStep {
         step("give up on a redriven letter", () -> apply(consumers, List.of(change(-4100, 8, false, letter(1)))));
         step("redefine a consumer", () -> consumers.redefine("c5", "e", "d", "q"));
         step("delete a consumer", () -> consumers.delete("c9"));
+    }
+
+    private void erasure(Erasure erasure) {
+        step("list names to erase", () -> erasure.topics("gone.", "gone.5", PAGE));
+        step("list names with keys", () -> erasure.topicsWithKeys("c", "c5", PAGE));
+        step("erase keys", () -> erasure.eraseKeys(List.of("c7", "c11"), HEAD));
+        step("erase topics", () -> erasure.eraseTopics(List.of("gone.5000", "gone.77", "hot")));
     }
 
     private void removals(Removals removals) {

@@ -156,6 +156,7 @@ public final class LogTables {
         public final Field<String> topic = text("topic");
         public final Field<Long> messages = number("messages");
         public final Field<Long> bytes = number("bytes");
+        public final Field<Long> firstSequence = number("first_sequence");
         public final Field<Long> goneSequence = number("gone_sequence");
         public final Field<Long> goneTime = number("gone_time");
         public final Field<Long> goneVersion = number("gone_version");
