@@ -3,6 +3,8 @@ package dev.topiccache.spi;
 import dev.topiccache.TopicInfo;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
 
 /**
  * Counts of what the log holds. To keep appends cheap, a store may count new messages later, when core folds them in.
@@ -49,6 +51,17 @@ public interface Catalog {
      * @param names their names
      */
     List<TopicRow> topicsNamed(Collection<String> names);
+
+    /**
+     * Tells since when the store has remembered topics without a break, so that their watermarks cover all that they
+     * have lost from there on. By default that is their oldest stored message.
+     *
+     * @param names their names
+     * @return for each topic that it is known of, the lowest such sequence of one of its messages, stored or not
+     */
+    default Map<String, Long> rememberedFrom(Collection<String> names) {
+        return topicsNamed(names).stream().collect(Collectors.toMap(TopicRow::name, TopicRow::firstSequence));
+    }
 
     /**
      * {@return how many topics hold a message}

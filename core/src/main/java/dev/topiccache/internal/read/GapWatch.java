@@ -3,12 +3,17 @@ package dev.topiccache.internal.read;
 import dev.topiccache.Continuity;
 import dev.topiccache.Marker;
 import dev.topiccache.Topics;
+import dev.topiccache.spi.Catalog;
 import dev.topiccache.spi.LogReader;
 import dev.topiccache.spi.Micros;
 import dev.topiccache.spi.SinceResolver.Promise;
 import dev.topiccache.spi.SinceResolver.Start;
+import dev.topiccache.spi.StandIns;
 import java.time.Duration;
+import java.util.List;
+import java.util.Map;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /**
  * Decides whether a reader has missed a message. Not thread-safe.
@@ -16,7 +21,8 @@ import java.util.function.Predicate;
  * <p>A reader is <em>owed</em> a message if its start promises it, and it is a gap when an owed message has expired or
  * was removed. An expired message that is still stored is noticed in {@link #wants}. A removed one has left a
  * watermark, which {@link #checkRemovals} finds. The store forgets the watermarks of topics that have long been empty,
- * and a reader that may have needed one is told {@code UNCERTAIN}.
+ * and a reader that may have needed one is told {@code UNCERTAIN}. An erased topic's is under its {@link StandIns
+ * stand-in}.
  *
  * <p>Among the messages that were in the log when the reader started, times decide what is owed. A reader from a time
  * is not owed older ones, and a reader of what is retained is not owed those that had already expired. Every message
@@ -37,6 +43,8 @@ public final class GapWatch {
     private long checkedRemovals;
     private boolean toldForgotten;
     private Continuity untold;
+    // Worked out at the first removal that may concern the reader.
+    private List<Topics> searchOrder = List.of();
 
     GapWatch(Topics topics, Start start, LogReader.State state) {
         this.topics = topics;
@@ -103,7 +111,8 @@ public final class GapWatch {
      *
      * @param anyGone tells whether any watermark passes a filter, as of {@code state} or later
      */
-    void checkRemovals(LogReader.State state, long readThrough, Predicate<LogReader.WatermarkFilter> anyGone) {
+    void checkRemovals(
+            LogReader.State state, long readThrough, Catalog catalog, Predicate<LogReader.WatermarkFilter> anyGone) {
         if (state.removals() <= checkedRemovals) {
             return;
         }
@@ -112,10 +121,14 @@ public final class GapWatch {
         long allOwedAfter = timesDecide ? startHead : after;
         if ((timesDecide
                         && state.removedThrough() > after
-                        && anyGone.test(filter(after, start.notBefore(), owedIfAliveAt)))
-                || (state.removedThrough() > allOwedAfter && anyGone.test(filter(allOwedAfter, ALWAYS, ALWAYS)))) {
+                        && filters(after, start.notBefore(), owedIfAliveAt).anyMatch(anyGone))
+                || (state.removedThrough() > allOwedAfter
+                        && filters(allOwedAfter, ALWAYS, ALWAYS).anyMatch(anyGone))) {
             report(Continuity.GAP);
-        } else if (!toldForgotten && state.forgottenThrough() > after && mayBeOwedWhatIsForgotten(state)) {
+        } else if (!toldForgotten
+                && state.forgottenThrough() > after
+                && mayBeOwedWhatIsForgotten(state)
+                && !isRemembered(catalog, after)) {
             toldForgotten = true;
             report(Continuity.UNCERTAIN);
         }
@@ -128,8 +141,7 @@ public final class GapWatch {
         toldForgotten &= sequence < state.forgottenThrough();
         if (startHead == Long.MAX_VALUE) {
             // Times stop deciding once the time that the reader waits for has come. It may have come unseen if they
-            // have
-            // fallen since. A bookmark of format 1 gets its start head here too.
+            // have fallen since. A bookmark of format 1 gets its start head here too.
             long lastJudged = state.now() >= start.notBefore() ? state.head() : Long.MAX_VALUE;
             startHead = view.timeFalls().stream()
                     .filter(fall -> fall > openedAt)
@@ -138,8 +150,24 @@ public final class GapWatch {
         }
     }
 
-    private LogReader.WatermarkFilter filter(long after, long minTime, long minAliveAt) {
-        return new LogReader.WatermarkFilter(topics, after, minTime, checkedRemovals, minAliveAt);
+    private Stream<LogReader.WatermarkFilter> filters(long after, long minTime, long minAliveAt) {
+        if (searchOrder.isEmpty()) {
+            searchOrder = StandIns.searchOrder(topics);
+        }
+        return searchOrder.stream()
+                .map(where -> new LogReader.WatermarkFilter(where, after, minTime, checkedRemovals, minAliveAt));
+    }
+
+    /**
+     * Tells whether the store has remembered all of the reader's topics since a position, so that none of them is a
+     * forgotten one. Ask after looking for watermarks: what is remembered now was also remembered then.
+     */
+    private boolean isRemembered(Catalog catalog, long after) {
+        if (!topics.patterns().isEmpty()) {
+            return false;
+        }
+        Map<String, Long> from = catalog.rememberedFrom(topics.names());
+        return from.size() == topics.names().size() && from.values().stream().allMatch(first -> first <= after + 1);
     }
 
     /**

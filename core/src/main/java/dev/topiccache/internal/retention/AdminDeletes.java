@@ -51,11 +51,19 @@ public final class AdminDeletes {
     }
 
     public long purge(Topics topics) {
+        return purgeToHead(topics).messages();
+    }
+
+    /** How many messages a purge removed from the log, and the head up to which it did. */
+    record Purged(long messages, long through) {}
+
+    Purged purgeToHead(Topics topics) {
         // Waiting rows go first, so that one which fires meanwhile is caught in the log.
         inSteps(after -> store.waiting().purge(topics, after));
-        long removed = removeThrough(topics, retrier.call(log::view).head());
+        long head = retrier.call(log::view).head();
+        long removed = removeThrough(topics, head);
         inSteps(after -> store.deadLetters().purge(topics, after));
-        return removed;
+        return new Purged(removed, head);
     }
 
     private void inSteps(LongFunction<OptionalLong> step) {

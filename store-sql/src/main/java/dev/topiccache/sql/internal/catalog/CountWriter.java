@@ -133,7 +133,12 @@ final class CountWriter {
                 Count sum = byTopic.get(last);
                 byTopic.set(
                         last,
-                        new Count(sum.topic(), 0, sum.messages() + count.messages(), sum.bytes() + count.bytes()));
+                        new Count(
+                                sum.topic(),
+                                0,
+                                sum.firstSequence(),
+                                sum.messages() + count.messages(),
+                                sum.bytes() + count.bytes()));
             } else {
                 byTopic.add(count);
             }
@@ -144,6 +149,7 @@ final class CountWriter {
         session.call(sql.addToTopics)
                 .rows(byTopic)
                 .text(sql.p.topic, Count::topic)
+                .number(sql.p.firstSequence, Count::firstSequence)
                 .number(sql.p.messages, Count::messages)
                 .number(sql.p.bytes, Count::bytes)
                 .update();

@@ -36,7 +36,7 @@ final class FoldStatements {
         c = new LogTables.Chunks(q);
         lock = q.render(q.locking(q.dsl.select(t.folded).from(t.table)));
         holding = q.render(q.dsl.selectCount().from(p.table).where(q.in(p.topic, "topics"), p.messages.gt(ZERO)));
-        List<Field<?>> counts = List.of(p.topic, p.messages, p.bytes);
+        List<Field<?>> counts = List.of(p.topic, p.firstSequence, p.messages, p.bytes);
         addToTopics = q.render(q.insertRows(p, counts)
                 .onConflict(p.topic)
                 .doUpdate()

@@ -100,7 +100,11 @@ final class MessageCounter {
                     .with("through", through)
                     .forEach(row -> {
                         StretchCounts.Count topic = new StretchCounts.Count(
-                                row.text(sql.m.topic), segment, row.number(MESSAGES), row.number(BYTES));
+                                row.text(sql.m.topic),
+                                segment,
+                                row.number(FIRST),
+                                row.number(MESSAGES),
+                                row.number(BYTES));
                         messages += topic.messages();
                         heapBytes += HEAP_BYTES_PER_COUNT + 2L * topic.topic().length();
                         return counts.add(topic);
@@ -143,6 +147,7 @@ final class MessageCounter {
             next = q.render(q.dsl.select(SqlBuilder.lowest(m, m.sequence, inRange, SqlBuilder.ZERO)));
             count = q.render(q.dsl.select(
                             m.topic,
+                            DSL.min(SqlBuilder.unindexed(m.sequence)).as(FIRST),
                             DSL.count().as(MESSAGES),
                             SqlBuilder.sum(m.size).as(BYTES))
                     .from(m.table)

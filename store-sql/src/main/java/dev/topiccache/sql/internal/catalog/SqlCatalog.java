@@ -16,8 +16,11 @@ import dev.topiccache.sql.internal.jdbc.TwoWaySql;
 import dev.topiccache.sql.internal.log.LogTables;
 import dev.topiccache.sql.internal.log.StateQuery;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.jooq.Condition;
 import org.jooq.Field;
 import org.jooq.impl.DSL;
@@ -31,7 +34,7 @@ public final class SqlCatalog implements Catalog {
     private static final Field<Long> NEXT_EXPIRY = computed("next_expiry");
     private static final Field<Long> NEXT_KEY_LAPSE = computed("next_key_lapse");
     private static final Field<Long> EMPTY_SINCE = computed("empty_since");
-    private static final Field<Long> FIRST_SEQUENCE = computed("first_sequence");
+    private static final Field<Long> FIRST_SEQUENCE = computed("oldest_sequence");
     private static final Field<Long> LAST_SEQUENCE = computed("last_sequence");
 
     private final Database database;
@@ -94,6 +97,28 @@ public final class SqlCatalog implements Catalog {
                 session.call(sql.topicsNamed).withTexts("topics", names).list(this::topic));
     }
 
+    /** A row that a move or a node of format 1 has made has no first sequence, so its other sequences must serve. */
+    @Override
+    public Map<String, Long> rememberedFrom(Collection<String> names) {
+        Map<String, Long> from = new HashMap<>();
+        List<String> unknown = new ArrayList<>();
+        database.read(session -> {
+            session.call(sql.beginnings).withTexts("topics", names).forEach(row -> {
+                long first = row.number(sql.p.firstSequence);
+                long known = first > 0 ? first : row.number(sql.p.goneSequence);
+                if (known > 0) {
+                    from.put(row.text(sql.p.topic), known);
+                }
+                return first > 0 || unknown.add(row.text(sql.p.topic));
+            });
+            return from;
+        });
+        if (!unknown.isEmpty()) {
+            topicsNamed(unknown).forEach(topic -> from.merge(topic.name(), topic.firstSequence(), Math::min));
+        }
+        return from;
+    }
+
     private TopicRow topic(ResultRow row) throws SQLException {
         return new TopicRow(
                 row.text(sql.p.topic),
@@ -127,6 +152,7 @@ public final class SqlCatalog implements Catalog {
         final Sql totals;
         final Sql topicsFrom;
         final Sql topicsNamed;
+        final Sql beginnings;
         final Sql countTopics;
         final Sql markTrimmed;
 
@@ -166,6 +192,9 @@ public final class SqlCatalog implements Catalog {
                     .orderBy(p.topic)
                     .limit(number("limit")));
             topicsNamed = q.render(q.dsl.select(columns).from(p.table).where(q.in(p.topic, "topics"), holding));
+            beginnings = q.render(q.dsl.select(p.topic, p.firstSequence, p.goneSequence)
+                    .from(p.table)
+                    .where(q.in(p.topic, "topics")));
             countTopics = q.render(q.dsl.selectCount().from(p.table).where(inRange, holding));
             markTrimmed = q.render(q.dsl.update(t.table)
                     .set(t.trimmed, number("sequence"))

@@ -28,7 +28,7 @@ record StretchCounts(Basis basis, long through, long time, List<Count> counts, L
             long foldingThrough,
             String foldingAfter) {}
 
-    record Count(String topic, long segment, long messages, long bytes) {}
+    record Count(String topic, long segment, long firstSequence, long messages, long bytes) {}
 
     record Expiry(long chunk, long time) {}
 
