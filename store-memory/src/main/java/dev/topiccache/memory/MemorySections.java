@@ -130,8 +130,7 @@ final class MemorySections {
             data.consuming.consumers.put(consumer.row().name(), new ConsumerRows.StoredConsumer(consumer.row()));
         } else if (item instanceof PendingItem pending) {
             Objects.requireNonNull(data.consuming.consumers.get(pending.consumer()))
-                    .items
-                    .put(pending.pending().item(), pending.pending());
+                    .put(pending.pending());
         } else if (item instanceof LetterItem letter) {
             data.consuming.put(letter.letter());
         } else if (item instanceof MirrorItem mirror) {

@@ -3,6 +3,22 @@
 -- A mirror's copy names its place in each store that it came through. It is NULL for any other message.
 ALTER TABLE topiccache_messages ADD COLUMN route text;
 
+-- A row of pending is parked while it waits for a retry. Its consumer counts the items of those rows, and how many of
+-- them have had several attempts. No row that is not parked has an item below low_out. These three hold only while
+-- counted_version is the consumer's version. Each index spells its columns so that it fits only its own statements.
+ALTER TABLE topiccache_consumers ADD COLUMN counted_version bigint NOT NULL DEFAULT -1;
+ALTER TABLE topiccache_consumers ADD COLUMN parked_items bigint NOT NULL DEFAULT 0;
+ALTER TABLE topiccache_consumers ADD COLUMN parked_redelivered bigint NOT NULL DEFAULT 0;
+ALTER TABLE topiccache_consumers ADD COLUMN low_out bigint NOT NULL DEFAULT -9223372036854775807;
+ALTER TABLE topiccache_pending ADD COLUMN parked smallint NOT NULL DEFAULT 0;
+CREATE INDEX topiccache_pending_out ON topiccache_pending ((consumer || ''), (item + 0)) WHERE parked = 0;
+CREATE INDEX topiccache_pending_due ON topiccache_pending ((consumer || ''), available_at, (item + 0)) WHERE parked = 1;
+CREATE INDEX topiccache_pending_expiry ON topiccache_pending ((consumer || ''), expires_at) WHERE parked + 0 = 1;
+
+-- A topic's dead letters, and the topics of each queue with their letters in the log's order.
+CREATE INDEX topiccache_letters_topic ON topiccache_letters (topic);
+CREATE INDEX topiccache_letters_order ON topiccache_letters ((consumer || ''), (redriven + 0), (topic || ''), sequence);
+
 -- The version of the last removal that took a message before its expiry. It shows that gap whatever the clock said.
 ALTER TABLE topiccache_topics ADD COLUMN gone_early_version bigint NOT NULL DEFAULT 0;
 

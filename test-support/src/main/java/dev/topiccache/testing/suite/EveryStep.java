@@ -279,12 +279,22 @@ final class EveryStep {
         step("redrive letters", () -> letters.take("hot", 4100, 4120, true));
         step("delete letters", () -> letters.take("hot", 4200, 4220, false));
         step("purge letters", LARGE / 4, () -> letters.purge(Topics.of("c7"), LARGE / 2));
+        step("list a topic's letters", () -> letters.listOfTopic("c11", "c11", 0, PAGE, BYTES));
+        step("count a topic's letters", () -> letters.queueOfTopic("c11", "c11"));
+        step("find each topic's first letter", () -> letters.firstOfEachTopic("hot", false));
+        step("purge letters by name and pattern", () -> letters.purge(Topics.matching("c11", "c13.*"), 0));
     }
 
     private void consumers(ConsumerTable consumers) {
         step("create a consumer", () -> consumers.create(new ConsumerTable.Row("fresh", 1, "d", "p")));
         step("find a consumer", () -> consumers.find("c5"));
-        step("find a busy consumer", SCAN, () -> consumers.find("hot"));
+        step("find a busy consumer", () -> consumers.find("hot"));
+        step("find several consumers", () -> consumers.findAll(List.of("c5", "hot")));
+        step("page through items", () -> consumers.pendingAfter("hot", LARGE / 2, PAGE));
+        step("list due items", () -> consumers.due("hot", FUTURE, PAGE));
+        step(
+                "change items that are far apart",
+                () -> apply(consumers, List.of(change(2, 0, true, null), change(LARGE, 0, false, null))));
         step("list consumers", () -> consumers.list("c5", PAGE));
         step("count consumers", SCAN, consumers::count);
         step("list pending items", () -> consumers.pending("hot", FUTURE, PAGE));

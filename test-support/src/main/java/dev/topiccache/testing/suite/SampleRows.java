@@ -56,12 +56,13 @@ public final class SampleRows {
                    :owner, 'waiting' || i,
                    CASE WHEN v % 3 <> 0 THEN 'once' || v END, CASE WHEN v % 3 <> 0 THEN 'key' || v END, 'x' FROM n""",
             """
-            INSERT INTO topiccache_consumers (name, version, progress, definition)
-            SELECT CASE WHEN i = 2 THEN 'hot' ELSE 'c' || i END, 1, 'p', 'd' FROM n""",
+            INSERT INTO topiccache_consumers (name, version, counted_version, progress, definition)
+            SELECT CASE WHEN i = 2 THEN 'hot' ELSE 'c' || i END, 1, 1, 'p', 'd' FROM n""",
             """
             INSERT INTO topiccache_pending
-                (consumer, item, first_item, items, attempts, available_at, expires_at, lease, last_error)
-            SELECT :owner, i, i, 1, 1, v, :future, 7, '' FROM n""",
+                (consumer, item, first_item, items, attempts, available_at, expires_at, lease, last_error, parked)
+            SELECT :owner, i, i, 1, 1, v, :future, CASE WHEN :out THEN 7 ELSE 0 END, '', CASE WHEN :out THEN 0 ELSE 1 END
+            FROM n""",
             """
             INSERT INTO topiccache_letters (letter, redriven, consumer, topic, id, dead_at, epoch, sequence,
                                             published_at, expires_at, attempts, last_error, payload)
@@ -96,6 +97,7 @@ public final class SampleRows {
                         .map(insert -> numbers
                                 + insert.replace(":owner", OWNER)
                                         .replace(":due", DUE)
+                                        .replace(":out", "v = 1 OR v BETWEEN 4000 AND 4020")
                                         .replace(":future", Long.toString(FUTURE))
                                         .replace(":dense", Long.toString(DENSE)))
                         .toArray(String[]::new));
