@@ -29,6 +29,19 @@ public interface DeadLetters {
     Page<DeadLetter> read(String consumer, int pageSize, @Nullable String pageToken);
 
     /**
+     * Reads the letters of one topic in a queue, oldest first. It does not go through the other topics' letters.
+     *
+     * @param consumer whose queue
+     * @param topic the topic's name
+     * @param pageSize 1 to 1,000
+     * @param pageToken the previous page's token, or null for the first page
+     * @return the page
+     */
+    default Page<DeadLetter> read(String consumer, String topic, int pageSize, @Nullable String pageToken) {
+        throw new TopicCacheException("this implementation of DeadLetters cannot read the letters of one topic");
+    }
+
+    /**
      * Deletes a letter.
      *
      * @param consumer whose queue

@@ -1,6 +1,7 @@
 package dev.topiccache.spi;
 
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -35,6 +36,15 @@ public interface ConsumerTable {
     Optional<Status> find(String name);
 
     /**
+     * {@return those of some consumers that exist, in no order}
+     *
+     * @param names up to 1,000 different names
+     */
+    default List<Status> findAll(List<String> names) {
+        return names.stream().flatMap(name -> find(name).stream()).toList();
+    }
+
+    /**
      * {@return consumers by name}
      *
      * @param after the name to go on after; empty at the start
@@ -53,6 +63,33 @@ public interface ConsumerTable {
      * @param limit how many at most
      */
     List<Pending> pending(String name, long availableBy, int limit);
+
+    /**
+     * {@return a page of a consumer's unacknowledged items, lowest first}
+     *
+     * @param name its name
+     * @param afterItem the item to go on after; {@link Long#MIN_VALUE} at the start
+     * @param limit how many at most
+     */
+    default List<Pending> pendingAfter(String name, long afterItem, int limit) {
+        return pending(name, Long.MAX_VALUE, Integer.MAX_VALUE).stream()
+                .filter(item -> item.item() > afterItem)
+                .limit(limit)
+                .toList();
+    }
+
+    /**
+     * Reads some of a consumer's items that can be delivered again. A store should give the first in {@link
+     * Pending#BY_AVAILABILITY}, at a cost that does not grow with those that wait. The default gives the lowest.
+     *
+     * @param name its name
+     * @param availableBy only those that can be delivered again by this time
+     * @param limit how many at most
+     * @return the items; fewer than the limit only if there are no others
+     */
+    default List<Pending> due(String name, long availableBy, int limit) {
+        return pending(name, availableBy, limit);
+    }
 
     /**
      * Applies a change in one transaction. Changes of one consumer take turns. The store calls
@@ -123,6 +160,10 @@ public interface ConsumerTable {
      * @param lastError why it last failed; empty if it has not
      */
     record Pending(long item, int attempts, long availableAt, long expiresAt, long lease, String lastError) {
+        /** Puts the item that can be delivered again soonest first, and of two such the lower. */
+        public static final Comparator<Pending> BY_AVAILABILITY =
+                Comparator.comparingLong(Pending::availableAt).thenComparingLong(Pending::item);
+
         /**
          * {@return a step's item as it is to be stored}
          *

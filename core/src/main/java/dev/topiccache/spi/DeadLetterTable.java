@@ -2,9 +2,16 @@ package dev.topiccache.spi;
 
 import dev.topiccache.DeadLetters;
 import dev.topiccache.Topics;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
+import java.util.LongSummaryStatistics;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.function.LongFunction;
+import java.util.stream.Stream;
 
 /** Dead letters. They are added by {@link ConsumerTable#apply}. A redriven one stays here until it is settled. */
 public interface DeadLetterTable {
@@ -19,6 +26,76 @@ public interface DeadLetterTable {
      * @return the letters
      */
     List<Letter> list(String consumer, boolean redriven, long afterId, int maxRows, long maxBytes);
+
+    /**
+     * Reads a consumer's dead letters of one topic, by id. The default goes through the whole queue.
+     *
+     * @param consumer its name
+     * @param topic the topic
+     * @param afterId the id to go on after
+     * @param maxRows how many at most
+     * @param maxBytes stop once this many bytes were read
+     * @return the letters
+     */
+    default List<Letter> listOfTopic(String consumer, String topic, long afterId, int maxRows, long maxBytes) {
+        List<Letter> page = new ArrayList<>();
+        long bytes = 0;
+        Iterator<Letter> letters = all(consumer, false, afterId).iterator();
+        while (page.size() < maxRows && bytes < maxBytes && letters.hasNext()) {
+            Letter letter = letters.next();
+            if (letter.message().topic().equals(topic)) {
+                page.add(letter);
+                bytes += letter.message().body().length();
+            }
+        }
+        return page;
+    }
+
+    /**
+     * {@return the part of a consumer's queue that is of one topic; its numbers are 0 if there is none}
+     *
+     * @param consumer its name
+     * @param topic the topic
+     */
+    default QueueRow queueOfTopic(String consumer, String topic) {
+        LongSummaryStatistics ids = all(consumer, false, 0)
+                .filter(letter -> letter.message().topic().equals(topic))
+                .mapToLong(Letter::id)
+                .summaryStatistics();
+        return new QueueRow(consumer, ids.getCount(), Math.max(0, ids.getMax()));
+    }
+
+    /**
+     * Finds, for each topic of which a consumer has letters, the letter whose message came first in the log. It should
+     * cost about what it returns. The default goes through the whole queue.
+     *
+     * @param consumer its name
+     * @param redriven whether to look among the redriven ones instead of the dead ones. Those that are items may be
+     *     left out
+     * @return the letters' ids by topic
+     */
+    default Map<String, Long> firstOfEachTopic(String consumer, boolean redriven) {
+        Map<String, Long> ids = new HashMap<>();
+        Map<String, Long> sequences = new HashMap<>();
+        all(consumer, redriven, 0).forEach(letter -> {
+            LogReader.Row message = letter.message();
+            if (message.sequence() < sequences.getOrDefault(message.topic(), Long.MAX_VALUE)) {
+                sequences.put(message.topic(), message.sequence());
+                ids.put(message.topic(), letter.id());
+            }
+        });
+        return ids;
+    }
+
+    /** Reads a queue lazily, a page at a time. */
+    private Stream<Letter> all(String consumer, boolean redriven, long afterId) {
+        LongFunction<List<Letter>> pageAfter = id -> list(consumer, redriven, id, 500, 1 << 20);
+        return Stream.iterate(
+                        pageAfter.apply(afterId),
+                        page -> !page.isEmpty(),
+                        page -> pageAfter.apply(page.get(page.size() - 1).id()))
+                .flatMap(List::stream);
+    }
 
     /**
      * {@return a letter, dead or redriven}

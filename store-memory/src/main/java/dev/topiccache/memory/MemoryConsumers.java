@@ -2,12 +2,12 @@ package dev.topiccache.memory;
 
 import dev.topiccache.spi.ConsumerTable;
 import dev.topiccache.spi.DeadLetterTable;
-import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
@@ -41,18 +41,21 @@ final class MemoryConsumers implements ConsumerTable {
     }
 
     private static Status status(Data data, ConsumerRows.StoredConsumer consumer) {
-        Collection<Pending> items = consumer.items.values();
         long redriven = data.consuming.queue(consumer.row.name(), true).values().stream()
                 .filter(letter -> !data.consuming.isItem(letter))
                 .limit(MAX_REDRIVEN_COUNT)
                 .count();
         return new Status(
                 consumer.row,
-                items.size(),
-                items.stream().filter(item -> item.attempts() > 1).count(),
+                consumer.items.size(),
+                consumer.redelivered,
                 Objects.requireNonNullElse(consumer.items.higherKey(0L), Long.MAX_VALUE),
-                items.stream().mapToLong(Pending::availableAt).min().orElse(Long.MAX_VALUE),
-                items.stream().mapToLong(Pending::expiresAt).min().orElse(Long.MAX_VALUE),
+                consumer.items.isEmpty()
+                        ? Long.MAX_VALUE
+                        : consumer.byAvailability.first().availableAt(),
+                consumer.items.isEmpty()
+                        ? Long.MAX_VALUE
+                        : consumer.byExpiry.first().expiresAt(),
                 redriven);
     }
 
@@ -63,15 +66,35 @@ final class MemoryConsumers implements ConsumerTable {
 
     @Override
     public List<Pending> pending(String name, long availableBy, int limit) {
-        return access.read(data -> {
-            ConsumerRows.StoredConsumer consumer = data.consuming.consumers.get(name);
-            return consumer == null
-                    ? List.of()
-                    : consumer.items.values().stream()
-                            .filter(item -> item.availableAt() <= availableBy)
-                            .limit(limit)
-                            .toList();
-        });
+        return items(
+                name,
+                consumer -> consumer.items.values().stream()
+                        .filter(item -> item.availableAt() <= availableBy)
+                        .limit(limit)
+                        .toList());
+    }
+
+    @Override
+    public List<Pending> pendingAfter(String name, long afterItem, int limit) {
+        return items(
+                name,
+                consumer -> Pages.first(consumer.items.tailMap(afterItem, false).values(), limit));
+    }
+
+    @Override
+    public List<Pending> due(String name, long availableBy, int limit) {
+        return items(
+                name,
+                consumer -> consumer.byAvailability.stream()
+                        .takeWhile(item -> item.availableAt() <= availableBy)
+                        .limit(limit)
+                        .toList());
+    }
+
+    private List<Pending> items(String name, Function<ConsumerRows.StoredConsumer, List<Pending>> chosen) {
+        return access.read(data -> Optional.ofNullable(data.consuming.consumers.get(name))
+                .map(chosen)
+                .orElse(List.of()));
     }
 
     @Override
@@ -98,9 +121,9 @@ final class MemoryConsumers implements ConsumerTable {
     private static void write(ConsumerRows rows, ConsumerRows.StoredConsumer consumer, Step step, long now) {
         Pending next = step.next();
         if (next != null) {
-            consumer.items.put(step.item(), next);
+            consumer.put(next);
         } else {
-            consumer.items.remove(step.item());
+            consumer.remove(step.item());
             rows.removeLetter(-step.item());
         }
         DeadLetterTable.Letter letter = step.letter();
@@ -119,7 +142,7 @@ final class MemoryConsumers implements ConsumerTable {
             Row old = consumer.row;
             consumer.row = new Row(name, old.version() + 1, definition, progress != null ? progress : old.progress());
             if (progress != null) {
-                consumer.items.clear();
+                consumer.forgetItems();
             }
             return true;
         });

@@ -2,9 +2,13 @@ package dev.topiccache.memory;
 
 import dev.topiccache.Topics;
 import dev.topiccache.spi.DeadLetterTable;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.stream.Collectors;
 
 /** The dead letters of a memory store. */
 final class MemoryLetters implements DeadLetterTable {
@@ -24,6 +28,38 @@ final class MemoryLetters implements DeadLetterTable {
                 maxRows,
                 letter -> letter.message().body().length(),
                 maxBytes));
+    }
+
+    @Override
+    public List<Letter> listOfTopic(String consumer, String topic, long afterId, int maxRows, long maxBytes) {
+        return access.read(data -> Pages.first(
+                deadById(data, consumer, topic),
+                letter -> letter.id() > afterId,
+                maxRows,
+                letter -> letter.message().body().length(),
+                maxBytes));
+    }
+
+    @Override
+    public QueueRow queueOfTopic(String consumer, String topic) {
+        List<Letter> letters = access.read(data -> deadById(data, consumer, topic));
+        return new QueueRow(
+                consumer,
+                letters.size(),
+                letters.isEmpty() ? 0 : letters.get(letters.size() - 1).id());
+    }
+
+    private static List<Letter> deadById(Data data, String consumer, String topic) {
+        return data.consuming.topicsOf(consumer, false).getOrDefault(topic, Collections.emptyNavigableSet()).stream()
+                .sorted(Comparator.comparingLong(Letter::id))
+                .toList();
+    }
+
+    @Override
+    public Map<String, Long> firstOfEachTopic(String consumer, boolean redriven) {
+        return access.read(data -> data.consuming.topicsOf(consumer, redriven).entrySet().stream()
+                .collect(Collectors.toMap(
+                        Map.Entry::getKey, topic -> topic.getValue().first().id())));
     }
 
     @Override
@@ -74,14 +110,9 @@ final class MemoryLetters implements DeadLetterTable {
     @Override
     public OptionalLong purge(Topics topics, long afterId) {
         return access.remove(data -> {
-            List<Letter> step =
-                    Pages.first(data.consuming.letters.tailMap(afterId, false).values(), STEP);
-            step.stream()
-                    .filter(letter -> topics.matches(letter.message().topic()))
-                    .forEach(letter -> data.consuming.removeLetter(letter.id()));
-            return step.size() < STEP
-                    ? OptionalLong.empty()
-                    : OptionalLong.of(step.get(STEP - 1).id());
+            List<Letter> step = data.consuming.lettersOf(topics).limit(STEP).toList();
+            step.forEach(letter -> data.consuming.removeLetter(letter.id()));
+            return step.size() < STEP ? OptionalLong.empty() : OptionalLong.of(afterId);
         });
     }
 }

@@ -28,6 +28,58 @@ abstract class DeadLettersContract extends ConsumerConcern {
     }
 
     @Test
+    void oneTopicsLettersAreReadInPages() {
+        TopicCache cache = node();
+        DurableConsumer consumer = cache.consumers().open("c", ALL);
+        DurableConsumer other = cache.consumers().open("other", ALL);
+        publish(cache, "a", "a1", "a2");
+        publish(cache, "b", "b1");
+        publish(cache, "a", "a3", "a4");
+        fetch(consumer).forEach(delivery -> delivery.deadLetter("refused"));
+        fetch(other).forEach(delivery -> delivery.deadLetter("refused"));
+        DeadLetters letters = cache.consumers().deadLetters();
+        assertTrue(letters.redrive("c", letters(cache).get(1).id()));
+
+        Page<DeadLetter> first = letters.read("c", "a", 2, null);
+        Page<DeadLetter> second = letters.read("c", "a", 2, first.nextToken().orElseThrow());
+
+        assertEquals(
+                List.of("a1", "a3"),
+                texts(first.items().stream().map(DeadLetter::message).toList()));
+        assertEquals(
+                List.of("a4"),
+                texts(second.items().stream().map(DeadLetter::message).toList()));
+        assertEquals(3, first.total());
+        assertTrue(second.nextToken().isEmpty());
+        assertEquals(List.of(), letters.read("c", "none", 2, null).items());
+        assertRefused("token", () -> letters.read("c", "b", 2, first.nextToken().orElseThrow()));
+        assertRefused("no consumer", () -> letters.read("unknown", "a", 2, null));
+    }
+
+    @Test
+    void aPurgeFindsItsLettersAmongManyThatOnlyStartAlike() {
+        TopicCache cache = node();
+        DurableConsumer consumer = cache.consumers().open("c", ALL, DEFAULTS.withMaxDeliveries(1));
+        publish(cache, "user.1.kept", numbered("kept", 600));
+        publish(cache, "user.2.purged", "purged");
+        assertEquals(601, fetch(consumer).size());
+        clock.advance(ACK_WAIT);
+        assertFetch(consumer);
+
+        cache.admin().purge(Topics.matching("user.*.purged"));
+        assertEquals(600, letters(cache).size());
+        assertEquals(
+                0,
+                cache.consumers()
+                        .deadLetters()
+                        .read("c", "user.2.purged", 1, null)
+                        .total());
+
+        cache.admin().purge(Topics.matching("user.>"));
+        assertEquals(List.of(), letters(cache));
+    }
+
+    @Test
     void aLetterIsAFullCopyThatOutlivesRetention() {
         TopicCache cache = node();
         DurableConsumer consumer = open(cache);

@@ -13,7 +13,8 @@ import dev.topiccache.spi.DeadLetterTable;
 import dev.topiccache.spi.Micros;
 import java.time.Instant;
 import java.util.List;
-import java.util.Optional;
+import java.util.function.LongFunction;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** An operator's calls on dead letters. */
@@ -50,14 +51,46 @@ final class DeadLetterQueues implements DeadLetters {
 
     @Override
     public Page<DeadLetter> read(String consumer, int pageSize, @Nullable String pageToken) {
-        String list = "dead letters of \"" + ConsumerContext.checkedName(consumer) + "\"";
+        return page(
+                consumer,
+                "dead letters of \"" + ConsumerContext.checkedName(consumer) + "\"",
+                pageSize,
+                pageToken,
+                after -> table.list(
+                        consumer, false, after, pageSize, context.options().page.bytes()),
+                () -> queue(consumer));
+    }
+
+    @Override
+    public Page<DeadLetter> read(String consumer, String topic, int pageSize, @Nullable String pageToken) {
+        ConsumerContext.checkedName(consumer);
+        Checks.topic(topic);
+        return page(
+                consumer,
+                "dead letters of \"" + consumer + "\" in \"" + topic + "\"",
+                pageSize,
+                pageToken,
+                after -> table.listOfTopic(
+                        consumer, topic, after, pageSize, context.options().page.bytes()),
+                () -> table.queueOfTopic(consumer, topic));
+    }
+
+    private Page<DeadLetter> page(
+            String consumer,
+            String list,
+            int pageSize,
+            @Nullable String pageToken,
+            LongFunction<List<DeadLetterTable.Letter>> lettersAfter,
+            Supplier<DeadLetterTable.QueueRow> whole) {
         PageTokens.checkedSize(pageSize);
         long after = Long.parseLong(PageTokens.decode(list, pageToken, "0"));
         return retrier.call(() -> {
             BodyCodec codec = context.settings().policy().codec();
-            List<DeadLetterTable.Letter> letters = table.list(
-                    consumer, false, after, pageSize, context.options().page.bytes());
-            DeadLetterTable.QueueRow queue = queue(consumer, false);
+            List<DeadLetterTable.Letter> letters = lettersAfter.apply(after);
+            DeadLetterTable.QueueRow queue = whole.get();
+            if (queue.messages() == 0) {
+                checkKnown(consumer, false);
+            }
             long last = letters.isEmpty()
                     ? Long.MAX_VALUE
                     : letters.get(letters.size() - 1).id();
@@ -108,9 +141,11 @@ final class DeadLetterQueues implements DeadLetters {
     private long take(String consumer, long fromId, long throughId, boolean redrive) {
         ConsumerContext.checkedName(consumer);
         Checks.positive(throughId, "dead letter id");
+        retrier.run(() -> checkKnown(consumer, redrive));
         // Letters that are added meanwhile are left alone, so this ends however fast they come.
-        long through =
-                Math.min(throughId, retrier.call(() -> queue(consumer, redrive)).lastId());
+        long through = fromId == throughId
+                ? throughId
+                : Math.min(throughId, retrier.call(() -> queue(consumer)).lastId());
         long total = 0;
         int step;
         do {
@@ -121,14 +156,20 @@ final class DeadLetterQueues implements DeadLetters {
         return total;
     }
 
-    private DeadLetterTable.QueueRow queue(String consumer, boolean mustExist) {
-        Optional<DeadLetterTable.QueueRow> queue = table.queues(consumer, 1).stream()
+    /** Counts a consumer's whole queue. */
+    private DeadLetterTable.QueueRow queue(String consumer) {
+        return table.queues(consumer, 1).stream()
                 .filter(row -> row.consumer().equals(consumer))
-                .findFirst();
-        if ((mustExist || queue.isEmpty()) && context.table().find(consumer).isEmpty()) {
+                .findFirst()
+                .orElse(new DeadLetterTable.QueueRow(consumer, 0, 0));
+    }
+
+    /** Fails unless the consumer exists, or need not and has left letters. */
+    private void checkKnown(String consumer, boolean mustExist) {
+        if (context.table().find(consumer).isEmpty()
+                && (mustExist || table.list(consumer, false, 0, 1, 1).isEmpty())) {
             throw ConsumerContext.unknown(consumer);
         }
-        return queue.orElse(new DeadLetterTable.QueueRow(consumer, 0, 0));
     }
 
     private record StoredLetter(

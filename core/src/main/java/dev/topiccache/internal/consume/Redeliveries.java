@@ -19,6 +19,9 @@ import java.util.stream.Collectors;
 
 /** Plans the part of one round that was delivered before: items that are due again or lost, and redriven letters. */
 final class Redeliveries {
+    /** Of this many items that have been due the longest, even the smallest fetch gets the lowest. */
+    private static final int SORTED_DUE = 64;
+
     private final ConsumerContext context;
     private final StoredLog log;
     private final FetchPlan plan;
@@ -45,7 +48,10 @@ final class Redeliveries {
     /** Plans items whose lease has lapsed or whose delay is over, and returns whether it got to the end of them. */
     boolean planDue() {
         int wanted = plan.room();
-        List<ConsumerTable.Pending> due = context.table().pending(plan.consumer, now, wanted);
+        List<ConsumerTable.Pending> due = context.table().due(plan.consumer, now, Math.max(wanted, SORTED_DUE)).stream()
+                .sorted(Comparator.comparingLong(ConsumerTable.Pending::item))
+                .limit(wanted)
+                .toList();
         BodyCodec codec = context.settings().policy().codec();
         List<ConsumerTable.Pending> letters = due.stream()
                 .filter(pending -> pending.item() < 0)

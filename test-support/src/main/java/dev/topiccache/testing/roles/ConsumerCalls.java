@@ -12,6 +12,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.IntStream;
 
 /** Generates calls on consumers and their dead letters. */
@@ -29,13 +30,23 @@ final class ConsumerCalls {
         String after = in.oneIn(2) ? "" : name;
         int limit = in.maxRows();
         long time = in.oneIn(2) ? Long.MAX_VALUE : in.time();
-        return switch (stored.isEmpty() && in.oneIn(2) ? 0 : in.below(30)) {
+        return switch (stored.isEmpty() && in.oneIn(2) ? 0 : in.below(34)) {
             case 0 ->
                 StoreCall.of(
                         "create",
                         new ConsumerTable.Row(name, 1 + in.below(5), "first", "start"),
                         (store, row) -> store.consumers().create(row));
             case 1, 2, 3 -> asking("consumers.find", store -> store.consumers().find(name), name);
+            case 12 ->
+                asking(
+                        "consumers.findAll",
+                        store -> Set.copyOf(store.consumers().findAll(List.of("Mail", "billing"))));
+            case 13, 14 -> asking("due", store -> store.consumers().due(name, time, limit), name, time, limit);
+            case 15 -> {
+                long item = in.oneIn(2) ? Long.MIN_VALUE : in.sequence();
+                yield asking(
+                        "pendingAfter", store -> store.consumers().pendingAfter(name, item, limit), name, item, limit);
+            }
             case 4, 5 ->
                 asking(
                         "consumers.list, count",
@@ -121,8 +132,24 @@ final class ConsumerCalls {
         int maxRows = in.maxRows();
         long maxBytes = in.maxBytes();
         String first = in.oneIn(2) ? "" : name;
-        Topics topics = Topics.of(in.topic());
-        return switch (in.below(12)) {
+        String topic = in.topic();
+        Topics topics = Topics.of(topic);
+        return switch (in.below(14)) {
+            case 12, 13 ->
+                asking(
+                        "letters by topic",
+                        store -> List.of(
+                                store.deadLetters().listOfTopic(name, topic, from, maxRows, maxBytes),
+                                store.deadLetters().queueOfTopic(name, topic),
+                                store.deadLetters()
+                                        .firstOfEachTopic(name, redriven)
+                                        .keySet()),
+                        name,
+                        topic,
+                        from,
+                        maxRows,
+                        maxBytes,
+                        redriven);
             case 0, 1, 2, 3 ->
                 asking(
                         "letters.list",

@@ -164,6 +164,11 @@ public abstract class StatisticsSuite {
         }
     }
 
+    @Test
+    final void aConsumersCallsCostTheSameWithTenTimesTheBacklog() throws SQLException {
+        ConsumerCosts.check(this);
+    }
+
     /** Returns a place with a store's tables. */
     protected final TestDatabase newStore() {
         TestDatabase database = newDatabase();

@@ -3,6 +3,7 @@ package dev.topiccache.sql.internal.consumers;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.given;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.number;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.text;
+import static dev.topiccache.sql.internal.jdbc.SqlBuilder.unindexed;
 
 import dev.topiccache.spi.ConsumerTable;
 import dev.topiccache.spi.DeadLetterTable;
@@ -23,15 +24,43 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Function;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.jooq.Condition;
 import org.jooq.Field;
+import org.jooq.Record1;
+import org.jooq.Select;
+import org.jooq.Table;
 import org.jooq.impl.DSL;
 
-/** Applies a change of one consumer under its row's lock, with one statement for each kind of step. */
+/**
+ * Applies a change of one consumer under its row's lock, with one statement for each kind of step.
+ *
+ * <p>A row whose items wait for a retry is <em>parked</em>. The consumer's row counts those, so that no call has to read
+ * them all. A node of format 1 keeps no counts, but it changes a parked row only while it raises the consumer's version.
+ * So the counts name the version for which they hold, and are made anew when that has moved on.
+ */
 final class ConsumerChanges {
     /** A consumer's version, the store's time and the settings' version, as of taking its lock. */
-    private record LockedConsumer(long version, long now, long settingsVersion) {}
+    private record LockedConsumer(long version, boolean counted, long now, long settingsVersion) {}
+
+    /** A row as it is stored. One that a node of format 1 wrote may be unleased and yet not parked. */
+    private record StoredRow(PendingRow row, boolean parked) {}
+
+    /** How a change moves the counts of the parked rows. */
+    private static final class ParkedCounts {
+        long items;
+        long redelivered;
+        boolean touched;
+
+        void add(PendingRow row, int sign) {
+            long size = (long) sign * row.items().size();
+            items += size;
+            redelivered += row.first().attempts() > 1 ? size : 0;
+            touched = true;
+        }
+    }
 
     private final ConsumerColumns c;
     private final PendingColumns p;
@@ -41,6 +70,9 @@ final class ConsumerChanges {
     private final Sql lock;
     private final Sql replace;
     private final Sql between;
+    private final Sql atOrAbove;
+    private final Sql repark;
+    private final Sql recount;
     private final Sql insert;
     private final Sql update;
     private final Sql delete;
@@ -66,24 +98,55 @@ final class ConsumerChanges {
                         .orderBy(p.item)
                         .limit(SqlBuilder.ONE),
                 SqlBuilder.NEVER);
-        lock = q.render(q.locking(
-                q.dsl.select(c.version, now, settingsVersion).from(c.table).where(named)));
+        lock = q.render(q.locking(q.dsl.select(c.version, c.countedVersion, now, settingsVersion)
+                .from(c.table)
+                .where(named)));
+        Field<Long> lowestOut = SqlBuilder.scalar(
+                DSL.select(p.firstItem)
+                        .from(p.table)
+                        .where(p.isOutOf(c.name), unindexed(p.item).ge(unindexed(c.lowOut)))
+                        .orderBy(unindexed(p.item))
+                        .limit(SqlBuilder.ONE),
+                SqlBuilder.NEVER);
         replace = q.render(q.dsl.update(c.table)
                 .set(c.version, number("version"))
-                .set(c.progress, text("progress"))
+                .set(c.countedVersion, number("version"))
+                .set(c.progress, DSL.coalesce(text("progress"), c.progress))
                 .set(c.lowItem, DSL.least(lowestItem, number("low")))
+                .set(c.lowOut, DSL.least(lowestOut, number("low")))
+                .set(c.parkedItems, c.parkedItems.plus(number("parked")))
+                .set(c.parkedRedelivered, c.parkedRedelivered.plus(number("redelivered")))
+                .where(named));
+        Field<Long> unleased =
+                DSL.when(p.lease.eq(SqlBuilder.ZERO), SqlBuilder.ONE).otherwise(SqlBuilder.ZERO);
+        repark = q.render(q.dsl.update(p.table).set(p.parked, unleased).where(own, p.parked.ne(unleased)));
+        Function<Field<Long>, Select<Record1<Long>>> ofParked =
+                sum -> DSL.select(sum).from(p.table).where(p.isParkedOf(c.name));
+        recount = q.render(q.dsl.update(c.table)
+                .set(c.countedVersion, c.version)
+                .set(c.lowOut, c.lowItem)
+                .set(c.parkedItems, ofParked.apply(SqlBuilder.sum(p.items)))
+                .set(c.parkedRedelivered, ofParked.apply(p.sumRedelivered()))
                 .where(named));
         // A row is stored under its highest item, so the first one beyond the range can reach into it.
         Field<Long> lastStored = SqlBuilder.scalar(
                 DSL.select(DSL.min(p.item)).from(p.table).where(own, p.item.ge(number("high"))), number("high"));
-        between = q.render(
-                q.dsl.select(p.rowColumns).from(p.table).where(own, p.item.between(number("low"), lastStored)));
+        between = q.render(q.dsl.select(p.rowColumns)
+                .from(p.table)
+                .where(own, p.item.between(number("low"), lastStored))
+                .orderBy(p.item)
+                .limit(number("limit")));
+        Field<Long> wanted = DSL.field(DSL.name("wanted", "value")).cast(Long.class);
+        Field<Long> rowKey = DSL.field(DSL.name("found", "row_key"), Long.class);
+        Table<?> rowKeys = DSL.selectDistinct(SqlBuilder.lowest(p, p.item, own.and(p.item.ge(wanted)), SqlBuilder.NEVER)
+                        .as("row_key"))
+                .from(DSL.table(q.dialect.textTable("wanted")))
+                .asTable("found");
+        atOrAbove = q.render(q.dsl.select(p.rowColumns).from(q.seek(rowKeys, p, own.and(p.item.eq(rowKey)))));
         insert = q.render(q.insertRows(p, p.allColumns));
-        update = q.render(q.updateForRows(
-                p, List.of(p.consumer, p.item), List.of(p.attempts, p.availableAt, p.lease, p.lastError)));
-        // Up to version 16, PostgreSQL may check a list against all of a consumer's entries, dead ones too.
-        Condition near = p.item.between(number("low"), number("high"));
-        delete = q.render(q.dsl.deleteFrom(p.table).where(own, near, q.in(p.item, "items")));
+        List<Field<?>> key = List.of(p.consumer, p.item);
+        update = q.render(q.updateForRows(p, key, List.of(p.attempts, p.availableAt, p.lease, p.lastError, p.parked)));
+        delete = q.render(q.deleteForRows(p, key, given(key), key, DSL.trueCondition()));
         holdMessages = q.render(q.locking(q.dsl.select(m.sequence)
                 .from(m.table)
                 .where(q.in(m.sequence, "sequences"))
@@ -109,36 +172,80 @@ final class ConsumerChanges {
         return session.call(lock).with("name", name).first(row -> true).isPresent();
     }
 
+    /** Reads one item as it is stored, without a lock. */
+    Optional<ConsumerTable.Pending> find(Session session, String name, long item) throws SQLException {
+        return rowsAtOrAbove(session, name, new long[] {item}).stream()
+                .flatMap(stored -> stored.row.items().stream())
+                .filter(found -> found.item() == item)
+                .findFirst();
+    }
+
+    /** Parks exactly the unleased rows of a locked consumer, and counts them. */
+    void recount(Session session, String name) throws SQLException {
+        session.call(repark).with("consumer", name).update();
+        session.call(recount).with("name", name).update();
+    }
+
     Set<Long> apply(Session session, ConsumerTable.Change change) throws SQLException {
-        LongSummaryStatistics range =
-                change.steps().stream().mapToLong(ConsumerTable.Step::item).summaryStatistics();
+        long[] items =
+                change.steps().stream().mapToLong(ConsumerTable.Step::item).toArray();
+        LongSummaryStatistics range = LongStream.of(items).summaryStatistics();
+        int fewRows = 2 * items.length + 1;
         List<LockedConsumer> found = new ArrayList<>();
-        List<PendingRow> stored = new ArrayList<>();
+        List<StoredRow> inRange = new ArrayList<>();
         session.call(lock)
                 .with("name", change.name())
                 .forEachThen(
                         row -> found.add(new LockedConsumer(
-                                row.number(c.version), row.number(now), row.number(settingsVersion))),
+                                row.number(c.version),
+                                row.number(c.countedVersion) == row.number(c.version),
+                                row.number(now),
+                                row.number(settingsVersion))),
                         session.call(between)
                                 .with("consumer", change.name())
                                 .with("low", range.getMin())
-                                .with("high", range.getMax()),
-                        row -> row.number(p.firstItem) > range.getMax() || stored.add(p.row(row)));
+                                .with("high", range.getMax())
+                                .with("limit", fewRows),
+                        row -> row.number(p.firstItem) > range.getMax() || inRange.add(stored(row)));
         if (found.isEmpty()) {
             return Set.of();
         }
         LockedConsumer locked = found.get(0);
         change.checkCurrent(locked.version, locked.settingsVersion);
+        if (!locked.counted) {
+            recount(session, change.name());
+        }
+        // A whole backlog can lie between a retry and a new message.
+        List<StoredRow> stored =
+                locked.counted && inRange.size() < fewRows ? inRange : rowsAtOrAbove(session, change.name(), items);
+        ParkedCounts counts = new ParkedCounts();
+        Set<Long> applied = apply(session, change, stored, locked.now, counts);
         ConsumerTable.Row row = change.replacement();
-        if (row != null) {
+        // Splitting a row leaves nothing below its first item, so a plain acknowledgement needs no new bounds.
+        if (row != null || counts.touched) {
             session.call(replace)
-                    .with("name", row.name())
-                    .with("version", row.version())
-                    .with("progress", row.progress())
+                    .with("name", change.name())
+                    .with("version", row == null ? locked.version : row.version())
+                    .with("progress", row == null ? null : row.progress())
                     .with("low", range.getMin())
+                    .with("parked", counts.items)
+                    .with("redelivered", counts.redelivered)
                     .update();
         }
-        return apply(session, change, stored, locked.now);
+        return applied;
+    }
+
+    /** Reads for each item the row that holds it, or else the next one, which shows whether new items are neighbours. */
+    private List<StoredRow> rowsAtOrAbove(Session session, String name, long[] items) throws SQLException {
+        return session.call(atOrAbove)
+                .with("consumer", name)
+                .withTexts(
+                        "wanted", LongStream.of(items).mapToObj(Long::toString).toList())
+                .list(this::stored);
+    }
+
+    private StoredRow stored(ResultRow row) throws SQLException {
+        return new StoredRow(p.row(row), row.flag(p.parked));
     }
 
     /**
@@ -166,10 +273,11 @@ final class ConsumerChanges {
         return items.filter(item -> item < 0).map(item -> -item).toArray();
     }
 
-    private Set<Long> apply(Session session, ConsumerTable.Change change, List<PendingRow> stored, long time)
+    private Set<Long> apply(
+            Session session, ConsumerTable.Change change, List<StoredRow> stored, long time, ParkedCounts counts)
             throws SQLException {
         Map<Long, ConsumerTable.Pending> present = new HashMap<>();
-        stored.forEach(row -> row.items().forEach(item -> present.put(item.item(), item)));
+        stored.forEach(one -> one.row.items().forEach(item -> present.put(item.item(), item)));
         List<ConsumerTable.Step> effects = change.effects(present::get, holdOriginals(session, change)::contains, time);
         Set<Long> applied = new HashSet<>(2 * effects.size());
         List<ConsumerTable.Pending> added = new ArrayList<>();
@@ -188,7 +296,7 @@ final class ConsumerChanges {
             }
             Optional.ofNullable(step.letter()).ifPresent(letters::add);
         }
-        write(session, change.name(), stored, present, added);
+        write(session, change.name(), stored, present, added, counts);
         long[] settled = letterIds(ended.build());
         if (settled.length > 0) {
             session.call(deleteLetters).with("letters", settled).update();
@@ -204,26 +312,33 @@ final class ConsumerChanges {
     private void write(
             Session session,
             String name,
-            List<PendingRow> stored,
+            List<StoredRow> stored,
             Map<Long, ConsumerTable.Pending> present,
-            List<ConsumerTable.Pending> added)
+            List<ConsumerTable.Pending> added,
+            ParkedCounts counts)
             throws SQLException {
         NavigableSet<Long> remaining = new TreeSet<>();
         List<PendingRow> deleted = new ArrayList<>();
-        List<ConsumerTable.Pending> changed = new ArrayList<>();
+        List<PendingRow> changed = new ArrayList<>();
         List<PendingRow> inserted = new ArrayList<>();
-        for (PendingRow row : stored) {
+        for (StoredRow one : stored) {
+            PendingRow row = one.row;
             List<ConsumerTable.Pending> left = row.items().stream()
                     .map(item -> present.get(item.item()))
                     .filter(Objects::nonNull)
                     .toList();
             left.forEach(item -> remaining.add(item.item()));
-            boolean untouched = left.equals(row.items());
+            if (left.equals(row.items()) && !row.surroundsAny(added)) {
+                continue;
+            }
             if (row.items().size() == 1 && !left.isEmpty()) {
-                changed.addAll(untouched ? List.of() : left);
-            } else if (!untouched || row.surroundsAny(added)) {
+                changed.add(new PendingRow(left));
+            } else {
                 deleted.add(row);
                 inserted.addAll(PendingRow.singles(left));
+            }
+            if (one.parked) {
+                counts.add(row, -1);
             }
         }
         for (PendingRow row : PendingRow.pack(added)) {
@@ -231,20 +346,22 @@ final class ConsumerChanges {
                     remaining.subSet(row.first().item(), row.highestItem()).isEmpty();
             inserted.addAll(alone ? List.of(row) : PendingRow.singles(row.items()));
         }
+        Stream.concat(changed.stream(), inserted.stream())
+                .filter(PendingRow::isUnleased)
+                .forEach(row -> counts.add(row, 1));
         if (!deleted.isEmpty()) {
-            long[] gone = deleted.stream().mapToLong(PendingRow::highestItem).toArray();
-            LongSummaryStatistics range = LongStream.of(gone).summaryStatistics();
             session.call(delete)
-                    .with("consumer", name)
-                    .with("items", gone)
-                    .with("low", range.getMin())
-                    .with("high", range.getMax())
+                    .rows(deleted)
+                    .text(p.consumer, row -> name)
+                    .number(p.item, PendingRow::highestItem)
                     .update();
         }
         if (!changed.isEmpty()) {
             session.call(update)
                     .rows(changed)
                     .text(p.consumer, row -> name)
+                    .number(p.parked, row -> row.isUnleased() ? 1 : 0)
+                    .part(PendingRow::first)
                     .number(p.item, ConsumerTable.Pending::item)
                     .number(p.attempts, ConsumerTable.Pending::attempts)
                     .number(p.availableAt, ConsumerTable.Pending::availableAt)

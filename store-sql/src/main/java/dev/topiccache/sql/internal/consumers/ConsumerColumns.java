@@ -7,6 +7,7 @@ import dev.topiccache.sql.internal.jdbc.SqlBuilder;
 import dev.topiccache.sql.internal.jdbc.StoreTable;
 import java.sql.SQLException;
 import java.util.List;
+import org.jooq.Condition;
 import org.jooq.Field;
 
 /** The table of consumers. The stores' migrations say what each column means. */
@@ -16,8 +17,15 @@ public final class ConsumerColumns extends StoreTable {
     final Field<String> definition = text("definition");
     final Field<String> progress = text("progress");
     final Field<Long> lowItem = number("low_item");
+    final Field<Long> countedVersion = number("counted_version");
+    final Field<Long> parkedItems = number("parked_items");
+    final Field<Long> parkedRedelivered = number("parked_redelivered");
+    final Field<Long> lowOut = number("low_out");
 
-    /** All but {@link #lowItem}, whose default is always right. */
+    /** Holds while the counts of the parked rows, and {@link #lowOut}, are right. */
+    final Condition isCounted = countedVersion.eq(version);
+
+    /** All but those whose default is always right. */
     public final List<Field<?>> columns = List.of(name, version, definition, progress);
 
     public ConsumerColumns(SqlBuilder q) {

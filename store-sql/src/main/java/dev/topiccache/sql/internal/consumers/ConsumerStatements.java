@@ -5,13 +5,13 @@ import static dev.topiccache.sql.internal.jdbc.SqlBuilder.ONE;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.ZERO;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.number;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.text;
+import static dev.topiccache.sql.internal.jdbc.SqlBuilder.unindexed;
 
 import dev.topiccache.spi.ConsumerTable;
 import dev.topiccache.sql.internal.jdbc.ResultRow;
 import dev.topiccache.sql.internal.jdbc.Sql;
 import dev.topiccache.sql.internal.jdbc.SqlBuilder;
 import java.sql.SQLException;
-import java.util.List;
 import org.jooq.Condition;
 import org.jooq.Field;
 import org.jooq.SelectLimitStep;
@@ -24,14 +24,19 @@ final class ConsumerStatements {
     final PendingColumns p;
     final Sql create;
     final Sql find;
+    final Sql findAll;
     final Sql list;
     final Sql count;
     final Sql pending;
+    final Sql pendingAfter;
+    final Sql dueOut;
+    final Sql dueParked;
     final Sql redefine;
     final Sql delete;
     final Sql forgetItems;
     final Sql buryRedriven;
 
+    private final Condition isOut;
     private final Field<Long> itemCount;
     private final Field<Long> redelivered;
     private final Field<Long> lowestSequence;
@@ -43,12 +48,20 @@ final class ConsumerStatements {
         LetterColumns l = new LetterColumns(q);
         c = new ConsumerColumns(q);
         p = new PendingColumns(q);
-        itemCount = SqlBuilder.sum(p.items).as("item_count");
-        redelivered = SqlBuilder.sum(DSL.when(p.attempts.gt(ONE), p.items)).as("redelivered");
-        lowestSequence = DSL.coalesce(DSL.min(DSL.when(p.item.gt(ZERO), p.firstItem)), NEVER)
+        isOut = p.isOutOf(c.name)
+                .and(unindexed(p.item).ge(DSL.when(c.isCounted, c.lowOut).otherwise(c.lowItem)));
+        itemCount = ofAllRows(SqlBuilder.sum(p.items), c.parkedItems).as("item_count");
+        redelivered = ofAllRows(p.sumRedelivered(), c.parkedRedelivered).as("redelivered");
+        lowestSequence = SqlBuilder.scalar(
+                        DSL.select(p.firstItem)
+                                .from(p.table)
+                                .where(p.consumer.eq(c.name), p.item.ge(DSL.greatest(c.lowItem, ONE)))
+                                .orderBy(p.item)
+                                .limit(ONE),
+                        NEVER)
                 .as("lowest_sequence");
-        nextAvailable = DSL.coalesce(DSL.min(p.availableAt), NEVER).as("next_available");
-        nextExpiry = DSL.coalesce(DSL.min(p.expiresAt), NEVER).as("next_expiry");
+        nextAvailable = earliest(p.availableAt, p.isParkedOf(c.name)).as("next_available");
+        nextExpiry = earliest(p.expiresAt, p.isParkedByExpiryOf(c.name)).as("next_expiry");
         Table<?> undelivered = DSL.selectOne()
                 .from(l.table)
                 .where(l.redriven.eq(ONE), l.consumer.eq(c.name), l.isNoItem(p))
@@ -57,6 +70,7 @@ final class ConsumerStatements {
         redriven = DSL.field(DSL.selectCount().from(undelivered)).as("redriven_count");
         create = q.render(q.unlessPresent(q.insertRows(c, c.columns)));
         find = q.render(statuses(q, c.name.eq(text("name"))));
+        findAll = q.render(statuses(q, q.in(c.name, "names")));
         list = q.render(statuses(q, c.name.gt(text("after"))).limit(number("limit")));
         count = q.render(q.dsl.selectCount().from(c.table));
         pending = q.render(q.dsl.select(p.rowColumns)
@@ -64,6 +78,25 @@ final class ConsumerStatements {
                 .where(p.consumer.eq(text("name")), p.availableAt.le(number("time")))
                 .and(p.item.ge(DSL.select(c.lowItem).from(c.table).where(c.name.eq(text("name")))))
                 .orderBy(p.item)
+                .limit(number("limit")));
+        pendingAfter = q.render(q.dsl.select(p.rowColumns)
+                .from(p.table)
+                .where(p.consumer.eq(text("name")), p.item.gt(number("after")))
+                .orderBy(p.item)
+                .limit(number("limit")));
+        Field<Long> lowOut =
+                DSL.field(DSL.select(DSL.when(c.isCounted, c.lowOut).otherwise(c.lowItem))
+                        .from(c.table)
+                        .where(c.name.eq(text("name"))));
+        dueOut = q.render(q.dsl.select(p.rowColumns)
+                .from(p.table)
+                .where(p.isOutOf(text("name")), unindexed(p.item).ge(lowOut), p.availableAt.le(number("time")))
+                .orderBy(p.availableAt, unindexed(p.item))
+                .limit(number("limit")));
+        dueParked = q.render(q.dsl.select(p.rowColumns)
+                .from(p.table)
+                .where(p.isParkedOf(text("name")), p.availableAt.le(number("time")))
+                .orderBy(p.availableAt, unindexed(p.item))
                 .limit(number("limit")));
         redefine = q.render(q.dsl.update(c.table)
                 .set(c.version, c.version.plus(ONE))
@@ -76,10 +109,20 @@ final class ConsumerStatements {
                 q.dsl.update(l.table).set(l.redriven, ZERO).where(l.redriven.eq(ONE), l.consumer.eq(text("name"))));
     }
 
+    /** Adds to a sum over the rows that are out the same sum over the parked ones, which is usually kept. */
+    private Field<Long> ofAllRows(Field<Long> sum, Field<Long> kept) {
+        return sum.plus(DSL.when(c.isCounted, kept)
+                .otherwise(DSL.field(DSL.select(sum).from(p.table).where(p.isParkedOf(c.name)))));
+    }
+
+    private Field<Long> earliest(Field<Long> time, Condition isParked) {
+        return DSL.least(DSL.coalesce(DSL.min(time), NEVER), SqlBuilder.lowest(p, time, isParked, NEVER));
+    }
+
     private SelectLimitStep<?> statuses(SqlBuilder q, Condition chosen) {
         return q.dsl.select(c.columns)
                 .select(itemCount, redelivered, lowestSequence, nextAvailable, nextExpiry, redriven)
-                .from(c.table.leftJoin(p.table).on(q.keyIs(List.of(p.consumer), List.of(c.name)), p.item.ge(c.lowItem)))
+                .from(c.table.leftJoin(p.table).on(isOut))
                 .where(chosen)
                 .groupBy(c.name)
                 .orderBy(c.name);

@@ -18,13 +18,14 @@ public final class LetterColumns extends BodyTable {
     final Field<String> consumer = text("consumer");
     final Field<Long> redriven = number("redriven");
     final Field<Long> deadAt = number("dead_at");
+    final Field<Long> sequence = number("sequence");
     private final Field<Long> epoch = number("epoch");
     private final Field<Long> attempts = number("attempts");
     private final Field<String> lastError = text("last_error");
 
     /** The columns that a new letter brings. The store fills the others. */
     final List<Field<?>> newColumns = List.of(
-            number("sequence"),
+            sequence,
             id,
             topic,
             number("published_at"),

@@ -4,11 +4,15 @@ import static dev.topiccache.sql.internal.jdbc.SqlBuilder.ONE;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.ZERO;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.number;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.text;
+import static dev.topiccache.sql.internal.jdbc.SqlBuilder.unindexed;
 
 import dev.topiccache.sql.internal.jdbc.Sql;
 import dev.topiccache.sql.internal.jdbc.SqlBuilder;
+import java.util.function.Function;
 import org.jooq.Condition;
 import org.jooq.Field;
+import org.jooq.Query;
+import org.jooq.Select;
 import org.jooq.impl.DSL;
 
 /** The statements of {@link SqlLetters}. */
@@ -19,7 +23,12 @@ final class LetterStatements {
     final LetterColumns l;
     final Field<Integer> letterCount = DSL.count().as("letter_count");
     final Field<Long> lastLetter;
+    final Field<String> reachedTopic = DSL.field(DSL.name("reached"), String.class);
+    final Field<Long> firstLetter = DSL.field(DSL.name("first_letter"), Long.class);
     final Sql list;
+    final Sql listOfTopic;
+    final Sql queueOfTopic;
+    final Sql firstOfEachTopic;
     final Sql find;
     final Sql queues;
     final Sql countQueues;
@@ -27,6 +36,8 @@ final class LetterStatements {
     final Sql redrive;
     final Sql delete;
     final Sql topicsAfter;
+    final Sql ofNames;
+    final Sql ofRange;
 
     LetterStatements(SqlBuilder q) {
         l = new LetterColumns(q);
@@ -41,6 +52,19 @@ final class LetterStatements {
                         .orderBy(l.inQueue)
                         .limit(number("limit")),
                 "letter"));
+        Condition ofTopic = l.topic.eq(text("topic"));
+        listOfTopic = q.render(q.withinBytes(
+                q.dsl.select(l.allColumns)
+                        .from(l.table)
+                        .where(ofTopic, asFilter(dead.and(own).and(l.letter.gt(number("after")))))
+                        .orderBy(unindexed(l.letter))
+                        .limit(number("limit")),
+                "letter"));
+        queueOfTopic = q.render(
+                q.dsl.select(letterCount, DSL.coalesce(DSL.max(l.letter), ZERO).as(lastLetter))
+                        .from(l.table)
+                        .where(ofTopic, asFilter(dead.and(own))));
+        firstOfEachTopic = q.render(firstOfEachTopic());
         find = q.render(q.dsl.select(l.allColumns).from(l.table).where(l.letter.eq(number("id"))));
         queues = q.render(q.dsl.select(l.consumer, letterCount, lastLetter)
                 .from(l.table)
@@ -63,5 +87,43 @@ final class LetterStatements {
                 .where(l.letter.gt(number("after")))
                 .orderBy(l.letter)
                 .limit(DSL.inline(STEP)));
+        ofNames = q.render(q.dsl.select(l.letter, l.topic)
+                .from(l.table)
+                .where(q.in(l.topic, "topics"))
+                .limit(DSL.inline(STEP)));
+        ofRange = q.render(q.dsl.select(l.letter, l.topic)
+                .from(l.table)
+                .where(l.topic.ge(text("from")), l.topic.lt(text("to")))
+                .limit(DSL.inline(STEP)));
+    }
+
+    /** Returns a condition in a form that no index can answer. */
+    private static Condition asFilter(Condition condition) {
+        return DSL.when(condition, ONE).otherwise(ZERO).eq(ONE);
+    }
+
+    /** Hops from topic to topic along the index of each queue's topics, whose columns no other statement names. */
+    private Query firstOfEachTopic() {
+        Field<String> topic = unindexed(l.topic);
+        Condition inQueue = unindexed(l.consumer)
+                .eq(text("consumer"))
+                .and(unindexed(l.redriven).eq(number("redriven")));
+        Function<Condition, Select<?>> nextTopic = after -> DSL.select(topic)
+                .from(l.table)
+                .where(inQueue, after)
+                .orderBy(topic)
+                .limit(ONE);
+        return DSL.query(
+                "with recursive hops({0}) as (select ({1}) union all select ({2}) from hops where {0} is not null)"
+                        + " select {0}, ({3}) as {4} from hops where {0} is not null",
+                reachedTopic,
+                nextTopic.apply(DSL.noCondition()),
+                nextTopic.apply(topic.gt(unindexed(reachedTopic))),
+                DSL.select(l.letter)
+                        .from(l.table)
+                        .where(inQueue, topic.eq(unindexed(reachedTopic)))
+                        .orderBy(l.sequence)
+                        .limit(ONE),
+                firstLetter);
     }
 }

@@ -1,5 +1,9 @@
 package dev.topiccache.sql.internal.consumers;
 
+import static dev.topiccache.sql.internal.jdbc.SqlBuilder.ONE;
+import static dev.topiccache.sql.internal.jdbc.SqlBuilder.ZERO;
+import static dev.topiccache.sql.internal.jdbc.SqlBuilder.unindexed;
+
 import dev.topiccache.spi.ConsumerTable;
 import dev.topiccache.sql.internal.jdbc.Call;
 import dev.topiccache.sql.internal.jdbc.ResultRow;
@@ -7,7 +11,9 @@ import dev.topiccache.sql.internal.jdbc.SqlBuilder;
 import dev.topiccache.sql.internal.jdbc.StoreTable;
 import java.sql.SQLException;
 import java.util.List;
+import org.jooq.Condition;
 import org.jooq.Field;
+import org.jooq.impl.DSL;
 
 /** The table of consumers' unacknowledged items. The stores' migrations say what each column means. */
 public final class PendingColumns extends StoreTable {
@@ -20,16 +26,42 @@ public final class PendingColumns extends StoreTable {
     final Field<String> lastError = text("last_error");
     final Field<Long> firstItem = number("first_item");
     final Field<Long> items = number("items");
+    final Field<Long> parked = number("parked");
     private final Field<byte[]> members = bytes("members");
 
     /** What {@link #row} reads and {@link #bindRows} binds. */
     final List<Field<?>> rowColumns =
-            List.of(item, attempts, availableAt, expiresAt, lease, lastError, firstItem, items, members);
+            List.of(item, attempts, availableAt, expiresAt, lease, lastError, firstItem, items, members, parked);
 
     public final List<Field<?>> allColumns = SqlBuilder.concat(rowColumns, List.of(consumer));
 
     public PendingColumns(SqlBuilder q) {
         super(q, "pending", null);
+    }
+
+    /** Holds for a consumer's rows that are not parked, through the index that has them by {@code item + 0}. */
+    Condition isOutOf(Field<String> name) {
+        return parked.eq(ZERO).and(isOf(name));
+    }
+
+    /** Holds for a consumer's parked rows, through the index that has them by when they are available. */
+    Condition isParkedOf(Field<String> name) {
+        return parked.eq(ONE).and(isOf(name));
+    }
+
+    /** Holds for the same rows, through the index that has them by expiry. */
+    Condition isParkedByExpiryOf(Field<String> name) {
+        return unindexed(parked).eq(ONE).and(isOf(name));
+    }
+
+    /** The primary key cannot answer this. SQLite seeks only if neither side is a plain column. */
+    private Condition isOf(Field<String> name) {
+        return unindexed(consumer).eq(unindexed(name));
+    }
+
+    /** Sums the items of the rows that have been delivered more than once. */
+    Field<Long> sumRedelivered() {
+        return SqlBuilder.sum(DSL.when(attempts.gt(ONE), items));
     }
 
     /** Reads a row, which need not have its consumer. */
@@ -55,6 +87,7 @@ public final class PendingColumns extends StoreTable {
                 .text(lastError, row -> row.first().lastError())
                 .number(firstItem, row -> row.first().item())
                 .number(items, row -> row.items().size())
-                .bytes(members, PendingRow::members);
+                .bytes(members, PendingRow::members)
+                .number(parked, row -> row.isUnleased() ? 1 : 0);
     }
 }

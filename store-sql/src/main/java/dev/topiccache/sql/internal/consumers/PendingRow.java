@@ -64,7 +64,13 @@ public record PendingRow(List<Pending> items) {
 
     /** Tells whether one of some other items lies within this row's range, as it can after a failover. */
     boolean surroundsAny(List<Pending> others) {
-        return others.stream().anyMatch(other -> other.item() > first().item() && other.item() < highestItem());
+        return items.size() > 1
+                && others.stream().anyMatch(other -> other.item() > first().item() && other.item() < highestItem());
+    }
+
+    /** Tells whether nobody holds its items, so that it is parked when it is written. */
+    boolean isUnleased() {
+        return first().lease() == 0;
     }
 
     Pending first() {

@@ -1,12 +1,18 @@
 package dev.topiccache.sql.internal.consumers;
 
 import dev.topiccache.spi.ConsumerTable;
+import dev.topiccache.sql.internal.jdbc.Call;
 import dev.topiccache.sql.internal.jdbc.Database;
+import dev.topiccache.sql.internal.jdbc.Sql;
 import dev.topiccache.sql.internal.jdbc.SqlBuilder;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The consumers of a SQL store. Every change of one starts by locking its row. */
@@ -38,6 +44,12 @@ public final class SqlConsumers implements ConsumerTable {
     }
 
     @Override
+    public List<Status> findAll(List<String> names) {
+        return database.read(
+                session -> session.call(sql.findAll).withTexts("names", names).list(sql::status));
+    }
+
+    @Override
     public List<Status> list(String after, int limit) {
         return database.read(session ->
                 session.call(sql.list).with("after", after).with("limit", limit).list(sql::status));
@@ -59,6 +71,45 @@ public final class SqlConsumers implements ConsumerTable {
     }
 
     @Override
+    public List<Pending> pendingAfter(String name, long afterItem, int limit) {
+        return database.read(session -> {
+            List<Pending> items = new ArrayList<>();
+            session.call(sql.pendingAfter)
+                    .with("name", name)
+                    .with("after", afterItem)
+                    .with("limit", limit)
+                    .forEach(row -> {
+                        sql.p.row(row).items().stream()
+                                .filter(item -> item.item() > afterItem)
+                                .forEach(items::add);
+                        return items.size() < limit;
+                    });
+            return items.stream().limit(limit).toList();
+        });
+    }
+
+    @Override
+    public List<Pending> due(String name, long availableBy, int limit) {
+        return database.read(session -> {
+            // An item that is parked between the two queries is found twice, and the later state counts.
+            Map<Long, Pending> found = new HashMap<>();
+            Function<Sql, Call> query = statement -> session.call(statement)
+                    .with("name", name)
+                    .with("time", availableBy)
+                    .with("limit", limit);
+            Call.Visitor collect = row -> {
+                sql.p.row(row).items().forEach(item -> found.put(item.item(), item));
+                return true;
+            };
+            query.apply(sql.dueOut).forEachThen(collect, query.apply(sql.dueParked), collect);
+            return found.values().stream()
+                    .sorted(Pending.BY_AVAILABILITY)
+                    .limit(limit)
+                    .toList();
+        });
+    }
+
+    @Override
     public Set<Long> apply(Change change) {
         return database.write(Database.Intent.WRITE, session -> changes.apply(session, change));
     }
@@ -74,6 +125,9 @@ public final class SqlConsumers implements ConsumerTable {
                     .update();
             if (found == 1 && progress != null) {
                 session.call(sql.forgetItems).with("name", name).update();
+            }
+            if (found == 1) {
+                changes.recount(session, name);
             }
             return found == 1;
         });

@@ -4,12 +4,18 @@ import static dev.topiccache.sql.internal.consumers.LetterStatements.STEP;
 
 import dev.topiccache.Topics;
 import dev.topiccache.spi.DeadLetterTable;
+import dev.topiccache.spi.TopicPrefixes;
 import dev.topiccache.sql.internal.jdbc.Database;
+import dev.topiccache.sql.internal.jdbc.ResultRow;
+import dev.topiccache.sql.internal.jdbc.Session;
 import dev.topiccache.sql.internal.jdbc.SqlBuilder;
+import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.stream.Collectors;
 
 /** The dead letters of a SQL store. */
 public final class SqlLetters implements DeadLetterTable {
@@ -32,6 +38,36 @@ public final class SqlLetters implements DeadLetterTable {
                 .with("limit", maxRows)
                 .withByteLimit(maxBytes)
                 .page(sql.l::letter, letter -> letter.message().body().length(), maxBytes));
+    }
+
+    @Override
+    public List<Letter> listOfTopic(String consumer, String topic, long afterId, int maxRows, long maxBytes) {
+        return database.read(session -> session.call(sql.listOfTopic)
+                .with("consumer", consumer)
+                .with("topic", topic)
+                .with("after", afterId)
+                .with("limit", maxRows)
+                .withByteLimit(maxBytes)
+                .page(sql.l::letter, letter -> letter.message().body().length(), maxBytes));
+    }
+
+    @Override
+    public QueueRow queueOfTopic(String consumer, String topic) {
+        return database.read(session -> session.call(sql.queueOfTopic)
+                .with("consumer", consumer)
+                .with("topic", topic)
+                .one(row -> new QueueRow(consumer, row.number(sql.letterCount), row.number(sql.lastLetter))));
+    }
+
+    @Override
+    public Map<String, Long> firstOfEachTopic(String consumer, boolean redriven) {
+        return database.read(session -> session
+                .call(sql.firstOfEachTopic)
+                .with("consumer", consumer)
+                .with("redriven", redriven ? 1 : 0)
+                .list(row -> Map.entry(row.text(sql.reachedTopic), row.number(sql.firstLetter)))
+                .stream()
+                .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue)));
     }
 
     @Override
@@ -70,23 +106,66 @@ public final class SqlLetters implements DeadLetterTable {
         });
     }
 
+    /**
+     * Takes letters from the index of topics for as long as most of what that gives is wanted. A pattern's fixed start
+     * can cover many letters that it does not match, and an id cannot say how far among those a step came. So then the
+     * steps go through all letters by id.
+     */
     @Override
     public OptionalLong purge(Topics topics, long afterId) {
         return database.write(Database.Intent.REMOVE, session -> {
-            List<Map.Entry<Long, String>> step = session.call(sql.topicsAfter)
-                    .with("after", afterId)
-                    .list(row -> Map.entry(row.number(sql.l.letter), row.text(sql.l.topic)));
-            long[] ids = step.stream()
-                    .filter(letter -> topics.matches(letter.getValue()))
-                    .mapToLong(Map.Entry::getKey)
-                    .toArray();
-            if (session.call(sql.delete).with("ids", ids).update() < ids.length) {
-                // A redriven one may have failed meanwhile, and be there under an id that this step did not see.
+            if (afterId == 0) {
+                List<Map.Entry<Long, String>> near = near(session, topics);
+                long[] ids = matching(topics, near);
+                boolean allGone = delete(session, ids);
+                if (near.size() < STEP && allGone) {
+                    return OptionalLong.empty();
+                }
+                if (2 * ids.length >= STEP || !allGone) {
+                    return OptionalLong.of(0);
+                }
+            }
+            List<Map.Entry<Long, String>> step =
+                    session.call(sql.topicsAfter).with("after", afterId).list(this::idAndTopic);
+            if (!delete(session, matching(topics, step))) {
                 return OptionalLong.of(afterId);
             }
             return step.size() < STEP
                     ? OptionalLong.empty()
                     : OptionalLong.of(step.get(STEP - 1).getKey());
         });
+    }
+
+    /** Reads letters that have one of the names or a pattern's fixed start: all of them, or at least a step. */
+    private List<Map.Entry<Long, String>> near(Session session, Topics topics) throws SQLException {
+        List<String> prefixes = TopicPrefixes.of(topics);
+        List<String> names = TopicPrefixes.namesOutside(topics, prefixes);
+        List<Map.Entry<Long, String>> found = new ArrayList<>();
+        if (!names.isEmpty()) {
+            found.addAll(session.call(sql.ofNames).withTexts("topics", names).list(this::idAndTopic));
+        }
+        for (int i = 0; i < prefixes.size() && found.size() < STEP; i++) {
+            found.addAll(session.call(sql.ofRange)
+                    .with("from", prefixes.get(i))
+                    .with("to", TopicPrefixes.upperBound(prefixes.get(i)))
+                    .list(this::idAndTopic));
+        }
+        return found;
+    }
+
+    private Map.Entry<Long, String> idAndTopic(ResultRow row) throws SQLException {
+        return Map.entry(row.number(sql.l.letter), row.text(sql.l.topic));
+    }
+
+    private static long[] matching(Topics topics, List<Map.Entry<Long, String>> letters) {
+        return letters.stream()
+                .filter(letter -> topics.matches(letter.getValue()))
+                .mapToLong(Map.Entry::getKey)
+                .toArray();
+    }
+
+    /** Returns false if one was gone. A redriven one may have failed meanwhile, and be there under an unseen id. */
+    private boolean delete(Session session, long[] ids) throws SQLException {
+        return ids.length == 0 || session.call(sql.delete).with("ids", ids).update() == ids.length;
     }
 }
