@@ -65,7 +65,7 @@ final class MemoryTransfer implements Transfer {
                     data.waiting.unsettled.clear();
                 }
                 case CONSUMERS -> data.consuming.consumers.clear();
-                case PENDING -> data.consuming.consumers.values().forEach(consumer -> consumer.items.clear());
+                case PENDING -> data.consuming.consumers.values().forEach(ConsumerRows.StoredConsumer::forgetItems);
                 case LETTERS -> List.copyOf(data.consuming.letters.keySet()).forEach(data.consuming::removeLetter);
                 case MIRRORS -> data.mirrors.clear();
             }
