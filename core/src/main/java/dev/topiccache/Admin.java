@@ -2,6 +2,7 @@ package dev.topiccache;
 
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -75,6 +76,17 @@ public interface Admin {
      * @param retention the new retention
      */
     void setRetention(Retention retention);
+
+    /**
+     * Changes the retention for all nodes in one atomic step, so that changes which nodes make at once are all kept.
+     *
+     * @param change makes the new retention from the stored one. It runs on this thread, and again if another node has
+     *     changed the settings meanwhile. If it throws, nothing is changed
+     * @return the retention that it made
+     */
+    default Retention updateRetention(UnaryOperator<Retention> change) {
+        throw new TopicCacheException("this Admin does not implement updateRetention");
+    }
 
     /**
      * Encrypts every stored row with the key ring's current key, in small steps beside publishing. It also turns a

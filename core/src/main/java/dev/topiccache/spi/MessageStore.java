@@ -27,6 +27,11 @@ public interface MessageStore extends AutoCloseable {
         return Optional.empty();
     }
 
+    /** {@return the steps that compacted topics and other such rules need, if the store has them} */
+    default Optional<Sweeps> sweeps() {
+        return Optional.empty();
+    }
+
     /** {@return the messages that have not entered the log} */
     WaitingTable waiting();
 

@@ -60,6 +60,8 @@ final class Data {
     long forgottenThrough;
     long forgottenTime;
     long trimmed;
+    long trimmedVersion;
+    long trimmedLimits;
 
     private final Clock clock;
 
@@ -100,7 +102,6 @@ final class Data {
 
     void replaceSettings(SettingsTable.Mode mode, Map<String, String> values) {
         settings = new SettingsTable.Settings(settings.storeId(), settings.version() + 1, mode, Map.copyOf(values));
-        trimmed = 0;
     }
 
     /** Adds a message above the head. */

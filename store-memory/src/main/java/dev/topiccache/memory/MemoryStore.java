@@ -12,6 +12,7 @@ import dev.topiccache.spi.MessageStore;
 import dev.topiccache.spi.MirrorTable;
 import dev.topiccache.spi.Removals;
 import dev.topiccache.spi.SettingsTable;
+import dev.topiccache.spi.Sweeps;
 import dev.topiccache.spi.Transfer;
 import dev.topiccache.spi.WaitingTable;
 import java.time.Clock;
@@ -92,6 +93,11 @@ public final class MemoryStore implements MessageStore {
     @Override
     public Removals removals() {
         return upkeep;
+    }
+
+    @Override
+    public Optional<Sweeps> sweeps() {
+        return Optional.of(upkeep);
     }
 
     @Override

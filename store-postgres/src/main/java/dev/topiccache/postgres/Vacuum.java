@@ -36,7 +36,7 @@ final class Vacuum {
         this.command = command;
         this.weigh = "SELECT bytes + 200 * messages || ' ' || pg_table_size('%s') FROM %s"
                 .formatted(schema.qualified("messages").replace("'", "''"), schema.qualified("totals"));
-        this.tables = Stream.of("messages", "topics", "segments", "chunks", "totals")
+        this.tables = Stream.of("messages", "topics", "segments", "chunks", "expiries", "totals")
                 .map(schema::qualified)
                 .collect(Collectors.joining(", "));
     }

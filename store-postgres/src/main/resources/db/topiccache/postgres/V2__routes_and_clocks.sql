@@ -19,6 +19,19 @@ CREATE INDEX topiccache_pending_expiry ON topiccache_pending ((consumer || ''), 
 CREATE INDEX topiccache_letters_topic ON topiccache_letters (topic);
 CREATE INDEX topiccache_letters_order ON topiccache_letters ((consumer || ''), (redriven + 0), (topic || ''), sequence);
 
+-- The messages of each chunk of which only a part has expired, in the order of their expiry. A sweep lists them, up to
+-- listed_through, when it first finds the chunk so. keeps is 1 if some were taken off the list to stay past their expiry.
+CREATE TABLE topiccache_expiries (
+    chunk      bigint NOT NULL,
+    expires_at bigint NOT NULL,
+    sequence   bigint NOT NULL,
+    PRIMARY KEY (chunk, expires_at, sequence)
+);
+ALTER TABLE topiccache_chunks ADD COLUMN listed_through bigint NOT NULL DEFAULT 0;
+ALTER TABLE topiccache_chunks ADD COLUMN keeps bigint NOT NULL DEFAULT 0;
+-- A fingerprint of the limits per topic that the log is trimmed to.
+ALTER TABLE topiccache_totals ADD COLUMN trimmed_limits bigint NOT NULL DEFAULT 0;
+
 -- The version of the last removal that took a message before its expiry. It shows that gap whatever the clock said.
 ALTER TABLE topiccache_topics ADD COLUMN gone_early_version bigint NOT NULL DEFAULT 0;
 

@@ -10,6 +10,7 @@ import dev.topiccache.spi.MessageStore;
 import dev.topiccache.spi.MirrorTable;
 import dev.topiccache.spi.Removals;
 import dev.topiccache.spi.SettingsTable;
+import dev.topiccache.spi.Sweeps;
 import dev.topiccache.spi.Transfer;
 import dev.topiccache.spi.WaitingTable;
 import dev.topiccache.sql.internal.catalog.SqlCatalog;
@@ -33,7 +34,7 @@ import java.util.Optional;
 public abstract class SqlStore implements MessageStore {
     private final LogReader log;
     private final Catalog catalog;
-    private final Removals removals;
+    private final SqlRemovals removals;
     private final SqlWaiting waiting;
     private final Erasure erasure;
     private final SqlSettings settings;
@@ -80,6 +81,11 @@ public abstract class SqlStore implements MessageStore {
     @Override
     public Removals removals() {
         return removals;
+    }
+
+    @Override
+    public Optional<Sweeps> sweeps() {
+        return Optional.of(removals);
     }
 
     @Override

@@ -5,11 +5,13 @@ import dev.topiccache.spi.MessageStore;
 import dev.topiccache.spi.StoreException;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
+import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.Proxy;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
@@ -35,9 +37,7 @@ public final class FaultInjector {
 
     private static final Set<String> NAMES = Stream.concat(
                     Stream.of(MessageStore.class),
-                    Arrays.stream(MessageStore.class.getMethods())
-                            .map(Method::getReturnType)
-                            .filter(Class::isInterface))
+                    Arrays.stream(MessageStore.class.getMethods()).flatMap(method -> roleOf(method).stream()))
             .flatMap(role -> Arrays.stream(role.getMethods()).map(method -> nameOf(role, method)))
             .collect(Collectors.toUnmodifiableSet());
 
@@ -179,6 +179,17 @@ public final class FaultInjector {
         return step;
     }
 
+    /** Returns the role that a method of the store gives, always or as an {@code Optional}. */
+    private static Optional<Class<?>> roleOf(Method method) {
+        Class<?> type = method.getGenericReturnType() instanceof ParameterizedType optional
+                        && optional.getActualTypeArguments()[0] instanceof Class<?> role
+                ? role
+                : method.getReturnType();
+        return type.isInterface() && !LOCAL_CALLS.contains(nameOf(MessageStore.class, method))
+                ? Optional.of(type)
+                : Optional.empty();
+    }
+
     private static String nameOf(Class<?> role, Method method) {
         return role.getSimpleName() + "." + method.getName();
     }
@@ -192,8 +203,12 @@ public final class FaultInjector {
         return Proxy.newProxyInstance(role.getClassLoader(), new Class<?>[] {role}, (self, method, arguments) -> {
             String name = nameOf(role, method);
             Callable<@Nullable Object> step = () -> invoke(method, target, arguments);
-            if (role == MessageStore.class && method.getReturnType().isInterface()) {
-                return proxy(method.getReturnType(), Objects.requireNonNull(step.call()));
+            Class<?> offered = role == MessageStore.class ? roleOf(method).orElse(null) : null;
+            if (offered != null) {
+                Object real = Objects.requireNonNull(step.call());
+                return real instanceof Optional<?> optional
+                        ? optional.map(present -> proxy(offered, present))
+                        : proxy(offered, real);
             }
             if (method.getDeclaringClass() == Object.class || LOCAL_CALLS.contains(name)) {
                 noteLocalCall(name);

@@ -192,6 +192,27 @@ public abstract class StoreContract {
     }
 
     @Nested
+    class Compaction extends CompactionContract {
+        Compaction() {
+            super(StoreContract.this::newStorage);
+        }
+    }
+
+    @Nested
+    class RetentionChanges extends RetentionChangesContract {
+        RetentionChanges() {
+            super(StoreContract.this::newStorage);
+        }
+    }
+
+    @Nested
+    class Trimming extends TrimmingContract {
+        Trimming() {
+            super(StoreContract.this::newStorage);
+        }
+    }
+
+    @Nested
     class Sweeping extends SweepingContract {
         Sweeping() {
             super(StoreContract.this::newStorage);

@@ -11,10 +11,10 @@ import dev.topiccache.TopicInfo;
 import dev.topiccache.Topics;
 import dev.topiccache.internal.read.Folding;
 import dev.topiccache.internal.retention.AdminDeletes;
+import dev.topiccache.internal.retention.RetentionChanges;
 import dev.topiccache.internal.retention.TopicErasure;
 import dev.topiccache.internal.run.Retrier;
 import dev.topiccache.internal.settings.EncryptionSettings;
-import dev.topiccache.internal.settings.RetentionSettings;
 import dev.topiccache.internal.text.Checks;
 import dev.topiccache.internal.text.MessageIds;
 import dev.topiccache.internal.text.PageTokens;
@@ -25,6 +25,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** The operator's calls, each checked and handed to the part that does it. */
@@ -39,7 +40,7 @@ final class Administration implements Admin {
         this.node = node;
         this.catalog = node.store.catalog();
         this.retrier = node.retrier;
-        this.deletes = new AdminDeletes(node.store, node.log, node.retrier, node.meters, node::removed);
+        this.deletes = new AdminDeletes(node.store, node.log, node.rules, node.retrier, node.meters, node::removed);
         this.health = new HealthCheck(node);
     }
 
@@ -105,7 +106,12 @@ final class Administration implements Admin {
     @Override
     public void setRetention(Retention retention) {
         Checks.present(retention, "retention");
-        retrier.run(() -> node.settings.update(values -> RetentionSettings.write(retention, values)));
+        retrier.run(() -> node.settings.update(values -> RetentionChanges.write(node.store, retention, values)));
+    }
+
+    @Override
+    public Retention updateRetention(UnaryOperator<Retention> change) {
+        return RetentionChanges.update(node.store, node.settings, retrier, change);
     }
 
     @Override

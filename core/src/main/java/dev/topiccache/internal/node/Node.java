@@ -17,6 +17,7 @@ import dev.topiccache.internal.read.StoredLog;
 import dev.topiccache.internal.retention.Capacity;
 import dev.topiccache.internal.retention.RetentionJob;
 import dev.topiccache.internal.retention.Sweeper;
+import dev.topiccache.internal.retention.TopicRules;
 import dev.topiccache.internal.run.BackgroundLoop;
 import dev.topiccache.internal.run.HeadSignals;
 import dev.topiccache.internal.run.Meters;
@@ -60,6 +61,7 @@ public final class Node {
     final Retrier retrier;
     final SharedSettings settings;
     final StoredLog log;
+    final TopicRules rules;
     final Tail tail;
     final NodeOptions options;
     final CursorFactory cursors;
@@ -108,8 +110,9 @@ public final class Node {
         tail = new Tail(log, signals, options);
         subscriptions = new Subscriptions(cursors, tail, retrier, options, meters);
 
-        capacity = new Capacity(store, meters);
-        Sweeper sweeper = new Sweeper(store, log, settings, capacity, meters, this::removed);
+        rules = new TopicRules(store, log, settings, meters);
+        capacity = new Capacity(store, log, rules, meters);
+        Sweeper sweeper = new Sweeper(store, log, settings, capacity, rules, this::removed);
         retention = new RetentionJob(sweeper, store.catalog(), log, options.maintenanceInterval);
         AppendPipeline pipeline =
                 new AppendPipeline(store.appender(), log, settings, capacity, signals, this::committed);

@@ -20,13 +20,16 @@ public final class AdminDeletes {
 
     private final MessageStore store;
     private final StoredLog log;
+    private final TopicRules rules;
     private final Retrier retrier;
     private final Meters meters;
     private final Runnable onRemoval;
 
-    public AdminDeletes(MessageStore store, StoredLog log, Retrier retrier, Meters meters, Runnable onRemoval) {
+    public AdminDeletes(
+            MessageStore store, StoredLog log, TopicRules rules, Retrier retrier, Meters meters, Runnable onRemoval) {
         this.store = store;
         this.log = log;
+        this.rules = rules;
         this.retrier = retrier;
         this.meters = meters;
         this.onRemoval = onRemoval;
@@ -39,6 +42,8 @@ public final class AdminDeletes {
             return false;
         }
         retrier.run(() -> Folding.totals(store.catalog()));
+        // Otherwise an older value of a compacted topic would show again.
+        retrier.run(() -> rules.removeReplacedBy(row.get().topic(), row.get().sequence()));
         return remove(new long[] {row.get().sequence()}, true) > 0;
     }
 

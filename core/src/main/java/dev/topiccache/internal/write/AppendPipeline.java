@@ -80,7 +80,7 @@ public final class AppendPipeline {
             }
             // An earlier attempt may have stored this batch and filled the store. Its retry must not be refused.
             if (doubtAfter == Appender.NO_DOUBT) {
-                admit(policy, bytes);
+                admit(policy, messages, bytes);
             }
             long window = Micros.of(policy.retention().idempotencyWindow());
             Appender.Appended appended =
@@ -99,9 +99,9 @@ public final class AppendPipeline {
         });
     }
 
-    private void admit(Policy policy, long bytes) {
+    private void admit(Policy policy, List<Appender.NewMessage> messages, long bytes) {
         try {
-            capacity.admit(policy, bytes);
+            capacity.admit(policy, messages, bytes);
         } catch (StoreException e) {
             if (e.kind() == StoreException.Kind.IN_DOUBT) {
                 // What is in doubt is a step that makes room. No message was sent, so the caller may simply retry.

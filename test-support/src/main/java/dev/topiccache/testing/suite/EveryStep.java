@@ -83,6 +83,7 @@ final class EveryStep {
         all.consumers(store.consumers());
         all.removals(store.removals());
         all.erasure(store.erasure().orElseThrow());
+        all.steps.addAll(SweepSteps.of(store, host));
         all.transfer(store.transfer());
         return all.steps;
     }

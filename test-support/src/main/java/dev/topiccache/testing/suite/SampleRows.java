@@ -43,6 +43,10 @@ public final class SampleRows {
             """
             INSERT INTO topiccache_chunks (chunk, next_expiry)
             SELECT sequence >> 10, min(expires_at) FROM topiccache_messages GROUP BY 1""",
+            """
+            INSERT INTO topiccache_expiries (chunk, expires_at, sequence)
+            SELECT (:dense + i) >> 10, :future, :dense + i FROM n""",
+            "UPDATE topiccache_chunks SET listed_through = chunk * 1024 + 1023 WHERE chunk >= :dense >> 10",
             "INSERT INTO topiccache_epochs (first_sequence, id) SELECT i, -v FROM n",
             """
             INSERT INTO topiccache_keys (topic, idempotency_key, id, sequence, published_at, lapses_at)

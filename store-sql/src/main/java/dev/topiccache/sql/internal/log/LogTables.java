@@ -138,6 +138,7 @@ public final class LogTables {
         public final Field<String> foldingAfter = text("folding_after");
         public final Field<Long> trimmed = number("trimmed");
         public final Field<Long> trimmedVersion = number("trimmed_version");
+        public final Field<Long> trimmedLimits = number("trimmed_limits");
         public final Field<Long> published = number("published");
         public final Field<Long> messages = number("messages");
         public final Field<Long> bytes = number("bytes");
@@ -218,9 +219,21 @@ public final class LogTables {
     public static final class Chunks extends StoreTable {
         public final Field<Long> chunk = number("chunk");
         public final Field<Long> nextExpiry = number("next_expiry");
+        public final Field<Long> listedThrough = number("listed_through");
+        public final Field<Long> keeps = number("keeps");
 
         public Chunks(SqlBuilder queries) {
             super(queries, "chunks", null);
+        }
+    }
+
+    public static final class Expiries extends StoreTable {
+        public final Field<Long> chunk = number("chunk");
+        public final Field<Long> expiresAt = number("expires_at");
+        public final Field<Long> sequence = number("sequence");
+
+        public Expiries(SqlBuilder queries) {
+            super(queries, "expiries", null);
         }
     }
 
