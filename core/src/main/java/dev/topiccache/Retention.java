@@ -18,7 +18,7 @@ public final class Retention {
 
     /** What a store does at its byte limit. */
     public enum WhenFull {
-        /** Removes the oldest messages, whatever their topic. */
+        /** Removes the oldest messages, whatever their topic. The values of compacted topics go last. */
         DROP_OLDEST,
         /**
          * Fails publishes as {@code NOT_STORED}. Scheduled, outbox and mirrored messages wait for room. A scheduled or
@@ -88,6 +88,37 @@ public final class Retention {
         List<RetentionRule> changed = new ArrayList<>(rules);
         changed.add(rule);
         return new Retention(defaultAge, changed, maxBytes, whenFull, idempotencyWindow);
+    }
+
+    /**
+     * Puts a rule in the place of the one with the same pattern. If there is none, it adds the rule after the others.
+     *
+     * @param rule the rule
+     * @return the changed retention
+     * @throws IllegalArgumentException as {@link #withRule} does
+     */
+    public Retention withRuleReplaced(RetentionRule rule) {
+        String pattern = Checks.present(rule, "rule").pattern();
+        List<RetentionRule> changed = rules.stream()
+                .map(present -> present.pattern().equals(pattern) ? rule : present)
+                .toList();
+        return changed.contains(rule)
+                ? new Retention(defaultAge, changed, maxBytes, whenFull, idempotencyWindow)
+                : withRule(rule);
+    }
+
+    /**
+     * Removes the rule with a pattern, if there is one.
+     *
+     * @param pattern the rule's pattern, as it was written
+     * @return the changed retention
+     * @throws IllegalArgumentException if the pattern is bad
+     */
+    public Retention withoutRule(String pattern) {
+        Checks.pattern(pattern);
+        List<RetentionRule> others =
+                rules.stream().filter(rule -> !rule.pattern().equals(pattern)).toList();
+        return new Retention(defaultAge, others, maxBytes, whenFull, idempotencyWindow);
     }
 
     /**

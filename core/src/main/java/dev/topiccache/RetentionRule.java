@@ -15,13 +15,26 @@ public final class RetentionRule {
     private static final PatternWarnings WARNINGS = new PatternWarnings(
             warning -> LoggerFactory.getLogger(RetentionRule.class).warn(warning));
 
+    /** What ends a message's stay, beside its age and the limits. */
+    private enum Kind {
+        PLAIN,
+        COMPACTED
+    }
+
     private final String pattern;
+    private final Kind kind;
     private final @Nullable Duration maxAge;
     private final long maxMessages;
     private final long maxBytes;
 
-    private RetentionRule(String pattern, @Nullable Duration maxAge, long maxMessages, long maxBytes) {
+    private RetentionRule(String pattern, Kind kind, @Nullable Duration maxAge, long maxMessages, long maxBytes) {
+        if (kind == Kind.COMPACTED && (maxMessages > 1 || maxBytes != NO_LIMIT)) {
+            throw new IllegalArgumentException("the rule for \"" + pattern + "\" is compacted, so each topic keeps one"
+                    + " message of any size. That contradicts "
+                    + (maxMessages > 1 ? "maxMessages=" + maxMessages : "maxBytes=" + maxBytes));
+        }
         this.pattern = pattern;
+        this.kind = kind;
         this.maxAge = maxAge;
         this.maxMessages = maxMessages;
         this.maxBytes = maxBytes;
@@ -36,7 +49,19 @@ public final class RetentionRule {
      * @throws IllegalArgumentException if the pattern is bad
      */
     public static RetentionRule matching(String pattern) {
-        return new RetentionRule(WARNINGS.checked(pattern), null, NO_LIMIT, NO_LIMIT);
+        return new RetentionRule(WARNINGS.checked(pattern), Kind.PLAIN, null, NO_LIMIT, NO_LIMIT);
+    }
+
+    /**
+     * Makes each topic keep only its newest message, as the value of a key. A message that was replaced is no gap, and
+     * does not show again when the newest one expires or is retracted. The default age does not apply: a value lives for
+     * 100 years, unless this rule has an age or its draft a TTL.
+     *
+     * @return the changed rule
+     * @throws IllegalArgumentException if the rule limits bytes, or allows more than one message
+     */
+    public RetentionRule compacted() {
+        return new RetentionRule(pattern, Kind.COMPACTED, maxAge, maxMessages, maxBytes);
     }
 
     /**
@@ -47,7 +72,7 @@ public final class RetentionRule {
      * @throws IllegalArgumentException if it is out of range
      */
     public RetentionRule withMaxAge(Duration age) {
-        return new RetentionRule(pattern, Checks.positive(age, "maxAge"), maxMessages, maxBytes);
+        return new RetentionRule(pattern, kind, Checks.positive(age, "maxAge"), maxMessages, maxBytes);
     }
 
     /**
@@ -55,10 +80,10 @@ public final class RetentionRule {
      *
      * @param messages at least 1, which keeps only the newest
      * @return the changed rule
-     * @throws IllegalArgumentException if it is not positive
+     * @throws IllegalArgumentException if it is not positive, or is above 1 for a compacted rule
      */
     public RetentionRule withMaxMessages(long messages) {
-        return new RetentionRule(pattern, maxAge, Checks.positive(messages, "maxMessages"), maxBytes);
+        return new RetentionRule(pattern, kind, maxAge, Checks.positive(messages, "maxMessages"), maxBytes);
     }
 
     /**
@@ -66,15 +91,20 @@ public final class RetentionRule {
      *
      * @param bytes at least 1
      * @return the changed rule
-     * @throws IllegalArgumentException if it is not positive
+     * @throws IllegalArgumentException if it is not positive, or the rule is compacted
      */
     public RetentionRule withMaxBytes(long bytes) {
-        return new RetentionRule(pattern, maxAge, maxMessages, Checks.positive(bytes, "maxBytes"));
+        return new RetentionRule(pattern, kind, maxAge, maxMessages, Checks.positive(bytes, "maxBytes"));
     }
 
     /** {@return the pattern} */
     public String pattern() {
         return pattern;
+    }
+
+    /** {@return whether each topic keeps only its newest message, as {@link #compacted()} says} */
+    public boolean isCompacted() {
+        return kind == Kind.COMPACTED;
     }
 
     /** {@return the age, if the rule sets one} */
@@ -96,6 +126,7 @@ public final class RetentionRule {
     public boolean equals(@Nullable Object other) {
         return other instanceof RetentionRule that
                 && pattern.equals(that.pattern)
+                && kind == that.kind
                 && Objects.equals(maxAge, that.maxAge)
                 && maxMessages == that.maxMessages
                 && maxBytes == that.maxBytes;
@@ -103,12 +134,13 @@ public final class RetentionRule {
 
     @Override
     public int hashCode() {
-        return Objects.hash(pattern, maxAge, maxMessages, maxBytes);
+        return Objects.hash(pattern, kind, maxAge, maxMessages, maxBytes);
     }
 
     @Override
     public String toString() {
         return "RetentionRule[" + pattern
+                + (isCompacted() ? ", compacted" : "")
                 + (maxAge == null ? "" : ", maxAge=" + maxAge)
                 + (maxMessages == NO_LIMIT ? "" : ", maxMessages=" + maxMessages)
                 + (maxBytes == NO_LIMIT ? "" : ", maxBytes=" + maxBytes) + "]";

@@ -68,6 +68,31 @@ class RetentionTest {
     }
 
     @Test
+    void refusesACompactedRuleWithALimitThatContradictsItInEitherOrder() {
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> rule.compacted().withMaxMessages(2))
+                .withMessageContainingAll("a.*", "compacted", "maxMessages=2");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> rule.withMaxBytes(9).compacted())
+                .withMessageContainingAll("compacted", "maxBytes=9");
+        assertThat(rule.withMaxMessages(1).compacted().isCompacted()).isTrue();
+        assertThat(rule.compacted()).isNotEqualTo(rule);
+    }
+
+    @Test
+    void replacesARuleInItsPlaceAndRemovesOneByItsPattern() {
+        RetentionRule wide = RetentionRule.matching(">");
+        Retention both = defaults.withRuleReplaced(rule).withRuleReplaced(wide);
+
+        assertThat(both.withRuleReplaced(rule.compacted()).rules()).containsExactly(rule.compacted(), wide);
+        assertThat(both.withoutRule("a.*").rules()).containsExactly(wide);
+        assertThat(both.withoutRule("a.b")).isEqualTo(both);
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> both.withRuleReplaced(RetentionRule.matching("b")))
+                .withMessageContaining("never apply");
+    }
+
+    @Test
     void refusesATopicLimitAboveTheStoresInEitherOrder() {
         RetentionRule large = rule.withMaxBytes(11);
         assertThatIllegalArgumentException()

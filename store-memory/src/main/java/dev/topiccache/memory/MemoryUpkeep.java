@@ -5,6 +5,7 @@ import dev.topiccache.spi.LogReader;
 import dev.topiccache.spi.Removals;
 import dev.topiccache.spi.StoreException;
 import dev.topiccache.spi.StoredWatermark;
+import dev.topiccache.spi.Sweeps;
 import dev.topiccache.spi.TopicPrefixes;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -14,10 +15,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** A memory store's counts and removals. Messages are counted as they are appended, so nothing is left to fold. */
-final class MemoryUpkeep implements Catalog, Removals {
+final class MemoryUpkeep implements Catalog, Removals, Sweeps {
     private static final int ROWS_PER_STEP = 2000;
 
     private final Access access;
@@ -31,7 +33,7 @@ final class MemoryUpkeep implements Catalog, Removals {
         return access.read(data -> new Totals(
                 data.state(),
                 data.head,
-                data.trimmed,
+                data.trimmedVersion == data.settings.version() ? data.trimmed : 0,
                 data.published,
                 data.log.size(),
                 data.bytes,
@@ -108,7 +110,8 @@ final class MemoryUpkeep implements Catalog, Removals {
     public void markTrimmed(long sequence, long settingsVersion) {
         access.write(data -> {
             if (data.settings.version() == settingsVersion) {
-                data.trimmed = Math.max(data.trimmed, sequence);
+                data.trimmed = Math.max(data.trimmedVersion == settingsVersion ? data.trimmed : 0, sequence);
+                data.trimmedVersion = settingsVersion;
             }
             return true;
         });
@@ -120,28 +123,76 @@ final class MemoryUpkeep implements Catalog, Removals {
             if (ifVersion != ANY_VERSION && ifVersion != data.removals) {
                 throw StoreException.stale();
             }
-            return remove(
-                    data,
-                    Arrays.stream(sequences)
-                            .mapToObj(data.log::get)
-                            .filter(Objects::nonNull)
-                            .toList(),
-                    retraction);
+            return remove(data, stored(data, sequences), retraction);
         });
     }
 
     @Override
+    public int remove(long settingsVersion, long[] sequences, boolean leavesGap) {
+        return at(settingsVersion, data -> remove(data, stored(data, sequences), !leavesGap));
+    }
+
+    @Override
     public int removeExpired() {
-        return access.remove(data -> {
-            long now = data.now();
-            return remove(
-                    data,
-                    data.byExpiry.stream()
-                            .takeWhile(stored -> stored.summary().expiresAt() <= now)
-                            .limit(ROWS_PER_STEP)
-                            .toList(),
-                    false);
+        return access.remove(data -> remove(data, expired(data), false));
+    }
+
+    @Override
+    public int removeExpired(long settingsVersion) {
+        return at(settingsVersion, data -> remove(data, expired(data), false));
+    }
+
+    @Override
+    public List<LogReader.Key> expired(long settingsVersion) {
+        return at(
+                settingsVersion,
+                data -> expired(data).stream().map(Data.StoredMessage::summary).toList());
+    }
+
+    @Override
+    public void keep(long settingsVersion, List<LogReader.Key> messages) {
+        long[] sequences = messages.stream().mapToLong(LogReader.Key::sequence).toArray();
+        at(settingsVersion, data -> {
+            stored(data, sequences).forEach(data.byExpiry::remove);
+            return true;
         });
+    }
+
+    @Override
+    public void releaseKept(long settingsVersion) {
+        at(settingsVersion, data -> data.byExpiry.size() < data.log.size() && data.byExpiry.addAll(data.log.values()));
+    }
+
+    @Override
+    public void carryTrimmedOver(long settingsVersion, long limits) {
+        at(settingsVersion, data -> {
+            data.trimmed = data.trimmedVersion == settingsVersion || data.trimmedLimits == limits ? data.trimmed : 0;
+            data.trimmedVersion = settingsVersion;
+            data.trimmedLimits = limits;
+            return true;
+        });
+    }
+
+    private <T> T at(long settingsVersion, Function<Data, T> step) {
+        return access.remove(data -> {
+            data.checkVersion(settingsVersion);
+            return step.apply(data);
+        });
+    }
+
+    private static List<Data.StoredMessage> stored(Data data, long[] sequences) {
+        return Arrays.stream(sequences)
+                .mapToObj(data.log::get)
+                .filter(Objects::nonNull)
+                .toList();
+    }
+
+    private static List<Data.StoredMessage> expired(Data data) {
+        long now = data.now();
+        return data.byExpiry.stream()
+                .takeWhile(stored -> stored.summary().expiresAt() <= now)
+                .limit(ROWS_PER_STEP)
+                .toList();
     }
 
     private static int remove(Data data, List<Data.StoredMessage> messages, boolean retraction) {

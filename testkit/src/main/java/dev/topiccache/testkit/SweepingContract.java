@@ -39,6 +39,7 @@ abstract class SweepingContract extends Concern {
         publish(other, "t", "1", "2", "3");
         clock.advance(MINUTE);
         faults.always("Removals.removeExpired", step -> 0);
+        faults.always("Sweeps.removeExpired", step -> 0);
 
         nodes().open(faults::wrap, options -> options);
 
@@ -92,6 +93,7 @@ abstract class SweepingContract extends Concern {
             return removed;
         };
         faults.always("Removals.removeExpired", publishing);
+        faults.always("Sweeps.removeExpired", publishing);
         faults.always("Removals.remove", publishing);
 
         cache.admin().runDueWork();

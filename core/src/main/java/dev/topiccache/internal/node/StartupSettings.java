@@ -3,11 +3,11 @@ package dev.topiccache.internal.node;
 import dev.topiccache.KeyRing;
 import dev.topiccache.Retention;
 import dev.topiccache.internal.body.Encryptor;
+import dev.topiccache.internal.retention.RetentionChanges;
 import dev.topiccache.internal.run.Deadline;
 import dev.topiccache.internal.run.NodeOptions;
 import dev.topiccache.internal.run.SizeLimit;
 import dev.topiccache.internal.settings.EncryptionSettings;
-import dev.topiccache.internal.settings.RetentionSettings;
 import dev.topiccache.internal.settings.SharedSettings;
 import dev.topiccache.internal.text.Checks;
 import dev.topiccache.spi.MessageStore;
@@ -46,7 +46,7 @@ final class StartupSettings {
         String encryptionKeyId = ring == null ? null : Checks.name(ring.currentKeyId(), "key id");
         settings.update(values -> {
             if (retention != null && !retention.equals(settings.policy().retention())) {
-                RetentionSettings.write(retention, values);
+                RetentionChanges.write(store, retention, values);
             }
             // An encryption key that the store has seen does not become current again. Otherwise a node with an old key
             // ring would undo a rotation by restarting.

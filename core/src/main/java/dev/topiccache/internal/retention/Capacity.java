@@ -3,40 +3,52 @@ package dev.topiccache.internal.retention;
 import dev.topiccache.Retention;
 import dev.topiccache.Topics;
 import dev.topiccache.internal.read.Folding;
+import dev.topiccache.internal.read.StoredLog;
 import dev.topiccache.internal.run.Deadline;
 import dev.topiccache.internal.run.Meters;
 import dev.topiccache.internal.settings.Policy;
+import dev.topiccache.spi.Appender;
 import dev.topiccache.spi.Catalog;
 import dev.topiccache.spi.LogReader;
 import dev.topiccache.spi.MessageStore;
 import dev.topiccache.spi.StoreException;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.OptionalLong;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.stream.LongStream;
 
 /**
  * Keeps the log near its byte limit. The store's totals lag behind appends, so each node estimates: it adds what it has
  * written since it last measured them, and measures again after writing an eighth of the limit. A writer that outruns
  * the sweeper drops the oldest messages itself.
+ *
+ * <p>Values that were replaced take no room from anything: they are removed before a message is dropped or refused.
  */
 public final class Capacity {
-    private static final int STEP_MESSAGES = 4000;
+    // A writer takes no more steps than this to clear what the sweep has left.
+    private static final int MAX_CLEARING_STEPS = 16;
     private static final int MEASUREMENTS_PER_LIMIT = 8;
     private static final Duration FULL_FOR = Duration.ofMillis(50);
 
     private final MessageStore store;
+    private final StoredLog log;
+    private final TopicRules rules;
     private final Meters meters;
     private final AtomicLong written = new AtomicLong();
     private volatile Measurement last = new Measurement(0, 0, -1, Deadline.after(Duration.ZERO));
+    private volatile boolean wroteSinceClearing;
+    private volatile Spared spared = new Spared(-1, 0);
 
-    public Capacity(MessageStore store, Meters meters) {
+    public Capacity(MessageStore store, StoredLog log, TopicRules rules, Meters meters) {
         this.store = store;
+        this.log = log;
+        this.rules = rules;
         this.meters = meters;
     }
 
     /** Makes room for a batch, or refuses it. */
-    public void admit(Policy policy, long bytes) {
+    public void admit(Policy policy, List<Appender.NewMessage> batch, long bytes) {
         OptionalLong maxBytes = policy.retention().maxBytes();
         if (maxBytes.isEmpty()) {
             return;
@@ -55,16 +67,50 @@ public final class Capacity {
             return;
         }
         if (outdated || (estimate() + bytes > limit && measured.trustedUntil.passed())) {
-            long before = written.get();
-            record(policy, Folding.totals(store.catalog()), before);
+            measure(policy, limit - bytes);
         }
-        if (estimate() + bytes > limit) {
+        if (estimate() + bytes > limit && !(policy.compacts() && fitsInPlace(policy, batch, limit))) {
             throw new StoreException(
                     StoreException.Kind.REFUSED,
                     "the store is full: it holds about " + estimate() + " of its " + limit + " bytes, has no room for "
                             + bytes + " more, and its retention refuses new messages",
                     new Full());
         }
+    }
+
+    /** Tells whether a batch fits once the values that it replaces, and those replaced before, are gone. */
+    private boolean fitsInPlace(Policy policy, List<Appender.NewMessage> batch, long limit) {
+        long growth = Growth.of(batch, policy, log, store.catalog());
+        if (growth <= 0) {
+            return true;
+        }
+        if (estimate() + growth > limit && wroteSinceClearing) {
+            wroteSinceClearing = false;
+            measure(policy, limit - growth);
+        }
+        return estimate() + growth <= limit;
+    }
+
+    private void measure(Policy policy, long wantedBytes) {
+        long before = written.get();
+        record(policy, cleared(policy, wantedBytes), before);
+    }
+
+    /** Returns the totals. If they are above some bytes, it first removes what no rule keeps any longer. */
+    private Catalog.Totals cleared(Policy policy, long wantedBytes) {
+        Catalog.Totals totals = Folding.totals(store.catalog());
+        long through = totals.folded();
+        for (int steps = 0;
+                steps < MAX_CLEARING_STEPS
+                        && totals.bytes() > wantedBytes
+                        && policy.compacts()
+                        && !policy.removalsPaused()
+                        && totals.state().settingsVersion() == policy.version()
+                        && rules.trim(policy, totals, through);
+                steps++) {
+            totals = store.catalog().totals();
+        }
+        return totals;
     }
 
     /** Tells a refusal for want of room from one by the database, which waiting does not end. */
@@ -74,6 +120,7 @@ public final class Capacity {
 
     public void wrote(long bytes) {
         written.addAndGet(bytes);
+        wroteSinceClearing = true;
     }
 
     /** Notes that messages were removed, so that the store is measured again before a batch is refused. */
@@ -86,8 +133,9 @@ public final class Capacity {
     /** Takes one step towards the limit, and returns the bytes that it set out to drop: 0 if there were none. */
     long dropOldest(Policy policy) {
         long before = written.get();
-        Catalog.Totals totals = Folding.totals(store.catalog());
-        long excess = totals.bytes() - policy.retention().maxBytes().orElse(Long.MAX_VALUE);
+        long limit = policy.retention().maxBytes().orElse(Long.MAX_VALUE);
+        Catalog.Totals totals = cleared(policy, limit);
+        long excess = totals.bytes() - limit;
         if (excess <= 0
                 || totals.messages() <= 1
                 || policy.retention().whenFull() != Retention.WhenFull.DROP_OLDEST
@@ -98,22 +146,54 @@ public final class Capacity {
         if (totals.state().settingsVersion() != policy.version()) {
             return 0;
         }
-        int rows = (int) Math.min(STEP_MESSAGES, totals.messages() - 1);
-        LongStream.Builder oldest = LongStream.builder();
+        List<LogReader.Key> oldest = new ArrayList<>();
         long bytes = 0;
-        for (LogReader.Key summary : store.log()
-                .keys(new LogReader.Scan(Topics.all(), 0, totals.folded(), false, rows, Long.MAX_VALUE))
-                .items()) {
+        for (LogReader.Key summary : candidates(policy, totals)) {
             if (bytes < excess && bytes < RemovalSteps.MAX_BYTES) {
-                oldest.add(summary.sequence());
+                oldest.add(summary);
                 bytes += summary.size();
             }
         }
-        if (RemovalSteps.removeIfUnchanged(store, meters, oldest.build().toArray(), totals) && bytes >= excess) {
+        long[] sequences = oldest.stream().mapToLong(LogReader.Key::sequence).toArray();
+        if (sequences.length > 0
+                && RemovalSteps.removeIfUnchanged(store, meters, sequences, totals)
+                && bytes >= excess) {
             last = new Measurement(totals.bytes() - bytes, before, policy.version(), Deadline.after(FULL_FOR));
             return 0;
         }
         return Math.max(1, bytes);
+    }
+
+    /**
+     * Returns some messages that may be dropped, oldest first, or none if it must look further. The newest message is
+     * never among them, and the values of compacted topics only when nothing else is left.
+     */
+    private List<LogReader.Key> candidates(Policy policy, Catalog.Totals totals) {
+        long end = totals.folded() - 1;
+        Spared known = spared;
+        long after = known.settingsVersion == policy.version() && known.through <= end ? known.through : 0;
+        if (policy.compacts() && after < end) {
+            LogReader.Slice<LogReader.Key> page = summaries(after, end, RemovalSteps.MAX_MESSAGES);
+            List<LogReader.Key> others = page.items().stream()
+                    .filter(summary -> !policy.isCompacted(summary.topic()))
+                    .toList();
+            spared = new Spared(
+                    policy.version(),
+                    others.isEmpty() ? page.reached() : others.get(0).sequence() - 1);
+            if (!others.isEmpty() || page.reached() < end) {
+                return others;
+            }
+        }
+        if (policy.compacts() && totals.trimmed() < totals.folded()) {
+            // What is over the limit may only be values that were replaced.
+            return List.of();
+        }
+        return summaries(0, totals.folded(), (int) Math.min(RemovalSteps.MAX_MESSAGES, totals.messages() - 1))
+                .items();
+    }
+
+    private LogReader.Slice<LogReader.Key> summaries(long after, long through, int rows) {
+        return store.log().keys(new LogReader.Scan(Topics.all(), after, through, false, rows, Long.MAX_VALUE));
     }
 
     private void record(Policy policy, Catalog.Totals totals, long writtenBefore) {
@@ -132,6 +212,9 @@ public final class Capacity {
             super("the store's byte limit is reached", null, false, false);
         }
     }
+
+    /** Says that the log holds only messages that go last, up to a sequence. */
+    private record Spared(long settingsVersion, long through) {}
 
     private record Measurement(long stored, long written, long settingsVersion, Deadline trustedUntil) {}
 }

@@ -3,13 +3,13 @@ package dev.topiccache.internal.retention;
 import dev.topiccache.internal.read.Folding;
 import dev.topiccache.internal.read.GapWatch;
 import dev.topiccache.internal.read.StoredLog;
-import dev.topiccache.internal.run.Meters;
 import dev.topiccache.internal.settings.Policy;
 import dev.topiccache.internal.settings.SharedSettings;
 import dev.topiccache.spi.Catalog;
 import dev.topiccache.spi.LogReader;
 import dev.topiccache.spi.MessageStore;
 import dev.topiccache.spi.Removals;
+import dev.topiccache.spi.StoreException;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 
@@ -22,8 +22,7 @@ public final class Sweeper {
     private final StoredLog log;
     private final SharedSettings settings;
     private final Capacity capacity;
-    private final TopicLimits topicLimits;
-    private final Meters meters;
+    private final TopicRules rules;
     private final Runnable onRemoval;
     // Counts across sweeps, as a long run is cut into several.
     private final AtomicLong stepsSinceIdle = new AtomicLong();
@@ -33,14 +32,13 @@ public final class Sweeper {
             StoredLog log,
             SharedSettings settings,
             Capacity capacity,
-            Meters meters,
+            TopicRules rules,
             Runnable onRemoval) {
         this.store = store;
         this.log = log;
         this.settings = settings;
         this.capacity = capacity;
-        this.topicLimits = new TopicLimits(store, log, meters);
-        this.meters = meters;
+        this.rules = rules;
         this.onRemoval = onRemoval;
     }
 
@@ -50,7 +48,7 @@ public final class Sweeper {
         LogReader.State due = totals.state();
         log.noteHead(due.head());
         try {
-            while (step(totals, due)) {
+            while (stepUnlessStale(totals, due)) {
                 totals = store.catalog().totals();
                 if (stop.getAsBoolean()) {
                     return false;
@@ -62,6 +60,17 @@ public final class Sweeper {
             if (totals.state().removals() != due.removals()) {
                 onRemoval.run();
             }
+        }
+    }
+
+    private boolean stepUnlessStale(Catalog.Totals totals, LogReader.State due) {
+        try {
+            return step(totals, due);
+        } catch (StoreException e) {
+            if (e.kind() != StoreException.Kind.STALE) {
+                throw e;
+            }
+            return true;
         }
     }
 
@@ -86,14 +95,14 @@ public final class Sweeper {
         if (step % LONG_RUN_STEPS == 0) {
             removals.reclaimSpace();
         }
-        if (step > LONG_RUN_STEPS && step % 2 == 1 && topicLimits.step(policy, totals, due.head())) {
+        if (step > LONG_RUN_STEPS && step % 2 == 1 && rules.trim(policy, totals, due.head())) {
             return true;
         }
         boolean more = false;
         if (totals.nextExpiry() <= due.now()) {
-            meters.removed(Meters.Removal.EXPIRY, removals.removeExpired());
+            rules.expire(policy);
             more = true;
-        } else if (topicLimits.step(policy, totals, due.head())) {
+        } else if (rules.trim(policy, totals, due.head())) {
             more = true;
         } else if (policy.retention().maxBytes().isPresent()) {
             boolean over = totals.bytes() > policy.retention().maxBytes().getAsLong();

@@ -6,6 +6,7 @@ import dev.topiccache.TopicCacheException;
 import dev.topiccache.internal.body.BodyCodec;
 import dev.topiccache.internal.body.Contents;
 import dev.topiccache.internal.body.Encryptor;
+import dev.topiccache.internal.text.Checks;
 import dev.topiccache.internal.text.TopicPatterns;
 import dev.topiccache.spi.Body;
 import dev.topiccache.spi.Micros;
@@ -15,11 +16,14 @@ import java.util.Optional;
 
 /** One version of the store's settings, read into the decisions that follow from it. Immutable. */
 public final class Policy {
+    private static final long LONGEST_LIFETIME = Micros.of(Checks.MAX_DURATION);
+
     private final SettingsTable.Settings settings;
     private final Encryptor encryptor;
     private final Retention retention;
     private final TopicPatterns<Integer> ruleIndexes = new TopicPatterns<>();
     private final long defaultLifetime;
+    private final boolean compacts;
     private final BodyCodec codec;
     private volatile boolean encryptionKeyVerified;
 
@@ -28,6 +32,7 @@ public final class Policy {
         this.encryptor = encryptor;
         this.retention = RetentionSettings.read(settings.values());
         this.defaultLifetime = Micros.of(retention.defaultAge());
+        this.compacts = retention.rules().stream().anyMatch(RetentionRule::isCompacted);
         this.codec = new BodyCodec(
                 encryptor,
                 EncryptionSettings.current(settings.values()),
@@ -101,11 +106,22 @@ public final class Policy {
                 : Optional.of(retention.rules().get(first[0]));
     }
 
+    /** Tells whether any rule is compacted. */
+    public boolean compacts() {
+        return compacts;
+    }
+
+    public boolean isCompacted(String topic) {
+        return compacts && ruleFor(topic).filter(RetentionRule::isCompacted).isPresent();
+    }
+
     /** Returns how long a message lives, given its TTL or 0. */
     public long lifetime(String topic, long ttl) {
-        Optional<Duration> maxAge = ruleFor(topic).flatMap(RetentionRule::maxAge);
+        Optional<RetentionRule> rule = ruleFor(topic);
+        Optional<Duration> maxAge = rule.flatMap(RetentionRule::maxAge);
         if (maxAge.isEmpty()) {
-            return ttl == 0 ? defaultLifetime : ttl;
+            boolean ageless = rule.isPresent() && rule.get().isCompacted();
+            return ttl != 0 ? ttl : ageless ? LONGEST_LIFETIME : defaultLifetime;
         }
         return Math.min(Micros.of(maxAge.get()), ttl == 0 ? Long.MAX_VALUE : ttl);
     }

@@ -28,6 +28,7 @@ public final class RetentionSettings {
                 return retention;
             }
             RetentionRule rule = RetentionRule.matching(pattern);
+            rule = with(rule, values.get(RULE + i + ".compacted"), (r, v) -> r.compacted());
             rule = with(rule, values.get(RULE + i + ".age"), (r, v) -> r.withMaxAge(Duration.parse(v)));
             rule = with(rule, values.get(RULE + i + ".messages"), (r, v) -> r.withMaxMessages(Long.parseLong(v)));
             rule = with(rule, values.get(RULE + i + ".bytes"), (r, v) -> r.withMaxBytes(Long.parseLong(v)));
@@ -47,6 +48,10 @@ public final class RetentionSettings {
             RetentionRule rule = retention.rules().get(i);
             String name = RULE + i;
             values.put(name, rule.pattern());
+            if (rule.isCompacted()) {
+                values.put(name + ".compacted", "");
+                SharedSettings.stopFormat1Nodes(values);
+            }
             rule.maxAge().ifPresent(age -> values.put(name + ".age", age.toString()));
             rule.maxMessages().ifPresent(messages -> values.put(name + ".messages", Long.toString(messages)));
             rule.maxBytes().ifPresent(bytes -> values.put(name + ".bytes", Long.toString(bytes)));

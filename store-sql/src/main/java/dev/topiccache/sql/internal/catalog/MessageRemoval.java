@@ -23,8 +23,8 @@ import org.jooq.impl.DSL;
 
 /** Deletes messages and takes them out of every count, within a transaction that holds the totals row's lock. */
 final class MessageRemoval {
-    /** The totals row and the time, as of taking its lock. */
-    record LockedTotals(long folded, long removals, long now) {
+    /** The totals row, the time and the version of the settings, as of taking its lock. */
+    record LockedTotals(long folded, long removals, long now, long settingsVersion) {
         /** Follows the clock where it can, so that a failover which lost a version does not give it out again. */
         long nextVersion() {
             return Math.max(removals + 1, now);
@@ -35,11 +35,13 @@ final class MessageRemoval {
     private record LoweredTopic(long messages, long bytes, StoredWatermark gone) {}
 
     private static final Field<Long> NOW = LogTables.computed("store_time");
+    private static final Field<Long> SETTINGS_VERSION = LogTables.computed("settings_version");
 
     private final LogTables.Messages m;
     private final LogTables.TotalsRow t;
     private final LogTables.TopicRows p;
     private final LogTables.Segments s;
+    private final ExpiryLists expiries;
     private final Sql lock;
     private final Sql delete;
     private final Sql readTopics;
@@ -53,8 +55,11 @@ final class MessageRemoval {
         t = new LogTables.TotalsRow(q);
         p = new LogTables.TopicRows(q);
         s = new LogTables.Segments(q);
-        lock = q.render(
-                q.locking(q.dsl.select(t.folded, t.removals, q.now.as(NOW)).from(t.table)));
+        expiries = q.once(ExpiryLists.class, ExpiryLists::new);
+        LogTables.SettingsRow settings = new LogTables.SettingsRow(q);
+        Field<Long> version = DSL.field(DSL.select(settings.version).from(settings.table));
+        lock = q.render(q.locking(q.dsl.select(t.folded, t.removals, q.now.as(NOW), version.as(SETTINGS_VERSION))
+                .from(t.table)));
         delete =
                 q.render(q.returning(q.dsl.deleteFrom(m.table).where(q.in(m.sequence, "sequences")), m.summaryColumns));
         List<Field<?>> changed = List.of(
@@ -85,7 +90,8 @@ final class MessageRemoval {
 
     LockedTotals lock(Session session) throws SQLException {
         return session.call(lock)
-                .one(row -> new LockedTotals(row.number(t.folded), row.number(t.removals), row.number(NOW)));
+                .one(row -> new LockedTotals(
+                        row.number(t.folded), row.number(t.removals), row.number(NOW), row.number(SETTINGS_VERSION)));
     }
 
     /** Removes those of the sequences that are folded and stored, and returns their summaries. */
@@ -101,6 +107,7 @@ final class MessageRemoval {
         }
         long emptied = lowerTopics(session, locked, removed, retraction);
         lowerSegments(session, removed);
+        expiries.removed(session, locked, removed);
         session.call(lowerTotals)
                 .with("messages", removed.size())
                 .with("bytes", bytes(removed))

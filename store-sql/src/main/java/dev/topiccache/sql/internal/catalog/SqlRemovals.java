@@ -5,32 +5,39 @@ import static dev.topiccache.sql.internal.jdbc.SqlBuilder.number;
 import dev.topiccache.spi.LogReader;
 import dev.topiccache.spi.Removals;
 import dev.topiccache.spi.StoreException;
-import dev.topiccache.sql.internal.jdbc.Call;
+import dev.topiccache.spi.Sweeps;
 import dev.topiccache.sql.internal.jdbc.Database;
+import dev.topiccache.sql.internal.jdbc.Session;
 import dev.topiccache.sql.internal.jdbc.Sql;
 import dev.topiccache.sql.internal.jdbc.SqlBuilder;
 import dev.topiccache.sql.internal.log.LogTables;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.stream.LongStream;
 import org.jooq.Condition;
 import org.jooq.impl.DSL;
 
 /** The removing steps of a SQL store. They take turns on the totals row, which appends only read. */
-public final class SqlRemovals implements Removals {
-    private static final int CHUNKS_PER_STEP = 4;
-    private static final long BYTES_PER_STEP = 16 << 20;
+public final class SqlRemovals implements Removals, Sweeps {
+    /** Work that holds the totals row's lock. */
+    @FunctionalInterface
+    private interface LockedStep<T> {
+        T run(Session session, MessageRemoval.LockedTotals locked) throws SQLException;
+    }
+
     private static final int ROWS_PER_STEP = 2000;
     private static final int ROW_OVERHEAD_BYTES = 200;
 
     private final Database database;
     private final MessageRemoval removal;
+    private final ExpiryLists expiries;
     private final AtomicLong removedBytes = new AtomicLong();
     private final RemovalStatements sql;
 
     public SqlRemovals(SqlBuilder q, Database database) {
         this.database = database;
         this.removal = q.once(MessageRemoval.class, MessageRemoval::new);
+        this.expiries = q.once(ExpiryLists.class, ExpiryLists::new);
         this.sql = q.once(RemovalStatements.class, RemovalStatements::new);
     }
 
@@ -46,33 +53,72 @@ public final class SqlRemovals implements Removals {
     }
 
     @Override
+    public int remove(long settingsVersion, long[] sequences, boolean leavesGap) {
+        return counted(
+                at(settingsVersion, (session, locked) -> removal.remove(session, locked, sequences, !leavesGap)));
+    }
+
+    @Override
     public int removeExpired() {
-        return counted(database.write(Database.Intent.REMOVE, session -> {
+        return counted(
+                database.write(Database.Intent.REMOVE, session -> removeExpired(session, removal.lock(session))));
+    }
+
+    @Override
+    public int removeExpired(long settingsVersion) {
+        return counted(at(settingsVersion, this::removeExpired));
+    }
+
+    private List<LogReader.Key> removeExpired(Session session, MessageRemoval.LockedTotals locked) throws SQLException {
+        ExpiryLists.Due due = expiries.due(session, locked);
+        long[] sequences =
+                due.messages().stream().mapToLong(LogReader.Key::sequence).toArray();
+        List<LogReader.Key> removed = removal.remove(session, locked, sequences, false);
+        expiries.postpone(session, due);
+        return removed;
+    }
+
+    @Override
+    public List<LogReader.Key> expired(long settingsVersion) {
+        return at(settingsVersion, (session, locked) -> {
+            ExpiryLists.Due due = expiries.due(session, locked);
+            expiries.postpone(session, due);
+            return due.messages();
+        });
+    }
+
+    @Override
+    public void keep(long settingsVersion, List<LogReader.Key> messages) {
+        at(settingsVersion, (session, locked) -> {
+            expiries.keep(session, locked, messages);
+            return true;
+        });
+    }
+
+    @Override
+    public void releaseKept(long settingsVersion) {
+        at(settingsVersion, (session, locked) -> expiries.releaseKept(session));
+    }
+
+    @Override
+    public void carryTrimmedOver(long settingsVersion, long limits) {
+        at(
+                settingsVersion,
+                (session, locked) -> session.call(sql.carryTrimmedOver)
+                        .with("version", settingsVersion)
+                        .with("limits", limits)
+                        .update());
+    }
+
+    /** Runs a transaction, unless the settings have moved on. They cannot change beside it. */
+    private <T> T at(long settingsVersion, LockedStep<T> step) {
+        return database.write(Database.Intent.REMOVE, session -> {
             MessageRemoval.LockedTotals locked = removal.lock(session);
-            LongStream.Builder expired = LongStream.builder();
-            long bytes = 0;
-            for (long chunk :
-                    session.call(sql.dueChunks).with("time", locked.now()).numbers()) {
-                long low = chunk << LogTables.CHUNK_BITS;
-                long high = Math.min(locked.folded(), low + (1 << LogTables.CHUNK_BITS) - 1);
-                long next = Long.MAX_VALUE;
-                Call summaries =
-                        session.call(sql.summariesOfChunk).with("low", low).with("high", high);
-                for (LogReader.Key summary : summaries.list(sql.m::summary)) {
-                    if (summary.expiresAt() <= locked.now() && bytes < BYTES_PER_STEP) {
-                        expired.add(summary.sequence());
-                        bytes += summary.size();
-                    } else {
-                        next = Math.min(next, summary.expiresAt());
-                    }
-                }
-                Call change = next == Long.MAX_VALUE
-                        ? session.call(sql.dropChunk)
-                        : session.call(sql.postponeChunk).with("time", next);
-                change.with("chunk", chunk).update();
+            if (locked.settingsVersion() != settingsVersion) {
+                throw StoreException.stale();
             }
-            return removal.remove(session, locked, expired.build().toArray(), false);
-        }));
+            return step.run(session, locked);
+        });
     }
 
     private int counted(List<LogReader.Key> removed) {
@@ -110,33 +156,21 @@ public final class SqlRemovals implements Removals {
     }
 
     private static final class RemovalStatements {
-        final LogTables.Messages m;
         final LogTables.TopicRows p;
-        final Sql dueChunks;
-        final Sql summariesOfChunk;
-        final Sql postponeChunk;
-        final Sql dropChunk;
+        final Sql carryTrimmedOver;
         final Sql forgetIdempotencyKeys;
         final Sql forgetTopics;
         final Sql raiseForgotten;
 
         RemovalStatements(SqlBuilder q) {
-            m = new LogTables.Messages(q);
             p = new LogTables.TopicRows(q);
-            LogTables.Chunks c = new LogTables.Chunks(q);
             LogTables.UsedKeys k = new LogTables.UsedKeys(q);
             LogTables.TotalsRow t = new LogTables.TotalsRow(q);
-            dueChunks = q.render(q.dsl.select(c.chunk)
-                    .from(c.table)
-                    .where(c.nextExpiry.le(number("time")))
-                    .orderBy(c.nextExpiry)
-                    .limit(DSL.inline(CHUNKS_PER_STEP)));
-            summariesOfChunk = q.render(q.dsl.select(m.summaryColumns)
-                    .from(m.table)
-                    .where(m.sequence.between(number("low"), number("high"))));
-            postponeChunk = q.render(
-                    q.dsl.update(c.table).set(c.nextExpiry, number("time")).where(c.chunk.eq(number("chunk"))));
-            dropChunk = q.render(q.dsl.deleteFrom(c.table).where(c.chunk.eq(number("chunk"))));
+            Condition stillHolds = t.trimmedVersion.eq(number("version")).or(t.trimmedLimits.eq(number("limits")));
+            carryTrimmedOver = q.render(q.dsl.update(t.table)
+                    .set(t.trimmed, DSL.when(stillHolds, t.trimmed).otherwise(SqlBuilder.ZERO))
+                    .set(t.trimmedVersion, number("version"))
+                    .set(t.trimmedLimits, number("limits")));
             // The outer condition spares an idempotency key that an append has used again since the inner one chose it.
             forgetIdempotencyKeys = q.render(q.dsl.deleteFrom(k.table)
                     .where(q.amongFirst(

@@ -83,6 +83,7 @@ public final class SqlTransfer implements Transfer {
         if (section == Section.MESSAGES) {
             deleteAll(version, statements().deleteSomeSegments);
             deleteAll(version, statements().deleteSomeChunks);
+            deleteAll(version, statements().deleteSomeExpiries);
             at(
                     version,
                     Database.Intent.MAINTAIN,

@@ -42,6 +42,7 @@ final class TransferStatements {
     final LogTables.Messages m;
     final Sql deleteSomeSegments;
     final Sql deleteSomeChunks;
+    final Sql deleteSomeExpiries;
     final Sql resetCounts;
     final Sql setCounters;
     final Sql raiseRemovals;
@@ -64,6 +65,8 @@ final class TransferStatements {
         }
         deleteSomeSegments = sections.deleteSome(s, s.era, s.topic, s.segment);
         deleteSomeChunks = sections.deleteSome(c, c.chunk);
+        LogTables.Expiries x = new LogTables.Expiries(q);
+        deleteSomeExpiries = sections.deleteSome(x, x.chunk, x.expiresAt, x.sequence);
         resetCounts = q.render(q.dsl.update(t.table)
                 .set(t.foldingThrough, ZERO)
                 .set(t.foldingAfter, DSL.inline(""))

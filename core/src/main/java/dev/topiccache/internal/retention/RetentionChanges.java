@@ -1,0 +1,54 @@
+package dev.topiccache.internal.retention;
+
+import dev.topiccache.Retention;
+import dev.topiccache.RetentionRule;
+import dev.topiccache.internal.run.Retrier;
+import dev.topiccache.internal.settings.RetentionSettings;
+import dev.topiccache.internal.settings.SharedSettings;
+import dev.topiccache.internal.text.Checks;
+import dev.topiccache.spi.MessageStore;
+import java.util.Map;
+import java.util.UUID;
+import java.util.function.UnaryOperator;
+
+/** Changes the retention for all nodes. */
+public final class RetentionChanges {
+    /**
+     * The ids of the last changes, newest first. A call whose answer was lost finds its own there, and does not apply its
+     * function to its own result.
+     */
+    private static final String RECENT = "retention-changes";
+
+    private static final int RECENT_CHARACTERS = 32 * 37;
+
+    private RetentionChanges() {}
+
+    /** Puts a retention into a copy of the settings' values, unless the store cannot apply it. */
+    public static void write(MessageStore store, Retention retention, Map<String, String> values) {
+        if (retention.rules().stream().anyMatch(RetentionRule::isCompacted)) {
+            RemovalSteps.sweeps(store);
+        }
+        RetentionSettings.write(retention, values);
+    }
+
+    /** Applies a function to the stored retention once, and returns its result. */
+    public static Retention update(
+            MessageStore store, SharedSettings settings, Retrier retrier, UnaryOperator<Retention> change) {
+        Checks.present(change, "change");
+        String id = UUID.randomUUID() + " ";
+        Retention[] result = new Retention[1];
+        retrier.run(() -> settings.update(values -> {
+            String recent = values.getOrDefault(RECENT, "");
+            if (recent.contains(id)) {
+                return;
+            }
+            Retention present = RetentionSettings.read(values);
+            result[0] = Checks.present(change.apply(present), "the result of the change");
+            if (!result[0].equals(present)) {
+                write(store, result[0], values);
+                values.put(RECENT, id + recent.substring(0, Math.min(recent.length(), RECENT_CHARACTERS)));
+            }
+        }));
+        return result[0];
+    }
+}
