@@ -16,6 +16,11 @@ public interface MessageStore extends AutoCloseable {
         return Optional.empty();
     }
 
+    /** {@return the steps that shorten the list of epochs} Without them, the list only grows. */
+    default Optional<EpochTable> epochTable() {
+        return Optional.empty();
+    }
+
     /** {@return the counts of what the log holds} */
     Catalog catalog();
 

@@ -4,6 +4,7 @@ import dev.topiccache.Marker;
 import dev.topiccache.spi.Appender;
 import dev.topiccache.spi.LogReader;
 import dev.topiccache.spi.Micros;
+import dev.topiccache.spi.RecentRemovals;
 import dev.topiccache.spi.SettingsTable;
 import dev.topiccache.spi.StoreException;
 import dev.topiccache.spi.StoredWatermark;
@@ -57,6 +58,7 @@ final class Data {
     long bytes;
     long removals;
     long removedThrough;
+    RecentRemovals recentRemovals = new RecentRemovals("");
     long forgottenThrough;
     long forgottenTime;
     long trimmed;

@@ -5,6 +5,7 @@ import dev.topiccache.spi.Catalog;
 import dev.topiccache.spi.ClaimStrategy;
 import dev.topiccache.spi.ConsumerTable;
 import dev.topiccache.spi.DeadLetterTable;
+import dev.topiccache.spi.EpochTable;
 import dev.topiccache.spi.Erasure;
 import dev.topiccache.spi.HostTransactions;
 import dev.topiccache.spi.LogReader;
@@ -78,6 +79,11 @@ public final class MemoryStore implements MessageStore {
     @Override
     public LogReader log() {
         return log;
+    }
+
+    @Override
+    public Optional<EpochTable> epochTable() {
+        return Optional.of(new MemoryEpochs(access));
     }
 
     @Override

@@ -2,6 +2,7 @@ package dev.topiccache.memory;
 
 import dev.topiccache.spi.Catalog;
 import dev.topiccache.spi.LogReader;
+import dev.topiccache.spi.RecentRemovals;
 import dev.topiccache.spi.Removals;
 import dev.topiccache.spi.StoreException;
 import dev.topiccache.spi.StoredWatermark;
@@ -197,7 +198,13 @@ final class MemoryUpkeep implements Catalog, Removals, Sweeps {
 
     private static int remove(Data data, List<Data.StoredMessage> messages, boolean retraction) {
         long now = data.now();
-        data.removals += messages.isEmpty() ? 0 : 1;
+        if (!messages.isEmpty()) {
+            List<LogReader.Key> summaries =
+                    messages.stream().map(Data.StoredMessage::summary).toList();
+            data.recentRemovals = data.recentRemovals.with(
+                    RecentRemovals.entry(data.removals, data.removals + 1, summaries, retraction));
+            data.removals++;
+        }
         for (Data.StoredMessage stored : messages) {
             LogReader.Key summary = stored.summary();
             Data.Topic topic = Objects.requireNonNull(data.topics.get(summary.topic()));

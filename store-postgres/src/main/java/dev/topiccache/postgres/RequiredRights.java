@@ -22,7 +22,7 @@ final class RequiredRights {
             "topiccache_settings", "SELECT UPDATE",
             "topiccache_totals", "SELECT UPDATE",
             "topiccache_instance", "SELECT INSERT UPDATE",
-            "topiccache_epochs", "SELECT INSERT");
+            "topiccache_epochs", "SELECT INSERT DELETE");
 
     private static final Sql MISSING = Sql.of("""
             WITH home AS (SELECT oid FROM pg_catalog.pg_namespace WHERE nspname = @schema)
@@ -63,12 +63,12 @@ final class RequiredRights {
 
     /** Fails unless the role can serve. That takes no right on a sequence, as identity columns draw their own values. */
     void check(Session session) throws SQLException {
-        refuse(missing(session, false));
+        refuse(missing(session));
     }
 
     /** Fails unless the role can also read the sequences of a move's source, or set those of its destination. */
     void checkForMove(Session session, boolean asDestination) throws SQLException {
-        List<String> missing = new ArrayList<>(missing(session, asDestination));
+        List<String> missing = new ArrayList<>(missing(session));
         // Without the schema, the sequences cannot even be looked up.
         if (!missing.contains("USAGE on the schema")) {
             missing.addAll(session.call(MISSING_ON_SEQUENCES)
@@ -80,11 +80,9 @@ final class RequiredRights {
         refuse(missing);
     }
 
-    private List<String> missing(Session session, boolean filling) throws SQLException {
-        List<String> privileges = TABLES.stream()
-                .map(table -> FEWER.getOrDefault(table, ALL)
-                        + (filling && table.equals("topiccache_epochs") ? " DELETE" : ""))
-                .toList();
+    private List<String> missing(Session session) throws SQLException {
+        List<String> privileges =
+                TABLES.stream().map(table -> FEWER.getOrDefault(table, ALL)).toList();
         return session.call(MISSING)
                 .with("schema", schema.name())
                 .withTexts("tables", TABLES)

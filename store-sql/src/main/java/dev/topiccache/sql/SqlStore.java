@@ -3,6 +3,7 @@ package dev.topiccache.sql;
 import dev.topiccache.spi.Catalog;
 import dev.topiccache.spi.ConsumerTable;
 import dev.topiccache.spi.DeadLetterTable;
+import dev.topiccache.spi.EpochTable;
 import dev.topiccache.spi.Erasure;
 import dev.topiccache.spi.HostTransactions;
 import dev.topiccache.spi.LogReader;
@@ -20,6 +21,7 @@ import dev.topiccache.sql.internal.consumers.SqlConsumers;
 import dev.topiccache.sql.internal.consumers.SqlLetters;
 import dev.topiccache.sql.internal.jdbc.Database;
 import dev.topiccache.sql.internal.jdbc.SqlBuilder;
+import dev.topiccache.sql.internal.log.SqlEpochs;
 import dev.topiccache.sql.internal.log.SqlLog;
 import dev.topiccache.sql.internal.log.SqlMirrors;
 import dev.topiccache.sql.internal.log.SqlSettings;
@@ -33,6 +35,7 @@ import java.util.Optional;
  */
 public abstract class SqlStore implements MessageStore {
     private final LogReader log;
+    private final EpochTable epochs;
     private final Catalog catalog;
     private final SqlRemovals removals;
     private final SqlWaiting waiting;
@@ -54,6 +57,7 @@ public abstract class SqlStore implements MessageStore {
         settings = new SqlSettings(q, database);
         log = new SqlLog(database);
         erasure = new SqlErasure(q, database);
+        epochs = new SqlEpochs(q, database);
         catalog = new SqlCatalog(q, database);
         removals = new SqlRemovals(q, database);
         waiting = new SqlWaiting(q, database, settings);
@@ -66,6 +70,11 @@ public abstract class SqlStore implements MessageStore {
     @Override
     public LogReader log() {
         return log;
+    }
+
+    @Override
+    public Optional<EpochTable> epochTable() {
+        return Optional.of(epochs);
     }
 
     @Override

@@ -1,5 +1,8 @@
 -- Format 2.
 
+-- Where the last few removals were, newest first. With it, a node need not check its whole buffer after each.
+ALTER TABLE topiccache_totals ADD COLUMN recent_removals TEXT NOT NULL DEFAULT '';
+
 -- A mirror's copy names its place in each store that it came through. It is NULL for any other message.
 ALTER TABLE topiccache_messages ADD COLUMN route TEXT;
 

@@ -80,6 +80,20 @@ public abstract class StoreContract {
     }
 
     @Nested
+    class BufferRemovals extends BufferRemovalsContract {
+        BufferRemovals() {
+            super(StoreContract.this::newStorage);
+        }
+    }
+
+    @Nested
+    class Epochs extends EpochsContract {
+        Epochs() {
+            super(StoreContract.this::newStorage);
+        }
+    }
+
+    @Nested
     class Patterns extends PatternsContract {
         Patterns() {
             super(StoreContract.this::newStorage);

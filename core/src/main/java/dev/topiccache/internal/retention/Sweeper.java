@@ -1,5 +1,6 @@
 package dev.topiccache.internal.retention;
 
+import dev.topiccache.internal.read.EpochPruning;
 import dev.topiccache.internal.read.Folding;
 import dev.topiccache.internal.read.GapWatch;
 import dev.topiccache.internal.read.StoredLog;
@@ -23,6 +24,7 @@ public final class Sweeper {
     private final SharedSettings settings;
     private final Capacity capacity;
     private final TopicRules rules;
+    private final EpochPruning epochs;
     private final Runnable onRemoval;
     // Counts across sweeps, as a long run is cut into several.
     private final AtomicLong stepsSinceIdle = new AtomicLong();
@@ -39,6 +41,7 @@ public final class Sweeper {
         this.settings = settings;
         this.capacity = capacity;
         this.rules = rules;
+        this.epochs = new EpochPruning(store, log);
         this.onRemoval = onRemoval;
     }
 
@@ -114,6 +117,7 @@ public final class Sweeper {
         return more
                 || totals.nextKeyLapse() <= due.now()
                 || totals.emptySince() <= emptySince
+                || epochs.step(totals.state())
                 || removals.reclaimSpace();
     }
 }

@@ -133,6 +133,11 @@ final class EveryStep {
         long[] sequences = spread(DENSE);
         step("read the state", log::state);
         step("list the epochs", SCAN, log::epochs);
+        step("read the recent removals", log::recentRemovals);
+        step("find empty epochs", () -> store.epochTable().orElseThrow().emptyEpochs(PAGE));
+        step(
+                "merge epochs",
+                () -> store.epochTable().orElseThrow().merge(new LogReader.Epoch(7, 1), new LogReader.Epoch(-3, 3)));
         step("rows by sequence", () -> log.rowsAt(sequences, BYTES));
         step("keys by sequence", () -> log.keysAt(sequences));
         step("routes by sequence", () -> log.routesAt(sequences));

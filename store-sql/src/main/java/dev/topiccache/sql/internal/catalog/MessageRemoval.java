@@ -5,6 +5,7 @@ import static dev.topiccache.sql.internal.jdbc.SqlBuilder.given;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.number;
 
 import dev.topiccache.spi.LogReader;
+import dev.topiccache.spi.RecentRemovals;
 import dev.topiccache.spi.StoredWatermark;
 import dev.topiccache.sql.internal.jdbc.Call;
 import dev.topiccache.sql.internal.jdbc.Session;
@@ -85,6 +86,12 @@ final class MessageRemoval {
                 .set(t.bytes, t.bytes.minus(number("bytes")))
                 .set(t.topics, t.topics.minus(number("topics")))
                 .set(t.removals, number("version"))
+                .set(
+                        t.recentRemovals,
+                        DSL.substring(
+                                SqlBuilder.text("entry").concat(t.recentRemovals),
+                                DSL.inline(1),
+                                DSL.inline(RecentRemovals.MAX_LENGTH)))
                 .set(t.removedThrough, DSL.greatest(t.removedThrough, number("through"))));
     }
 
@@ -113,6 +120,7 @@ final class MessageRemoval {
                 .with("bytes", bytes(removed))
                 .with("topics", emptied)
                 .with("version", locked.nextVersion())
+                .with("entry", RecentRemovals.entry(locked.removals, locked.nextVersion(), removed, retraction))
                 .with(
                         "through",
                         removed.stream()

@@ -145,6 +145,7 @@ public final class LogTables {
         public final Field<Long> topics = number("topics");
         public final Field<Long> removals = number("removals");
         public final Field<Long> removedThrough = number("removed_through");
+        public final Field<String> recentRemovals = text("recent_removals");
         public final Field<Long> forgottenThrough = number("forgotten_through");
         public final Field<Long> forgottenTime = number("forgotten_time");
 
