@@ -124,6 +124,11 @@ public interface LogReader {
      */
     List<Watermark> watermarks(WatermarkFilter filter, int limit);
 
+    /** {@return where the last few removals were, as of now} Without it, a node checks its whole buffer after each. */
+    default RecentRemovals recentRemovals() {
+        return new RecentRemovals("");
+    }
+
     /**
      * The log's state.
      *

@@ -2,6 +2,7 @@ package dev.topiccache.spi;
 
 import java.security.SecureRandom;
 import java.time.Duration;
+import java.util.List;
 
 /**
  * The time that a batch enters the log with. Within an epoch it never falls, so a reader can search for a time.
@@ -30,6 +31,18 @@ public final class LogTime {
     static long newEpochId(boolean timeFalls) {
         SecureRandom random = new SecureRandom();
         return timeFalls ? random.nextLong(FALLING_IDS) : random.nextLong();
+    }
+
+    /**
+     * {@return one epoch with a new id, in place of a run of epochs that hold no message} Times may fall at it if they
+     * may anywhere in the run.
+     *
+     * @param run the epochs, oldest first
+     */
+    public static LogReader.Epoch merged(List<LogReader.Epoch> run) {
+        return new LogReader.Epoch(
+                newEpochId(run.stream().anyMatch(LogTime::mayFallAt)),
+                run.get(0).firstSequence());
     }
 
     /**

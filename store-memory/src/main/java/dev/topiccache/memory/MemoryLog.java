@@ -2,6 +2,7 @@ package dev.topiccache.memory;
 
 import dev.topiccache.Topics;
 import dev.topiccache.spi.LogReader;
+import dev.topiccache.spi.RecentRemovals;
 import dev.topiccache.spi.StoredWatermark;
 import dev.topiccache.spi.TopicPrefixes;
 import java.util.ArrayList;
@@ -184,6 +185,11 @@ final class MemoryLog implements LogReader {
                     .limit(limit)
                     .toList();
         });
+    }
+
+    @Override
+    public RecentRemovals recentRemovals() {
+        return access.read(data -> data.recentRemovals);
     }
 
     /** The next message of one of the logs that are being merged. */

@@ -85,7 +85,7 @@ class RightsTest extends NodeFixture {
                     1L,
                     () -> schema.sql()
                             .number(
-                                    "SELECT count(*) FROM pg_locks WHERE NOT granted AND relation = 'topiccache_messages'::regclass"));
+                                    "SELECT count(*) FROM pg_locks WHERE NOT granted AND relation = 'topiccache_totals'::regclass"));
             migrating.commit();
             assertThat(Await.result(waiting)).hasSize(1);
         }

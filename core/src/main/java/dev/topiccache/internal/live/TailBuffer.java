@@ -15,7 +15,6 @@ import dev.topiccache.spi.Micros;
 import dev.topiccache.spi.SinceResolver;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -135,12 +134,10 @@ final class TailBuffer implements PageSource {
                 .toList();
     }
 
-    /** Drops the entries up to a sequence, except those in {@code stored}, which is sorted. */
-    void keepOnly(long[] stored, long through) {
-        for (long sequence = floor + 1; sequence <= through; sequence++) {
-            if (at(sequence) != null && Arrays.binarySearch(stored, sequence) < 0) {
-                drop(sequence);
-            }
+    /** Drops the entries of messages that the store has removed. */
+    void dropAll(long[] sequences) {
+        for (long sequence : sequences) {
+            drop(sequence);
         }
     }
 

@@ -9,11 +9,14 @@ import dev.topiccache.internal.read.StoredLog;
 import dev.topiccache.internal.run.NodeOptions;
 import dev.topiccache.spi.Appender;
 import dev.topiccache.spi.LogReader;
+import dev.topiccache.spi.RecentRemovals;
 import dev.topiccache.spi.StoreException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Deque;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.stream.LongStream;
 
@@ -24,6 +27,7 @@ import java.util.stream.LongStream;
  */
 final class TailReader {
     private static final int BACKFILL_ROWS = 8192;
+    private static final int MAX_LOOKUPS = 4096;
 
     private final StoredLog log;
     private final Router router;
@@ -137,23 +141,25 @@ final class TailReader {
     private boolean extend(TailBuffer buffer, List<LogEntry> entries, long reached, LogView after) {
         LogView before = buffer.view();
         LogView latest = after.state().removals() < before.state().removals() ? withinEpochKeep(before, after) : after;
-        long checkThrough = Math.min(after.state().removedThrough(), reached);
-        long[] stillStored = null;
+        long[] gone = {};
         if (after.state().removals() != appliedRemovals && after.state().removedThrough() > buffer.floor()) {
-            // Something in the buffer's range was removed. Find out what is still stored, then read the state, and then
-            // the watermarks. In this order, each message that is missing was removed before the state and the
-            // watermarks were read, so a subscription that misses it also finds the watermark that reports the gap.
-            LongStream.Builder summaries = LongStream.builder();
             long from = Math.max(buffer.floor(), reached - options.liveBuffer.messages());
-            log.forEachSummary(Topics.all(), from, checkThrough, false, Long.MAX_VALUE, summary -> {
-                summaries.add(summary.sequence());
-                return true;
-            });
-            stillStored = summaries.build().toArray();
-            latest = checkSameHistory(after, log.view());
-            if (!loadWatermarks(buffer, Math.min(before.state().removals(), appliedRemovals))) {
-                replaceBuffer(latest);
-                return false;
+            long through = Math.min(after.state().removedThrough(), reached);
+            Optional<RecentRemovals.Removed> known = log.primary()
+                    .recentRemovals()
+                    .between(appliedRemovals, after.state().removals());
+            gone = known.map(removed -> removed.sequences(from, through))
+                    .orElseGet(() -> LongStream.rangeClosed(from + 1, through).toArray());
+            if (known.isEmpty() || !known.get().allRetracted()) {
+                // Find out what is still stored, then read the state, and then the watermarks. In this order, each
+                // message that is missing was removed before the state and the watermarks were read, so a subscription
+                // that misses it also finds the watermark that reports the gap.
+                gone = notStored(gone);
+                latest = checkSameHistory(after, log.view());
+                if (!loadWatermarks(buffer, Math.min(before.state().removals(), appliedRemovals))) {
+                    replaceBuffer(latest);
+                    return false;
+                }
             }
         }
         long time = reached == after.head()
@@ -162,12 +168,28 @@ final class TailReader {
                         ? before.state().headTime()
                         : entries.get(entries.size() - 1).publishedAt();
         buffer.extend(entries, latest.withHead(reached, time));
-        if (stillStored != null) {
-            buffer.keepOnly(stillStored, checkThrough);
-        }
+        buffer.dropAll(gone);
         appliedRemovals = after.state().removals();
         router.route(entries, buffer.topicsGoneIn(before.head(), reached), reached);
         return true;
+    }
+
+    /** Returns those of some rising sequences that the store does not hold. */
+    private long[] notStored(long[] sequences) {
+        LongStream.Builder found = LongStream.builder();
+        if (sequences.length > MAX_LOOKUPS) {
+            long last = sequences[sequences.length - 1];
+            log.forEachSummary(Topics.all(), sequences[0] - 1, last, false, Long.MAX_VALUE, summary -> {
+                found.add(summary.sequence());
+                return true;
+            });
+        } else if (sequences.length > 0) {
+            log.primary().keysAt(sequences).forEach(summary -> found.add(summary.sequence()));
+        }
+        long[] stored = found.build().toArray();
+        return Arrays.stream(sequences)
+                .filter(sequence -> Arrays.binarySearch(stored, sequence) < 0)
+                .toArray();
     }
 
     /**

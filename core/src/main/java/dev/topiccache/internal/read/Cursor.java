@@ -119,7 +119,8 @@ public final class Cursor {
      * #takeRestarted}.
      */
     public void adopt(LogView newer, SinceResolver.Log lookup) {
-        if (newer.contains(view.markerAt(readThrough, 0))) {
+        // The first test holds even if the epoch in which this cursor stands has been merged with others.
+        if (newer.continues(view) || newer.contains(view.markerAt(readThrough, 0))) {
             view = newer;
         } else {
             restart(newer, lookup);

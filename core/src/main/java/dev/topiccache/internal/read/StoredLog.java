@@ -62,14 +62,20 @@ public final class StoredLog implements PageSource {
         if (!known.isEmpty() && known.get(known.size() - 1).id() == state.epoch()) {
             return new LogView(state, known);
         }
-        known = List.copyOf(primary.epochs());
-        epochs = known;
+        known = reloadEpochs();
         for (int end = known.size(); end > 0; end--) {
             if (known.get(end - 1).id() == state.epoch()) {
                 return new LogView(state, known.subList(0, end));
             }
         }
         throw historyChanged();
+    }
+
+    /** Reads all epochs. A node that has an older list goes on correctly after a merge, as that list is still true. */
+    List<LogReader.Epoch> reloadEpochs() {
+        List<LogReader.Epoch> read = List.copyOf(primary.epochs());
+        epochs = read;
+        return read;
     }
 
     public static StoreException historyChanged() {

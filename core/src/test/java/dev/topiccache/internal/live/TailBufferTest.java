@@ -69,12 +69,12 @@ class TailBufferTest {
             assertHolds(buffer, log, floor, head);
 
             long through = head - batch.size() / 2;
+            long[] removed = log.headMap(through, true).entrySet().stream()
+                    .filter(slot -> slot.getValue().removedLater())
+                    .mapToLong(slot -> slot.getKey())
+                    .toArray();
             log.headMap(through, true).values().removeIf(Slot::removedLater);
-            buffer.keepOnly(
-                    log.headMap(through, true).keySet().stream()
-                            .mapToLong(Long::longValue)
-                            .toArray(),
-                    through);
+            buffer.dropAll(removed);
             assertHolds(buffer, log, floor, head);
         }
     }

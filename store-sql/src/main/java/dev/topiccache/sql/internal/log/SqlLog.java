@@ -5,8 +5,10 @@ import static dev.topiccache.sql.internal.jdbc.SqlBuilder.scalar;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.text;
 
 import dev.topiccache.spi.LogReader;
+import dev.topiccache.spi.RecentRemovals;
 import dev.topiccache.sql.internal.jdbc.Call;
 import dev.topiccache.sql.internal.jdbc.Database;
+import dev.topiccache.sql.internal.jdbc.ResultRow;
 import dev.topiccache.sql.internal.jdbc.Session;
 import dev.topiccache.sql.internal.jdbc.Sql;
 import dev.topiccache.sql.internal.jdbc.SqlBuilder;
@@ -142,6 +144,12 @@ public final class SqlLog implements LogReader {
         return database.read(session -> watermarks.find(session, filter, limit));
     }
 
+    @Override
+    public RecentRemovals recentRemovals() {
+        return new RecentRemovals(
+                database.read(session -> session.call(sql.recentRemovals).one(ResultRow::onlyText)));
+    }
+
     private static final class LogStatements {
         // A binary search over the primary key. Core asks only where times rise with sequences, so they need no index.
         private static final String SEARCH = """
@@ -161,6 +169,7 @@ public final class SqlLog implements LogReader {
         final Sql find;
         final Sql sequenceBefore;
         final Sql unexpiredThrough;
+        final Sql recentRemovals;
 
         LogStatements(SqlBuilder q) {
             m = new LogTables.Messages(q);
@@ -168,6 +177,7 @@ public final class SqlLog implements LogReader {
             LogTables.Chunks c = new LogTables.Chunks(q);
             LogTables.TotalsRow t = new LogTables.TotalsRow(q);
             epochs = q.render(q.dsl.select(e.id, e.firstSequence).from(e.table).orderBy(e.firstSequence));
+            recentRemovals = q.render(q.dsl.select(t.recentRemovals).from(t.table));
             summariesAt = q.render(q.dsl.select(m.summaryColumns)
                     .from(m.table)
                     .where(q.in(m.sequence, "sequences"))
