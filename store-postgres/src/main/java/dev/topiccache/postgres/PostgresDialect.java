@@ -3,6 +3,7 @@ package dev.topiccache.postgres;
 import dev.topiccache.sql.internal.jdbc.Dialect;
 import java.sql.JDBCType;
 import java.util.List;
+import java.util.Optional;
 import java.util.StringJoiner;
 import org.jooq.SQLDialect;
 
@@ -90,6 +91,11 @@ record PostgresDialect(boolean serverClock) implements Dialect {
     @Override
     public String topicIndexHint() {
         return "";
+    }
+
+    @Override
+    public Optional<String> waitingFloors() {
+        return Optional.of(Tally.FLOORS);
     }
 
     @Override

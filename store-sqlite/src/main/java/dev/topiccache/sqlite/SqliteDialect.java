@@ -3,6 +3,7 @@ package dev.topiccache.sqlite;
 import dev.topiccache.sql.internal.jdbc.Dialect;
 import java.sql.JDBCType;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import org.jooq.SQLDialect;
 
@@ -79,6 +80,11 @@ record SqliteDialect() implements Dialect {
     @Override
     public String topicIndexHint() {
         return " indexed by topiccache_messages_topic";
+    }
+
+    @Override
+    public Optional<String> waitingFloors() {
+        return Optional.empty();
     }
 
     @Override

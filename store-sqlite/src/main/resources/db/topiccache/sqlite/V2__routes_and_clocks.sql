@@ -35,6 +35,19 @@ ALTER TABLE topiccache_chunks ADD COLUMN keeps INTEGER NOT NULL DEFAULT 0;
 -- A fingerprint of the limits per topic that the log is trimmed to.
 ALTER TABLE topiccache_totals ADD COLUMN trimmed_limits INTEGER NOT NULL DEFAULT 0;
 
+-- One row, which counts the waiting rows.
+CREATE TABLE topiccache_tally (
+    one     INTEGER PRIMARY KEY CHECK (one = 1),
+    waiting INTEGER NOT NULL
+);
+INSERT INTO topiccache_tally SELECT 1, count(*) FROM topiccache_waiting;
+CREATE TRIGGER topiccache_waiting_inserted AFTER INSERT ON topiccache_waiting BEGIN
+    UPDATE topiccache_tally SET waiting = waiting + 1 WHERE one = 1;
+END;
+CREATE TRIGGER topiccache_waiting_deleted AFTER DELETE ON topiccache_waiting BEGIN
+    UPDATE topiccache_tally SET waiting = waiting - 1 WHERE one = 1;
+END;
+
 -- The version of the last removal that took a message before its expiry. It shows that gap whatever the clock said.
 ALTER TABLE topiccache_topics ADD COLUMN gone_early_version INTEGER NOT NULL DEFAULT 0;
 

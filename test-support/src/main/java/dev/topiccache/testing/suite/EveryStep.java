@@ -208,7 +208,10 @@ final class EveryStep {
         step("cancel by id", () -> waiting.cancelById("waiting7002"));
         step("cancel by an id that nothing has", () -> waiting.cancelById("none"));
         step("purge a topic's waiting rows", () -> waiting.purge(Topics.of("c7"), 0));
-        step("purge waiting rows by pattern", SCAN, () -> waiting.purge(Topics.matching("none.*"), LARGE / 2));
+        step("purge waiting rows by pattern", () -> waiting.purge(Topics.matching("none.*"), LARGE / 2));
+        WaitingTable.Selection narrow = new WaitingTable.Selection(Topics.matching("c7.*"), 1, false);
+        step("list waiting rows by pattern", () -> waiting.list(narrow, 0, 0, PAGE, BYTES));
+        step("count waiting rows by pattern", () -> waiting.count(narrow));
     }
 
     private void outbox(OutboxTable outbox) {

@@ -119,7 +119,7 @@ public final class SampleRows {
     /** The tables that have more than a row or two. */
     public List<String> growingTables() {
         return database.tables().stream()
-                .filter(table -> !table.matches("topiccache_(format|settings|totals|instance)"))
+                .filter(table -> !table.matches("topiccache_(format|settings|totals|tally|instance)"))
                 .toList();
     }
 }

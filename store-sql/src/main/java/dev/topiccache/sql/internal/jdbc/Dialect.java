@@ -2,6 +2,7 @@ package dev.topiccache.sql.internal.jdbc;
 
 import java.sql.JDBCType;
 import java.util.List;
+import java.util.Optional;
 import org.jooq.SQLDialect;
 
 /**
@@ -60,6 +61,13 @@ public interface Dialect {
 
     /** Returns what must follow the log's table so that a query uses the topic index. */
     String topicIndexHint();
+
+    /**
+     * Returns common table expressions that end in {@code floors}, for a database that leaves dead rows in its indexes.
+     * That one row has the number of rows {@code waiting}, the changes that are {@code unfolded}, and for each queue of
+     * waiting rows a place below which none is alive. Otherwise {@code topiccache_tally} has one row, with that number.
+     */
+    Optional<String> waitingFloors();
 
     /** Returns how an index that ends in the primary key {@code {0}} spells it. */
     String keyInSecondaryIndex();
