@@ -94,6 +94,18 @@ public interface WaitingTable {
     List<Row> due(int maxRows, long maxBytes);
 
     /**
+     * Reads as {@link #due} does, but passes over some rows, so that a node can read on while it appends those.
+     *
+     * @param positions the rows to leave out
+     * @param maxRows how many at most
+     * @param maxBytes stop once this many bytes were read
+     * @return the rows, or none if the store cannot read ahead
+     */
+    default List<Row> dueExcept(long[] positions, int maxRows, long maxBytes) {
+        return List.of();
+    }
+
+    /**
      * Lists rows by due time and then position.
      *
      * @param selection which rows
@@ -152,8 +164,8 @@ public interface WaitingTable {
      * Deletes a bounded number of the topics' rows, in whatever state.
      *
      * @param topics whose rows
-     * @param afterPosition the position to go on after; 0 at the start
-     * @return the position to go on after, or nothing at the end
+     * @param afterPosition what the step before this one returned; 0 at the start
+     * @return where to go on, or nothing at the end
      */
     OptionalLong purge(Topics topics, long afterPosition);
 

@@ -17,8 +17,12 @@ import java.util.List;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /** A memory store's steps on waiting messages. The store's one lock is its claim strategy. */
@@ -134,22 +138,41 @@ final class MemoryWaiting implements WaitingTable, ClaimStrategy {
 
     @Override
     public List<Row> due(int maxRows, long maxBytes) {
-        return access.read(data -> first(available(data, false), data.waiting::isFree, maxRows, maxBytes).stream()
-                .map(Waiting::row)
-                .toList());
+        return dueExcept(new long[0], maxRows, maxBytes);
+    }
+
+    @Override
+    public List<Row> dueExcept(long[] positions, int maxRows, long maxBytes) {
+        Set<Long> except = LongStream.of(positions).boxed().collect(Collectors.toSet());
+        return access.read(data -> {
+            Predicate<Waiting> wanted = waiting -> data.waiting.isFree(waiting) && !except.contains(waiting.position());
+            return first(available(data, false), wanted, maxRows, maxBytes).stream()
+                    .map(Waiting::row)
+                    .toList();
+        });
     }
 
     @Override
     public List<Row> list(Selection selection, long afterDue, long afterPosition, int maxRows, long maxBytes) {
         return access.read(data -> {
-            Collection<Waiting> later = data.waiting
-                    .byDue
+            Collection<Waiting> later = byDue(data, selection.topics())
                     .tailMap(new TimedPosition(afterDue, afterPosition), false)
                     .values();
             return first(later, waiting -> selects(selection, waiting.row()), maxRows, maxBytes).stream()
                     .map(Waiting::row)
                     .toList();
         });
+    }
+
+    private static NavigableMap<TimedPosition, Waiting> byDue(Data data, Topics topics) {
+        if (topics.equals(Topics.all())) {
+            return data.waiting.byDue;
+        }
+        NavigableMap<TimedPosition, Waiting> rows = new TreeMap<>(TimedPosition.ORDER);
+        data.waiting
+                .ofTopics(topics)
+                .forEach(waiting -> rows.put(new TimedPosition(waiting.dueAt(), waiting.position()), waiting));
+        return rows;
     }
 
     private static List<Waiting> first(
@@ -168,9 +191,17 @@ final class MemoryWaiting implements WaitingTable, ClaimStrategy {
 
     @Override
     public long count(Selection selection) {
-        return access.read(data -> data.waiting.byPosition.values().stream()
-                .filter(waiting -> selects(selection, waiting.row()))
-                .count());
+        return access.read(data -> {
+            if (selection.topics().equals(Topics.all()) && !selection.onlySetAside()) {
+                NavigableMap<TimedPosition, Waiting> all = data.waiting.byDue;
+                return (long) all.size()
+                        - all.headMap(new TimedPosition(selection.minDue(), 0)).size();
+            }
+            return data.waiting
+                    .ofTopics(selection.topics())
+                    .filter(waiting -> selects(selection, waiting.row()))
+                    .count();
+        });
     }
 
     private static boolean selects(Selection selection, Row row) {
@@ -238,17 +269,9 @@ final class MemoryWaiting implements WaitingTable, ClaimStrategy {
     @Override
     public OptionalLong purge(Topics topics, long afterPosition) {
         return access.remove(data -> {
-            List<Waiting> step = first(
-                    data.waiting.byPosition.tailMap(afterPosition, false).values(),
-                    waiting -> true,
-                    STEP,
-                    Long.MAX_VALUE);
-            step.stream()
-                    .filter(waiting -> topics.matches(waiting.row().content().topic()))
-                    .forEach(data.waiting::remove);
-            return step.size() < STEP
-                    ? OptionalLong.empty()
-                    : OptionalLong.of(step.get(STEP - 1).position());
+            List<Waiting> step = data.waiting.ofTopics(topics).limit(STEP).toList();
+            step.forEach(data.waiting::remove);
+            return step.size() < STEP ? OptionalLong.empty() : OptionalLong.of(0);
         });
     }
 

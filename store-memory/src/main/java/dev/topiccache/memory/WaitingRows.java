@@ -1,7 +1,9 @@
 package dev.topiccache.memory;
 
 import dev.topiccache.ScheduledMessage;
+import dev.topiccache.Topics;
 import dev.topiccache.spi.ScheduleChange;
+import dev.topiccache.spi.TopicPrefixes;
 import dev.topiccache.spi.WaitingTable;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -65,6 +67,7 @@ final class WaitingRows {
     private final NavigableMap<TimedPosition, Waiting> plain = new TreeMap<>(TimedPosition.ORDER);
     private final NavigableMap<TimedPosition, Waiting> dispatched = new TreeMap<>(TimedPosition.ORDER);
     private final NavigableMap<TimedPosition, Waiting> replaced = new TreeMap<>(TimedPosition.ORDER);
+    private final NavigableMap<String, Set<Long>> byTopic = new TreeMap<>(TopicPrefixes.ORDER);
     private final Map<List<String>, Set<Long>> byName = new HashMap<>();
 
     /** The rows from an outbox that have yet to replace others. */
@@ -102,6 +105,8 @@ final class WaitingRows {
     void put(Waiting waiting) {
         long position = waiting.position();
         byPosition.put(position, waiting);
+        byTopic.computeIfAbsent(waiting.row.content().topic(), unused -> new TreeSet<>())
+                .add(position);
         byDue.put(new TimedPosition(waiting.row.dueAt(), position), waiting);
         queueOf(waiting).put(new TimedPosition(waiting.availableAt, position), waiting);
         for (List<String> name : names(waiting.row.content())) {
@@ -112,6 +117,8 @@ final class WaitingRows {
     void remove(Waiting waiting) {
         long position = waiting.position();
         byPosition.remove(position);
+        byTopic.computeIfPresent(
+                waiting.row.content().topic(), (unused, rows) -> rows.remove(position) && rows.isEmpty() ? null : rows);
         byDue.remove(new TimedPosition(waiting.row.dueAt(), position));
         queueOf(waiting).remove(new TimedPosition(waiting.availableAt, position));
         for (List<String> name : names(waiting.row.content())) {
@@ -190,6 +197,17 @@ final class WaitingRows {
                                 withId(content.id()).stream(),
                                 holderOf(content.topic(), content.idempotencyKey()).stream())
                         .anyMatch(holder -> holder.position() < waiting.position() && !holder.isSetAside());
+    }
+
+    /** Returns the topics' rows. It looks only at the topics that start with the fixed part of a pattern. */
+    Stream<Waiting> ofTopics(Topics topics) {
+        List<String> prefixes = TopicPrefixes.of(topics);
+        Stream<String> inRanges = prefixes.stream()
+                .flatMap(prefix -> byTopic.subMap(prefix, TopicPrefixes.upperBound(prefix)).keySet().stream())
+                .filter(topics::matches);
+        return Stream.concat(TopicPrefixes.namesOutside(topics, prefixes).stream(), inRanges)
+                .flatMap(topic -> byTopic.getOrDefault(topic, Set.of()).stream())
+                .map(position -> Objects.requireNonNull(byPosition.get(position)));
     }
 
     List<Waiting> withId(String id) {

@@ -193,6 +193,11 @@ final class PostgresDatabase implements Database {
     }
 
     @Override
+    public void foldTally() {
+        Tally.fold(this);
+    }
+
+    @Override
     public Optional<ScheduleHolds> scheduleHolds() {
         return Optional.of(new AdvisoryHolds(schema));
     }

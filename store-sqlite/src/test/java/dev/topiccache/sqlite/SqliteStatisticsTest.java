@@ -35,7 +35,9 @@ class SqliteStatisticsTest extends StatisticsSuite {
 
     @Override
     protected List<String> storedStatements(TestDatabase database) {
-        return database.sql().rows("SELECT sql FROM sqlite_schema WHERE type IN ('trigger', 'view')");
+        return database.sql()
+                .rows("SELECT sql FROM sqlite_schema WHERE type IN ('trigger', 'view')"
+                        + " AND sql NOT LIKE '%UPDATE topiccache_tally%WHERE one = 1;%'");
     }
 
     /**

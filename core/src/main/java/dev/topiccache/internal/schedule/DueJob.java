@@ -11,7 +11,6 @@ import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
 
 /**
  * Fires the waiting messages that need no dispatcher.
@@ -20,14 +19,15 @@ import java.util.concurrent.TimeUnit;
  * the log in due order whoever wins, and a node that dies holds nothing up. Leases on disjoint rows could do neither.
  */
 public final class DueJob {
-    private static final long EAGER_MICROS = 2000;
-
     private final WaitingTable waiting;
     private final DueAppender dueAppender;
     private final SharedSettings settings;
     private final NodeOptions options;
     private final BackgroundLoop loop = new BackgroundLoop("schedules", this::pass);
-    private volatile long outboxWrittenAt = System.nanoTime() - TimeUnit.HOURS.toNanos(1);
+    private final ExpectedCommits expected = new ExpectedCommits();
+
+    /** Due rows, with the codec from before they were read. */
+    private record Batch(BodyCodec codec, List<WaitingTable.Row> rows) {}
 
     public DueJob(WaitingTable waiting, DueAppender dueAppender, SharedSettings settings, NodeOptions options) {
         this.waiting = waiting;
@@ -40,14 +40,9 @@ public final class DueJob {
         return loop;
     }
 
-    /**
-     * Notes an outbox write. Nothing says when the host commits it, so the job polls often at first, then less and
-     * less.
-     */
-    void expectOutboxRow() {
-        boolean eager = microsSinceOutbox() < 2 * EAGER_MICROS;
-        outboxWrittenAt = System.nanoTime();
-        if (!eager) {
+    /** Notes an outbox write, which is due as soon as the host commits. */
+    void expectOutboxRow(String id) {
+        if (expected.add(id, System.nanoTime())) {
             loop.wake();
         }
     }
@@ -57,11 +52,12 @@ public final class DueJob {
         WaitingTable.Outlook outlook = waiting.outlook();
         long now = outlook.now();
         while (hasWork(outlook, Math.min(now, outlook.now()))) {
-            List<WaitingTable.Row> rows = step(outlook).rows;
-            if (rows.isEmpty() && !outlook.unsettled()) {
+            Batch batch = read(outlook);
+            if (batch.rows.isEmpty() && !outlook.unsettled()) {
                 // What is due is being cancelled, by a transaction that may be the caller's own.
                 return;
             }
+            fire(batch);
             outlook = waiting.outlook();
         }
     }
@@ -70,9 +66,9 @@ public final class DueJob {
         WaitingTable.Outlook outlook = waiting.outlook();
         if (hasWork(outlook, outlook.now())) {
             // A node that lost the race stands back briefly, rather than read every batch in vain.
-            return step(outlook).fired ? Duration.ZERO : Backoff.STORE.jittered(2);
+            return fireFrom(read(outlook)) ? Duration.ZERO : Backoff.STORE.jittered(2);
         }
-        long wait = Math.min(Micros.of(options.pollingInterval), Math.max(EAGER_MICROS, microsSinceOutbox() / 2));
+        long wait = Math.min(Micros.of(options.pollingInterval), expected.pollWithin(System.nanoTime()));
         if (outlook.nextDue() > outlook.now()) {
             wait = Math.min(wait, outlook.nextDue() - outlook.now());
         }
@@ -84,22 +80,49 @@ public final class DueJob {
                 && !settings.policy().sealed();
     }
 
-    private record Step(List<WaitingTable.Row> rows, boolean fired) {}
-
-    private Step step(WaitingTable.Outlook outlook) {
+    private Batch read(WaitingTable.Outlook outlook) {
         if (outlook.unsettled()) {
             waiting.settle();
         }
-        BodyCodec codec = dueAppender.codec();
-        List<DueAppender.Ready> ready = new ArrayList<>();
-        List<WaitingTable.Row> rows = waiting.due(options.claimMessages, options.batch.bytes());
-        for (WaitingTable.Row row : rows) {
-            dueAppender.prepare(row, codec, 0).ifPresent(ready::add);
-        }
-        return new Step(rows, dueAppender.fire(ready, options.batch, index -> {}) > 0);
+        return new Batch(dueAppender.codec(), waiting.due(options.claimMessages, options.batch.bytes()));
     }
 
-    private long microsSinceOutbox() {
-        return TimeUnit.NANOSECONDS.toMicros(System.nanoTime() - outboxWrittenAt);
+    /** Fires a batch. For as long as the batches are full, the next is read while one is appended. */
+    private boolean fireFrom(Batch first) {
+        Batch batch = first;
+        while (batch.rows.size() == options.claimMessages && !loop.isStopped()) {
+            long[] inHand =
+                    batch.rows.stream().mapToLong(WaitingTable.Row::position).toArray();
+            try (SideStep<Batch> next = SideStep.start("schedules-ahead", () -> readAhead(inHand))) {
+                if (!fire(batch)) {
+                    return false;
+                }
+                batch = next.result();
+            }
+            if (batch.rows.isEmpty()) {
+                return true;
+            }
+            loop.progressed();
+        }
+        return fire(batch);
+    }
+
+    /** Reads nothing if other work comes first. */
+    private Batch readAhead(long[] inHand) {
+        return new Batch(
+                dueAppender.codec(),
+                waiting.outlook().unsettled()
+                        ? List.of()
+                        : waiting.dueExcept(inHand, options.claimMessages, options.batch.bytes()));
+    }
+
+    /** Returns whether any of the rows was still there. */
+    private boolean fire(Batch batch) {
+        expected.seen(batch.rows);
+        List<DueAppender.Ready> ready = new ArrayList<>();
+        for (WaitingTable.Row row : batch.rows) {
+            dueAppender.prepare(row, batch.codec, 0).ifPresent(ready::add);
+        }
+        return dueAppender.fire(ready, options.batch, index -> {}) > 0;
     }
 }

@@ -6,6 +6,7 @@ import dev.topiccache.internal.run.NodeOptions;
 import dev.topiccache.internal.run.Retrier;
 import dev.topiccache.internal.settings.SharedSettings;
 import dev.topiccache.spi.MessageStore;
+import dev.topiccache.spi.Micros;
 import dev.topiccache.spi.OutboxPort;
 import dev.topiccache.spi.SettingsTable;
 import dev.topiccache.spi.WaitingTable;
@@ -71,6 +72,9 @@ public final class StandardOutboxPort implements OutboxPort {
                     new WaitingTable.NewRow(ScheduleInput.content(draft, policy), due, relative, dispatch));
             return true;
         });
-        dueJob.expectOutboxRow();
+        // The job's ordinary polling finds a later one in time.
+        if ((relative ? due : due - store.now()) < Micros.of(options.pollingInterval)) {
+            dueJob.expectOutboxRow(draft.id());
+        }
     }
 }

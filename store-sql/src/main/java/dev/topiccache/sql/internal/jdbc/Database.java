@@ -49,6 +49,9 @@ public interface Database {
     /** Makes the transactions that settle schedule keys take turns. */
     default void lockScheduleKeys(Session session) throws SQLException {}
 
+    /** Raises the {@link Dialect#waitingFloors} to the first live rows, if it can do so at once. */
+    default void foldTally() {}
+
     /** Returns the holds, unless a host's writing transaction excludes all others anyway. */
     default Optional<ScheduleHolds> scheduleHolds() {
         return Optional.empty();

@@ -57,13 +57,14 @@ public abstract class SqlClaims implements ClaimStrategy {
         Select<?> chosen = DSL.select(sized.field(due.position)).from(sized).where(bytesBefore.lt(number("bytes")));
         return new ClaimStatement(
                 w,
-                q.render(q.dsl.update(w.table)
-                        .set(w.state, WaitingColumns.DISPATCHING)
-                        .set(w.attempts, w.attempts.plus(ONE))
-                        .set(w.claim, number("claim"))
-                        .set(w.availableAt, q.now.plus(number("lease")))
-                        .where(q.in(w.position, chosen))
-                        .returningResult(w.rowColumns)));
+                new WaitingQueues(q, w)
+                        .render(q.dsl.update(w.table)
+                                .set(w.state, WaitingColumns.DISPATCHING)
+                                .set(w.attempts, w.attempts.plus(ONE))
+                                .set(w.claim, number("claim"))
+                                .set(w.availableAt, q.now.plus(number("lease")))
+                                .where(q.in(w.position, chosen))
+                                .returningResult(w.rowColumns)));
     }
 
     @Override

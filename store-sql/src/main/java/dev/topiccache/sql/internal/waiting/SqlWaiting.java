@@ -19,6 +19,7 @@ public final class SqlWaiting implements WaitingTable {
     private final WaitingChanges changes;
     private final WaitingFiring firing;
     private final WaitingLists lists;
+    private final WaitingPurge purge;
     private final OutboxTable outbox;
     private volatile boolean lastDueHadKeys;
 
@@ -29,6 +30,7 @@ public final class SqlWaiting implements WaitingTable {
         this.changes = WaitingChanges.of(q);
         this.firing = WaitingFiring.of(q);
         this.lists = WaitingLists.of(q);
+        this.purge = WaitingPurge.of(q);
         this.outbox = new OutboxTable(q, database, settings);
     }
 
@@ -64,7 +66,7 @@ public final class SqlWaiting implements WaitingTable {
 
     @Override
     public Outlook outlook() {
-        return database.read(firing::outlook);
+        return database.read(firing::outlook).foldingIfWorthIt(database);
     }
 
     @Override
@@ -82,19 +84,25 @@ public final class SqlWaiting implements WaitingTable {
 
     @Override
     public List<Row> due(int maxRows, long maxBytes) {
+        return dueExcept(new long[0], maxRows, maxBytes);
+    }
+
+    @Override
+    public List<Row> dueExcept(long[] positions, int maxRows, long maxBytes) {
         return database.read(session -> {
             // Looking for hosts' cancellations costs two statements, which rows without a schedule key are spared.
             boolean check = lastDueHadKeys;
             List<Row> rows = firing.due(
                     session,
                     check ? CancelledRows.read(database, session) : CancelledRows.UNCHECKED,
+                    positions,
                     maxRows,
                     maxBytes);
             boolean hasKeys =
                     database.scheduleHolds().isPresent() && rows.stream().anyMatch(CancelledRows::canBeCancelled);
             lastDueHadKeys = hasKeys;
             return hasKeys && !check
-                    ? firing.due(session, CancelledRows.read(database, session), maxRows, maxBytes)
+                    ? firing.due(session, CancelledRows.read(database, session), positions, maxRows, maxBytes)
                     : rows;
         });
     }
@@ -106,7 +114,7 @@ public final class SqlWaiting implements WaitingTable {
 
     @Override
     public long count(Selection selection) {
-        return database.read(session -> lists.count(session, selection));
+        return database.read(session -> lists.count(session, selection)).foldingIfWorthIt(database);
     }
 
     @Override
@@ -142,6 +150,6 @@ public final class SqlWaiting implements WaitingTable {
 
     @Override
     public OptionalLong purge(Topics topics, long afterPosition) {
-        return database.write(Database.Intent.REMOVE, session -> lists.purge(session, topics, afterPosition));
+        return database.write(Database.Intent.REMOVE, session -> purge.step(session, topics, afterPosition));
     }
 }

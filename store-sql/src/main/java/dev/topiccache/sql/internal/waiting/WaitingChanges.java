@@ -1,5 +1,6 @@
 package dev.topiccache.sql.internal.waiting;
 
+import static dev.topiccache.sql.internal.jdbc.SqlBuilder.NEVER;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.ONE;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.ZERO;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.text;
@@ -78,7 +79,7 @@ final class WaitingChanges {
         }
     }
 
-    /** Is 1 if there are unsettled rows, or marked ones whose lease has lapsed. */
+    /** Is 1 if there are unsettled rows, or marked ones whose lease has lapsed. It uses {@link WaitingQueues}. */
     final Field<Long> hasWork;
 
     private final WaitingColumns w;
@@ -103,19 +104,20 @@ final class WaitingChanges {
         originals = WaitingOriginals.of(q);
         now = q.now.as("now");
         Field<Long> replaced = DSL.inline(WaitingColumns.REPLACED);
-        Condition lapsed = w.dispatch.eq(replaced).and(w.availableAt.le(q.now));
+        WaitingQueues queues = new WaitingQueues(q, w);
+        Condition lapsed = queues.replaced.and(w.availableAt.le(q.now));
         hasWork = DSL.when(
-                        SqlBuilder.exists(DSL.selectOne().from(w.table).where(w.unsettled.eq(ONE)))
-                                .or(SqlBuilder.exists(
-                                        DSL.selectOne().from(w.table).where(lapsed))),
+                        SqlBuilder.lowest(w, w.indexedPosition, queues.unsettled, NEVER)
+                                .lt(NEVER)
+                                .or(queues.firstTime(queues.replaced).le(q.now)),
                         ONE)
                 .otherwise(ZERO)
                 .as("has_work");
-        askForWork = q.render(q.dsl.select(hasWork));
+        askForWork = queues.render(q.dsl.select(hasWork));
         arrival = arrival(q, w).as("arrival");
-        firstUnsettled = q.render(q.dsl.select(w.position, arrival)
+        firstUnsettled = queues.render(q.dsl.select(w.position, arrival)
                 .from(w.table)
-                .where(w.unsettled.eq(ONE))
+                .where(queues.unsettled)
                 .orderBy(w.indexedPosition)
                 .limit(DSL.inline(STEP)));
         WaitingColumns own = new WaitingColumns(q, "own");
@@ -141,7 +143,7 @@ final class WaitingChanges {
                 .set(w.availableAt, w.dueAt)
                 .where(listed));
         clearUnsettled = q.render(q.dsl.update(w.table).set(w.unsettled, ZERO).where(listed));
-        deleteLapsed = q.render(
+        deleteLapsed = queues.render(
                 q.dsl.deleteFrom(w.table).where(lapsed, unindexed(w.unsettled).eq(ZERO)));
     }
 

@@ -76,7 +76,7 @@ public final class WaitingColumns extends BodyTable {
     /** Holds for the rows that need a dispatcher, are due, have no running lease, and are not being cancelled. */
     public Condition claimable() {
         return DSL.and(
-                dispatch.eq(DSL.inline(NEEDS_DISPATCHER)), availableAt.le(q.now), CancelledRows.areLeftOut(q, this));
+                new WaitingQueues(q, this).needsDispatcher, availableAt.le(q.now), CancelledRows.areLeftOut(q, this));
     }
 
     /** A host's request to cancel is an unscheduled outbox row that is marked as replaced from the start. */

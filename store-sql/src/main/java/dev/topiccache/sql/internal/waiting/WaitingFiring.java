@@ -13,8 +13,12 @@ import dev.topiccache.sql.internal.jdbc.SqlBuilder;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
 import org.jooq.Condition;
 import org.jooq.Field;
+import org.jooq.Record;
+import org.jooq.Select;
+import org.jooq.Table;
 import org.jooq.impl.DSL;
 
 /** Finds the waiting rows that are due, and records the attempts that failed. */
@@ -24,6 +28,7 @@ final class WaitingFiring {
     private final Field<Long> nextDue;
     private final Field<Long> nextClaimable;
     private final Field<Long> hasWork;
+    private final Field<Long> unfolded;
     private final Sql outlook;
     private final Sql due;
     private final Sql setAside;
@@ -32,22 +37,15 @@ final class WaitingFiring {
 
     private WaitingFiring(SqlBuilder q) {
         w = new WaitingColumns(q, null);
-        Condition plain = w.dispatch.eq(DSL.inline(WaitingColumns.PLAIN));
-        Condition needsDispatcher = w.dispatch.eq(DSL.inline(WaitingColumns.NEEDS_DISPATCHER));
+        WaitingQueues queues = new WaitingQueues(q, w);
         now = q.now.as("now");
-        nextDue = SqlBuilder.lowest(w, w.availableAt, plain, NEVER).as("next_due");
-        nextClaimable =
-                SqlBuilder.lowest(w, w.availableAt, needsDispatcher, NEVER).as("next_claimable");
+        nextDue = DSL.least(queues.firstTime(queues.atOnce), queues.firstTime(queues.timed))
+                .as("next_due");
+        nextClaimable = queues.firstTime(queues.needsDispatcher).as("next_claimable");
         hasWork = WaitingChanges.of(q).hasWork;
-        outlook = q.render(q.dsl.select(now, nextDue, nextClaimable, hasWork));
-        due = q.render(q.withinBytes(
-                q.dsl.select(w.rowColumns)
-                        .select(w.unsettled, w.availableAt)
-                        .from(w.table)
-                        .where(plain, w.availableAt.le(q.now), CancelledRows.areLeftOut(q, w))
-                        .orderBy(w.availableAt, w.indexedPosition)
-                        .limit(number("limit")),
-                "available_at, position"));
+        unfolded = queues.unfolded.as("unfolded");
+        outlook = queues.render(q.dsl.select(now, nextDue, nextClaimable, hasWork, unfolded));
+        due = queues.render(q.withinBytes(firstDue(q, queues), "available_at, position"));
         setAside = q.render(q.dsl.update(w.table)
                 .set(w.state, WaitingColumns.SET_ASIDE)
                 .set(w.availableAt, NEVER)
@@ -67,22 +65,51 @@ final class WaitingFiring {
                         unindexed(w.dispatch).eq(DSL.inline(WaitingColumns.REPLACED))));
     }
 
+    /** With floors, the outbox's rows and the scheduled ones are two ranges, as dead rows lie between them. */
+    private Select<?> firstDue(SqlBuilder q, WaitingQueues queues) {
+        List<Field<?>> columns = SqlBuilder.concat(w.rowColumns, List.of(w.unsettled, w.availableAt));
+        boolean hasFloors = q.dialect.waitingFloors().isPresent();
+        // PostgreSQL makes a hash of a query's values, but would go through a list for each row.
+        Field<Long> except = DSL.field(DSL.name("except"), Long.class);
+        Condition notInHand = hasFloors
+                ? unindexed(w.position)
+                        .notIn(DSL.select(SqlBuilder.given(except)).from(q.rows(List.of(except))))
+                : DSL.not(q.in(unindexed(w.position), "except"));
+        Function<Condition, Select<Record>> first = queue -> q.dsl.select(columns)
+                .from(w.table)
+                .where(queue, w.availableAt.le(q.now), CancelledRows.areLeftOut(q, w), notInHand)
+                .orderBy(w.availableAt, w.indexedPosition)
+                .limit(number("limit"));
+        if (!hasFloors) {
+            return first.apply(w.dispatch.eq(DSL.inline(WaitingColumns.PLAIN)));
+        }
+        Table<?> both =
+                first.apply(queues.atOnce).unionAll(first.apply(queues.timed)).asTable("queues");
+        return q.dsl.select(both.fields())
+                .from(both)
+                .orderBy(both.field(w.availableAt), both.field(w.position))
+                .limit(number("limit"));
+    }
+
     static WaitingFiring of(SqlBuilder q) {
         return q.once(WaitingFiring.class, WaitingFiring::new);
     }
 
-    WaitingTable.Outlook outlook(Session session) throws SQLException {
+    Tallied<WaitingTable.Outlook> outlook(Session session) throws SQLException {
         return session.call(outlook)
-                .one(row -> new WaitingTable.Outlook(
-                        row.number(now), row.number(nextDue), row.number(nextClaimable), row.flag(hasWork)));
+                .one(row -> new Tallied<>(
+                        new WaitingTable.Outlook(
+                                row.number(now), row.number(nextDue), row.number(nextClaimable), row.flag(hasWork)),
+                        row.number(unfolded)));
     }
 
-    List<WaitingTable.Row> due(Session session, CancelledRows cancelled, int maxRows, long maxBytes)
+    List<WaitingTable.Row> due(Session session, CancelledRows cancelled, long[] except, int maxRows, long maxBytes)
             throws SQLException {
         List<WaitingTable.Row> rows = new ArrayList<>();
         long[] bytes = {0};
         cancelled
                 .bind(session.call(due))
+                .with("except", except)
                 .with("limit", maxRows)
                 .withByteLimit(maxBytes)
                 .forEach(result -> {

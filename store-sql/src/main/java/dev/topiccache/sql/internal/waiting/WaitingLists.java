@@ -6,6 +6,7 @@ import static dev.topiccache.sql.internal.jdbc.SqlBuilder.unindexed;
 
 import dev.topiccache.ScheduledMessage;
 import dev.topiccache.Topics;
+import dev.topiccache.spi.TopicPrefixes;
 import dev.topiccache.spi.WaitingTable;
 import dev.topiccache.sql.internal.jdbc.Call;
 import dev.topiccache.sql.internal.jdbc.Session;
@@ -13,29 +14,35 @@ import dev.topiccache.sql.internal.jdbc.Sql;
 import dev.topiccache.sql.internal.jdbc.SqlBuilder;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
-import java.util.OptionalLong;
 import java.util.function.BiFunction;
-import java.util.function.Function;
-import java.util.stream.LongStream;
 import org.jooq.Condition;
 import org.jooq.Field;
 import org.jooq.impl.DSL;
 
-/** Lists, counts and purges waiting rows by topic. Patterns are matched here, over pages of names. */
+/**
+ * Lists and counts waiting rows by topic. Patterns are matched here, over the names that start with their fixed part.
+ */
 final class WaitingLists {
     private static final int STEP = 2000;
-    private static final long STEP_BYTES = 16 << 20;
 
     /** A row's place in the order of listing, and its topic. */
-    private record Listed(long dueAt, long position, String topic) {}
+    private record Listed(long dueAt, long position, String topic) {
+        static final Comparator<Listed> ORDER =
+                Comparator.comparingLong(Listed::dueAt).thenComparingLong(Listed::position);
+    }
 
-    private record Purgeable(long position, String topic, long bytes) {}
+    private record TopicCount(String topic, long rows) {}
+
+    private interface TopicVisitor {
+        void visit(List<TopicCount> page) throws SQLException;
+    }
 
     private final WaitingColumns w;
     private final Field<Integer> rowCount = DSL.count().as("row_count");
-    private final Field<Long> payloadBytes;
+    private final Field<Long> total;
+    private final Field<Long> unfolded;
     private final Sql listAll;
     private final Sql listNamed;
     private final Sql listSetAside;
@@ -44,9 +51,6 @@ final class WaitingLists {
     private final Sql countNamed;
     private final Sql countSetAside;
     private final Sql countByTopic;
-    private final Sql anyAfter;
-    private final Sql someNamed;
-    private final Sql delete;
 
     private WaitingLists(SqlBuilder q) {
         w = new WaitingColumns(q, null);
@@ -69,119 +73,149 @@ final class WaitingLists {
                         .where(q.in(w.position, "positions"))
                         .orderBy(unindexedDue, w.position),
                 "due_at, position"));
-        Function<Condition, Sql> count =
-                which -> q.render(q.dsl.selectCount().from(w.table).where(which));
-        countAll = count.apply(w.dueAt.ge(number("due")));
-        countNamed = count.apply(named.and(unindexedDue.ge(number("due"))));
-        countSetAside = count.apply(setAside.and(w.setAsideDueAt.ge(number("due"))));
+        WaitingQueues queues = new WaitingQueues(q, w);
+        total = queues.rows
+                .minus(DSL.field(DSL.selectCount().from(w.table).where(w.dueAt.lt(number("due")))))
+                .as("total");
+        unfolded = queues.unfolded.as("unfolded");
+        countAll = queues.render(q.dsl.select(total, unfolded));
+        Condition wanted = unindexedDue.ge(number("due")).and(unindexed(w.state).ge(number("state")));
+        countNamed = q.render(q.dsl.selectCount().from(w.table).where(named, wanted));
+        countSetAside = q.render(q.dsl.selectCount().from(w.table).where(setAside, w.setAsideDueAt.ge(number("due"))));
         countByTopic = q.render(q.dsl.select(w.topic, rowCount)
                 .from(w.table)
-                .where(w.topic.gt(text("after")), unindexedDue.ge(number("due")))
-                .and(unindexed(w.state).ge(number("state")))
+                .where(w.topic.ge(text("from")), w.topic.lt(text("to")), wanted)
                 .groupBy(w.topic)
                 .orderBy(w.topic)
                 .limit(DSL.inline(STEP)));
-        payloadBytes = DSL.field("length({0})", Long.class, w.payload).as("payload_bytes");
-        List<Field<?>> sized = List.of(w.position, w.topic, payloadBytes);
-        anyAfter = q.render(q.dsl.select(sized)
-                .from(w.table)
-                .where(w.position.gt(number("position")))
-                .orderBy(w.position)
-                .limit(DSL.inline(STEP)));
-        // Any order would cost all of the topics' rows at each step. None is needed, as every row found is deleted.
-        someNamed = q.render(q.dsl.select(sized).from(w.table).where(named).limit(DSL.inline(STEP)));
-        delete = q.render(q.dsl.deleteFrom(w.table).where(q.in(w.position, "positions")));
     }
 
     static WaitingLists of(SqlBuilder q) {
         return q.once(WaitingLists.class, WaitingLists::new);
     }
 
+    /** Returns a text that sorts after a topic and before the next, as no name holds a control character. */
+    static String justAfter(String topic) {
+        return topic + '\u0001';
+    }
+
     List<WaitingTable.Row> list(
             Session session, WaitingTable.Selection selection, long due, long position, int maxRows, long maxBytes)
             throws SQLException {
         Listed after = due < selection.minDue() ? new Listed(selection.minDue(), 0, "") : new Listed(due, position, "");
-        List<Listed> wanted = new ArrayList<>();
-        for (int limit = maxRows; wanted.size() < maxRows; limit = STEP) {
-            List<Listed> step = listing(session, selection)
-                    .with("due", after.dueAt)
-                    .with("position", after.position)
-                    .with("limit", limit)
-                    .list(row -> new Listed(row.number(w.dueAt), row.number(w.position), row.text(w.topic)));
-            step.stream()
-                    .filter(listed -> selection.topics().matches(listed.topic))
-                    .limit(maxRows - wanted.size())
-                    .forEach(wanted::add);
-            if (step.size() < limit) {
-                break;
-            }
-            after = step.get(limit - 1);
-        }
+        List<Listed> wanted = selection.topics().patterns().isEmpty() && !selection.onlySetAside()
+                ? read(
+                        session.call(listNamed)
+                                .withTexts("topics", selection.topics().names()),
+                        after,
+                        maxRows)
+                : matching(session, selection, after, maxRows);
         return session.call(rowsAt)
                 .with("positions", wanted.stream().mapToLong(Listed::position).toArray())
                 .withByteLimit(maxBytes)
                 .page(w::row, row -> row.content().body().length(), maxBytes);
     }
 
-    private Call listing(Session session, WaitingTable.Selection selection) {
-        if (selection.onlySetAside()) {
-            return session.call(listSetAside);
-        }
-        Topics topics = selection.topics();
-        return topics.patterns().isEmpty()
-                ? session.call(listNamed).withTexts("topics", topics.names())
-                : session.call(listAll);
-    }
-
-    long count(Session session, WaitingTable.Selection selection) throws SQLException {
-        Topics topics = selection.topics();
-        if (topics.equals(Topics.all())) {
-            return session.call(selection.onlySetAside() ? countSetAside : countAll)
-                    .with("due", selection.minDue())
-                    .number();
-        }
-        if (topics.patterns().isEmpty() && !selection.onlySetAside()) {
-            return session.call(countNamed)
-                    .with("due", selection.minDue())
-                    .withTexts("topics", topics.names())
-                    .number();
-        }
-        long lowestState = WaitingColumns.code(
-                selection.onlySetAside() ? ScheduledMessage.State.SET_ASIDE : ScheduledMessage.State.WAITING);
-        long total = 0;
-        for (String after = ""; ; ) {
-            List<Map.Entry<String, Long>> counts = session.call(countByTopic)
-                    .with("after", after)
-                    .with("due", selection.minDue())
-                    .with("state", lowestState)
-                    .list(row -> Map.entry(row.text(w.topic), row.number(rowCount)));
-            total += counts.stream()
-                    .filter(count -> topics.matches(count.getKey()))
-                    .mapToLong(Map.Entry::getValue)
-                    .sum();
-            if (counts.size() < STEP) {
-                return total;
+    /** Patterns that match most rows fill their page from the first in due order. Others go on by their topics. */
+    private List<Listed> matching(Session session, WaitingTable.Selection selection, Listed start, int maxRows)
+            throws SQLException {
+        boolean hasRanges = !selection.onlySetAside()
+                && !TopicPrefixes.of(selection.topics()).contains("");
+        List<Listed> wanted = new ArrayList<>();
+        Listed after = start;
+        for (int limit = hasRanges ? 2 * maxRows + 10 : maxRows; ; limit = STEP) {
+            List<Listed> step = read(session.call(selection.onlySetAside() ? listSetAside : listAll), after, limit);
+            step.stream()
+                    .filter(listed -> selection.topics().matches(listed.topic))
+                    .limit(maxRows - wanted.size())
+                    .forEach(wanted::add);
+            if (wanted.size() == maxRows || step.size() < limit) {
+                return wanted;
             }
-            after = counts.get(STEP - 1).getKey();
+            if (hasRanges) {
+                return byTopic(session, selection, start, maxRows);
+            }
+            after = step.get(limit - 1);
         }
     }
 
-    OptionalLong purge(Session session, Topics topics, long position) throws SQLException {
-        Call step = topics.patterns().isEmpty()
-                ? session.call(someNamed).withTexts("topics", topics.names())
-                : session.call(anyAfter).with("position", position);
-        List<Purgeable> rows =
-                step.list(row -> new Purgeable(row.number(w.position), row.text(w.topic), row.number(payloadBytes)));
-        LongStream.Builder matching = LongStream.builder();
-        int seen = 0;
-        for (long bytes = 0; seen < rows.size() && bytes < STEP_BYTES; seen++) {
-            Purgeable row = rows.get(seen);
-            if (topics.matches(row.topic)) {
-                matching.add(row.position);
-                bytes += row.bytes;
+    private List<Listed> byTopic(Session session, WaitingTable.Selection selection, Listed after, int maxRows)
+            throws SQLException {
+        List<Listed> first = new ArrayList<>(
+                read(session.call(listNamed).withTexts("topics", namesOutside(selection)), after, maxRows));
+        forMatchingTopics(session, selection, page -> {
+            List<String> names = page.stream().map(TopicCount::topic).toList();
+            first.addAll(read(session.call(listNamed).withTexts("topics", names), after, maxRows));
+            first.sort(Listed.ORDER);
+            first.subList(Math.min(maxRows, first.size()), first.size()).clear();
+        });
+        return first;
+    }
+
+    private List<Listed> read(Call listing, Listed after, int limit) throws SQLException {
+        return listing.with("due", after.dueAt)
+                .with("position", after.position)
+                .with("limit", limit)
+                .list(row -> new Listed(row.number(w.dueAt), row.number(w.position), row.text(w.topic)));
+    }
+
+    Tallied<Long> count(Session session, WaitingTable.Selection selection) throws SQLException {
+        if (selection.topics().equals(Topics.all())) {
+            return selection.onlySetAside()
+                    ? new Tallied<>(
+                            session.call(countSetAside)
+                                    .with("due", selection.minDue())
+                                    .number(),
+                            0)
+                    : session.call(countAll)
+                            .with("due", selection.minDue())
+                            .one(row -> new Tallied<>(row.number(total), row.number(unfolded)));
+        }
+        List<String> names = namesOutside(selection);
+        long[] rows = {
+            names.isEmpty()
+                    ? 0
+                    : selecting(session.call(countNamed), selection)
+                            .withTexts("topics", names)
+                            .number()
+        };
+        forMatchingTopics(
+                session,
+                selection,
+                page -> rows[0] += page.stream().mapToLong(TopicCount::rows).sum());
+        return new Tallied<>(rows[0], 0);
+    }
+
+    private static List<String> namesOutside(WaitingTable.Selection selection) {
+        return TopicPrefixes.namesOutside(selection.topics(), TopicPrefixes.of(selection.topics()));
+    }
+
+    /** Goes through the selected topics that have rows and start with the fixed part of a pattern. */
+    private void forMatchingTopics(Session session, WaitingTable.Selection selection, TopicVisitor visitor)
+            throws SQLException {
+        for (String prefix : TopicPrefixes.of(selection.topics())) {
+            for (String from = prefix; ; ) {
+                List<TopicCount> page = selecting(session.call(countByTopic), selection)
+                        .with("from", from)
+                        .with("to", TopicPrefixes.upperBound(prefix))
+                        .list(row -> new TopicCount(row.text(w.topic), row.number(rowCount)));
+                List<TopicCount> matching = page.stream()
+                        .filter(count -> selection.topics().matches(count.topic))
+                        .toList();
+                if (!matching.isEmpty()) {
+                    visitor.visit(matching);
+                }
+                if (page.size() < STEP) {
+                    break;
+                }
+                from = justAfter(page.get(STEP - 1).topic);
             }
         }
-        session.call(delete).with("positions", matching.build().toArray()).update();
-        return seen == rows.size() && seen < STEP ? OptionalLong.empty() : OptionalLong.of(rows.get(seen - 1).position);
+    }
+
+    private static Call selecting(Call call, WaitingTable.Selection selection) {
+        ScheduledMessage.State lowest =
+                selection.onlySetAside() ? ScheduledMessage.State.SET_ASIDE : ScheduledMessage.State.WAITING;
+        return call.with("due", selection.minDue()).with("state", WaitingColumns.code(lowest));
     }
 }
