@@ -51,6 +51,11 @@ public interface MessageStore extends AutoCloseable {
     /** {@return the consumers and their unacknowledged deliveries} */
     ConsumerTable consumers();
 
+    /** {@return when the consumers were last used, which inactivity limits need} */
+    default Optional<ConsumerActivity> consumerActivity() {
+        return Optional.empty();
+    }
+
     /** {@return the dead letters} */
     DeadLetterTable deadLetters();
 

@@ -29,6 +29,8 @@ final class ConsumerRows {
                         .thenComparingLong(ConsumerTable.Pending::item));
         long redelivered;
         ConsumerTable.Row row;
+        long usedAt;
+        long checkAt;
 
         StoredConsumer(ConsumerTable.Row row) {
             this.row = row;

@@ -150,10 +150,12 @@ final class MemoryConsumers implements ConsumerTable {
 
     @Override
     public boolean delete(String name) {
-        return access.write(data -> {
-            List.copyOf(data.consuming.queue(name, true).values())
-                    .forEach(letter -> data.consuming.setRedriven(letter, false));
-            return data.consuming.consumers.remove(name) != null;
-        });
+        return access.write(data -> delete(data, name));
+    }
+
+    static boolean delete(Data data, String name) {
+        List.copyOf(data.consuming.queue(name, true).values())
+                .forEach(letter -> data.consuming.setRedriven(letter, false));
+        return data.consuming.consumers.remove(name) != null;
     }
 }

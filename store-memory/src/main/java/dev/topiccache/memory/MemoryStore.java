@@ -3,6 +3,7 @@ package dev.topiccache.memory;
 import dev.topiccache.spi.Appender;
 import dev.topiccache.spi.Catalog;
 import dev.topiccache.spi.ClaimStrategy;
+import dev.topiccache.spi.ConsumerActivity;
 import dev.topiccache.spi.ConsumerTable;
 import dev.topiccache.spi.DeadLetterTable;
 import dev.topiccache.spi.EpochTable;
@@ -124,6 +125,11 @@ public final class MemoryStore implements MessageStore {
     @Override
     public ConsumerTable consumers() {
         return new MemoryConsumers(access);
+    }
+
+    @Override
+    public Optional<ConsumerActivity> consumerActivity() {
+        return Optional.of(new MemoryConsumerActivity(access));
     }
 
     @Override

@@ -1,6 +1,7 @@
 package dev.topiccache.sql;
 
 import dev.topiccache.spi.Catalog;
+import dev.topiccache.spi.ConsumerActivity;
 import dev.topiccache.spi.ConsumerTable;
 import dev.topiccache.spi.DeadLetterTable;
 import dev.topiccache.spi.EpochTable;
@@ -17,6 +18,7 @@ import dev.topiccache.spi.WaitingTable;
 import dev.topiccache.sql.internal.catalog.SqlCatalog;
 import dev.topiccache.sql.internal.catalog.SqlErasure;
 import dev.topiccache.sql.internal.catalog.SqlRemovals;
+import dev.topiccache.sql.internal.consumers.SqlConsumerActivity;
 import dev.topiccache.sql.internal.consumers.SqlConsumers;
 import dev.topiccache.sql.internal.consumers.SqlLetters;
 import dev.topiccache.sql.internal.jdbc.Database;
@@ -42,6 +44,7 @@ public abstract class SqlStore implements MessageStore {
     private final Erasure erasure;
     private final SqlSettings settings;
     private final ConsumerTable consumers;
+    private final ConsumerActivity consumerActivity;
     private final DeadLetterTable letters;
     private final MirrorTable mirrors;
     private final Transfer transfer;
@@ -62,6 +65,7 @@ public abstract class SqlStore implements MessageStore {
         removals = new SqlRemovals(q, database);
         waiting = new SqlWaiting(q, database, settings);
         consumers = new SqlConsumers(q, database);
+        consumerActivity = new SqlConsumerActivity(q, database);
         letters = new SqlLetters(q, database);
         mirrors = new SqlMirrors(q, database);
         transfer = new SqlTransfer(q, database, settings, catalog);
@@ -110,6 +114,11 @@ public abstract class SqlStore implements MessageStore {
     @Override
     public ConsumerTable consumers() {
         return consumers;
+    }
+
+    @Override
+    public Optional<ConsumerActivity> consumerActivity() {
+        return Optional.of(consumerActivity);
     }
 
     @Override

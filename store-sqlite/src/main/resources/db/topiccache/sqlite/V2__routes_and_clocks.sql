@@ -3,6 +3,11 @@
 -- Where the last few removals were, newest first. With it, a node need not check its whole buffer after each.
 ALTER TABLE topiccache_totals ADD COLUMN recent_removals TEXT NOT NULL DEFAULT '';
 
+-- When a consumer with an inactivity limit was last used, and when to look whether it has outlasted that. 0 is unknown.
+ALTER TABLE topiccache_consumers ADD COLUMN used_at INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE topiccache_consumers ADD COLUMN check_at INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX topiccache_consumers_check ON topiccache_consumers (check_at);
+
 -- A mirror's copy names its place in each store that it came through. It is NULL for any other message.
 ALTER TABLE topiccache_messages ADD COLUMN route TEXT;
 

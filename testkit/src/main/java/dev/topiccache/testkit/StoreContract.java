@@ -185,6 +185,27 @@ public abstract class StoreContract {
     }
 
     @Nested
+    class IdleWorkers extends IdleWorkersContract {
+        IdleWorkers() {
+            super(StoreContract.this::newStorage);
+        }
+    }
+
+    @Nested
+    class Inactivity extends InactivityContract {
+        Inactivity() {
+            super(StoreContract.this::newStorage);
+        }
+    }
+
+    @Nested
+    class ConsumerReports extends ConsumerReportsContract {
+        ConsumerReports() {
+            super(StoreContract.this::newStorage);
+        }
+    }
+
+    @Nested
     class Handling extends HandlingContract {
         Handling() {
             super(StoreContract.this::newStorage);

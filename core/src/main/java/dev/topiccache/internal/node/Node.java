@@ -139,6 +139,7 @@ public final class Node {
         admin = new Administration(this);
 
         loops.addAll(List.of(tail.loop(), dueJob.loop(), retention.loop()));
+        loops.add(consumers.inactive().loop());
         if (dispatchJob != null) {
             loops.add(dispatchJob.loop());
         }

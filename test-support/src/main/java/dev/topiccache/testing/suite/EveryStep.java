@@ -11,6 +11,7 @@ import dev.topiccache.spi.Appender;
 import dev.topiccache.spi.Body;
 import dev.topiccache.spi.Catalog;
 import dev.topiccache.spi.ClaimStrategy;
+import dev.topiccache.spi.ConsumerActivity;
 import dev.topiccache.spi.ConsumerTable;
 import dev.topiccache.spi.DeadLetterTable;
 import dev.topiccache.spi.Erasure;
@@ -81,6 +82,7 @@ final class EveryStep {
         all.mirrors(store.mirrors());
         all.letters(store.deadLetters());
         all.consumers(store.consumers());
+        all.consumerActivity(store.consumerActivity().orElseThrow());
         all.removals(store.removals());
         all.erasure(store.erasure().orElseThrow());
         all.steps.addAll(SweepSteps.of(store, host));
@@ -330,6 +332,16 @@ final class EveryStep {
         step("list names with keys", () -> erasure.topicsWithKeys("c", "c5", PAGE));
         step("erase keys", () -> erasure.eraseKeys(List.of("c7", "c11"), HEAD));
         step("erase topics", () -> erasure.eraseTopics(List.of("gone.5000", "gone.77", "hot")));
+    }
+
+    private void consumerActivity(ConsumerActivity activity) {
+        ConsumerActivity.Entry entry = new ConsumerActivity.Entry("c7", "d", 5);
+        step("mark consumers as used", () -> activity.markUsed(Map.of("c7", 4L, "c8", 4L), false));
+        step("mark a changed consumer", () -> activity.markUsed(Map.of("c7", 5L), true));
+        step("list consumers to check", () -> activity.toCheck(FUTURE, PAGE));
+        step("find no consumer to check", () -> activity.toCheck(-1, PAGE));
+        step("postpone a consumer's check", () -> activity.postpone(Map.of(entry, FUTURE)));
+        step("delete an inactive consumer", () -> activity.deleteIfUnchanged(entry));
     }
 
     private void removals(Removals removals) {

@@ -3,8 +3,10 @@ package dev.topiccache.sql.internal.consumers;
 import dev.topiccache.spi.ConsumerTable;
 import dev.topiccache.sql.internal.jdbc.Call;
 import dev.topiccache.sql.internal.jdbc.Database;
+import dev.topiccache.sql.internal.jdbc.Session;
 import dev.topiccache.sql.internal.jdbc.Sql;
 import dev.topiccache.sql.internal.jdbc.SqlBuilder;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -135,13 +137,15 @@ public final class SqlConsumers implements ConsumerTable {
 
     @Override
     public boolean delete(String name) {
-        return database.write(Database.Intent.WRITE, session -> {
-            boolean found = session.call(sql.delete).with("name", name).update() == 1;
-            if (found) {
-                session.call(sql.forgetItems).with("name", name).update();
-                session.call(sql.buryRedriven).with("name", name).update();
-            }
-            return found;
-        });
+        return database.write(Database.Intent.WRITE, session -> delete(session, name));
+    }
+
+    boolean delete(Session session, String name) throws SQLException {
+        boolean found = session.call(sql.delete).with("name", name).update() == 1;
+        if (found) {
+            session.call(sql.forgetItems).with("name", name).update();
+            session.call(sql.buryRedriven).with("name", name).update();
+        }
+        return found;
     }
 }
