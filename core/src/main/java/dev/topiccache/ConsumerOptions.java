@@ -26,6 +26,7 @@ public final class ConsumerOptions {
         int maxDeliveries = 10;
         Duration firstBackoff = Duration.ofSeconds(1);
         Duration maxBackoff = Duration.ofMinutes(5);
+        Optional<Duration> inactivityLimit = Optional.empty();
         Optional<Duration> handlerTimeout = Optional.empty();
 
         Values copy() {
@@ -38,7 +39,14 @@ public final class ConsumerOptions {
 
         /** Returns those that take part in equality. */
         List<Object> stored() {
-            return List.of(ackWait, maxUnacknowledged, maxDeliveries, firstBackoff, maxBackoff, handlerTimeout);
+            return List.of(
+                    ackWait,
+                    maxUnacknowledged,
+                    maxDeliveries,
+                    firstBackoff,
+                    maxBackoff,
+                    inactivityLimit,
+                    handlerTimeout);
         }
     }
 
@@ -125,6 +133,18 @@ public final class ConsumerOptions {
     }
 
     /**
+     * Has the consumer deleted, as by {@link Consumers#delete}, once nobody has used it for some time. Opening, changing,
+     * fetching and settling are use, and so is a worker or a waiting fetch on any node, for as long as it lasts.
+     *
+     * @param limit at least 1 ms, and well above the nodes' polling interval; by default there is none
+     * @return the changed options
+     * @throws IllegalArgumentException if it is too short
+     */
+    public ConsumerOptions withInactivityLimit(Duration limit) {
+        return with(copy -> copy.inactivityLimit = Optional.of(Checks.positive(limit, "inactivityLimit")));
+    }
+
+    /**
      * Sets how long a managed handler may take for one delivery. Then its thread is interrupted and the attempt has
      * failed, whatever the handler goes on to do. It counts towards its worker's concurrency until it returns.
      *
@@ -166,6 +186,11 @@ public final class ConsumerOptions {
         return values.maxBackoff;
     }
 
+    /** {@return how long the consumer may go unused before it is deleted, if that is limited} */
+    public Optional<Duration> inactivityLimit() {
+        return values.inactivityLimit;
+    }
+
     /** {@return how long a managed handler may take, if that is limited} */
     public Optional<Duration> handlerTimeout() {
         return values.handlerTimeout;
@@ -186,6 +211,7 @@ public final class ConsumerOptions {
         return "ConsumerOptions[ackWait=" + ackWait() + ", maxUnacknowledged=" + maxUnacknowledged()
                 + ", maxDeliveries=" + (maxDeliveries() == UNLIMITED ? "unlimited" : maxDeliveries())
                 + ", backoff=" + firstBackoff() + " to " + maxBackoff()
+                + inactivityLimit().map(limit -> ", inactivityLimit=" + limit).orElse("")
                 + handlerTimeout().map(timeout -> ", handlerTimeout=" + timeout).orElse("")
                 + "]";
     }

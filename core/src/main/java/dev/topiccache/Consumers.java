@@ -103,6 +103,20 @@ public interface Consumers {
      */
     Page<ConsumerInfo> list(int pageSize, @Nullable String pageToken);
 
+    /**
+     * Lists a consumer's messages that are out or wait to be delivered again: redriven letters first, and then in the
+     * log's order. Those that have expired or were removed are left out. It changes nothing.
+     *
+     * @param name its name
+     * @param pageSize 1 to 1,000
+     * @param pageToken the previous page's token, or null for the first page
+     * @return the page
+     * @throws IllegalArgumentException if the size or the token is bad
+     */
+    default Page<PendingDelivery> pending(String name, int pageSize, @Nullable String pageToken) {
+        throw new TopicCacheException(getClass().getName() + " does not implement Consumers.pending");
+    }
+
     /** {@return the messages that consumers gave up on} */
     DeadLetters deadLetters();
 

@@ -118,6 +118,10 @@ public final class TopicCacheMetrics implements MeterBinder {
                 "handlers.long.running",
                 "Consumers with a managed handler that has run for three operation timeouts",
                 () -> health().longRunningHandlers().size());
+        Gauge.builder("topiccache.consumers.oldest.age.seconds", this::oldestAgeSeconds)
+                .description("Age of the oldest unsettled message of the consumers that this node works on")
+                .tags(tags)
+                .register(registry);
         String lag = "Sequences behind the head; for consumers and mirrors, the most of any";
         gauge(registry, "lag", lag, () -> health().tailLag(), "reader", "tail");
         gauge(registry, "lag", lag, () -> health().replicaLag().orElse(0), "reader", "replica");
@@ -137,6 +141,14 @@ public final class TopicCacheMetrics implements MeterBinder {
                 .description(description)
                 .tags(tags.and(more))
                 .register(registry);
+    }
+
+    private double oldestAgeSeconds() {
+        return node.consumers
+                .oldestAge()
+                .read()
+                .map(age -> age.toMillis() / 1000.0)
+                .orElse(Double.NaN);
     }
 
     private Health.Queue queue(int index) {

@@ -46,7 +46,7 @@ abstract class ConsumerRemovalContract extends ConsumerConcern {
         assertFalse(out.get(0).deadLetter("no"));
         assertTrue(out.get(1).retry(HOUR));
         assertFetch(consumer);
-        assertInfo(cache, 2, 1, 0, 0);
+        assertInfo(cache, 2, 0, 0, 0);
         clock.advance(ACK_WAIT);
         assertFetch(consumer);
 

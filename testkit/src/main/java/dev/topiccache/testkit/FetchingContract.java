@@ -258,7 +258,7 @@ abstract class FetchingContract extends ConsumerConcern {
         DurableConsumer consumer = open(cache, DEFAULTS.withAckWait(HOUR));
         publish(cache, "t", numbered("m", 20));
         List<Delivery> out = fetch(consumer);
-        Future<List<Delivery>> waiting = waitingFetch(consumer);
+        Future<List<Delivery>> waiting = waitingFetch(consumer, 3);
         long before = faults.steps("ConsumerTable.find");
 
         out.forEach(Delivery::ack);
@@ -333,6 +333,11 @@ abstract class FetchingContract extends ConsumerConcern {
 
     /** Starts a fetch, and returns once it has found nothing and waits for a wake-up. */
     private Future<List<Delivery>> waitingFetch(DurableConsumer consumer) {
+        return waitingFetch(consumer, 1);
+    }
+
+    /** A node's first wait reads the state three times: for its round, for the watch, and for the round after that. */
+    private Future<List<Delivery>> waitingFetch(DurableConsumer consumer, int reads) {
         CompletableFuture<Thread> started = new CompletableFuture<>();
         CompletableFuture<List<Delivery>> result = new CompletableFuture<>();
         long before = faults.steps("LogReader.state");
@@ -343,7 +348,8 @@ abstract class FetchingContract extends ConsumerConcern {
         Thread thread = Await.result(started);
         Await.until(
                 "the fetch to wait",
-                () -> faults.steps("LogReader.state") > before && thread.getState() == Thread.State.TIMED_WAITING);
+                () -> faults.steps("LogReader.state") >= before + reads
+                        && thread.getState() == Thread.State.TIMED_WAITING);
         assertFalse(result.isDone());
         return result;
     }

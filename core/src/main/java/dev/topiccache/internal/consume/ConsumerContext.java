@@ -28,7 +28,22 @@ public record ConsumerContext(
         SharedSettings settings,
         Retrier retrier,
         NodeOptions options,
-        Meters meters) {
+        Meters meters,
+        UseMarks uses) {
+
+    public ConsumerContext(
+            MessageStore store,
+            CursorFactory cursors,
+            SharedSettings settings,
+            Retrier retrier,
+            NodeOptions options,
+            Meters meters) {
+        this(store, cursors, settings, retrier, options, meters, new UseMarks(store, settings));
+    }
+
+    ConsumerTable.Status status(String name) {
+        return table().find(name).orElseThrow(() -> unknown(name));
+    }
 
     ConsumerTable table() {
         return store.consumers();
@@ -48,6 +63,7 @@ public record ConsumerContext(
                     meters.deadLetters.increment();
                 }
             }
+            uses.used(name);
             return applied;
         });
     }

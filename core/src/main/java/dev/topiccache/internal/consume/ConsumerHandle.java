@@ -5,6 +5,7 @@ import dev.topiccache.DurableConsumer;
 import dev.topiccache.Gap;
 import dev.topiccache.TopicCacheException;
 import dev.topiccache.internal.run.Deadline;
+import dev.topiccache.internal.run.Interrupts;
 import dev.topiccache.internal.run.SharedLoops;
 import dev.topiccache.internal.run.WarningLog;
 import dev.topiccache.internal.text.Checks;
@@ -28,16 +29,19 @@ final class ConsumerHandle implements DurableConsumer {
     final ConsumerFetcher fetcher;
     private final String name;
     private final Workers workers;
+    private final OldestAge oldestAge;
     private final WarningLog warning = new WarningLog(DurableConsumer.class);
     private volatile @Nullable Consumer<Gap> gapListener;
     private volatile @Nullable BiConsumer<Delivery, Throwable> failureListener;
     private volatile boolean closed;
+    private volatile boolean fetching;
 
-    ConsumerHandle(ConsumerContext context, String name, FetchWaiters waiters, Workers workers) {
+    ConsumerHandle(ConsumerContext context, String name, FetchWaiters waiters, Workers workers, OldestAge oldestAge) {
         this.context = context;
         this.name = name;
         this.waiters = waiters;
         this.workers = workers;
+        this.oldestAge = oldestAge;
         this.fetcher = new ConsumerFetcher(context, name, waiters);
     }
 
@@ -51,6 +55,9 @@ final class ConsumerHandle implements DurableConsumer {
         Checks.between(max, 1, MAX_FETCH, "max");
         Deadline deadline = Deadline.after(Checks.notNegative(wait, "wait"));
         checkOpen();
+        if (!fetching) {
+            setFetching(true);
+        }
         // A fetch returns empty only after a round that found nothing to do. Rounds that lose to another node, or only
         // drop lost items, are repeated even after the wait is over, up to this deadline.
         Deadline latest = Deadline.after(wait.plus(context.options().operationTimeout));
@@ -68,6 +75,7 @@ final class ConsumerHandle implements DurableConsumer {
                 }
                 boolean idle = !round.pause().isZero();
                 if (!round.deliveries().isEmpty() || (last && idle) || latest.passed()) {
+                    Interrupts.setAsideDuring(this::markUsed);
                     return List.copyOf(round.deliveries());
                 }
                 if (idle) {
@@ -87,6 +95,18 @@ final class ConsumerHandle implements DurableConsumer {
             waiters.remove(name, wake);
         }
         return List.of();
+    }
+
+    private boolean markUsed() {
+        context.uses().used(name);
+        return true;
+    }
+
+    private synchronized void setFetching(boolean value) {
+        if (fetching != value && !(value && closed)) {
+            oldestAge.countHandle(name, value ? 1 : -1);
+            fetching = value;
+        }
     }
 
     /** Makes one attempt. The caller must {@link #report} its gap. */
@@ -181,6 +201,7 @@ final class ConsumerHandle implements DurableConsumer {
     @Override
     public void close() {
         closed = true;
+        setFetching(false);
         waiters.wake(name);
         PushWorker.closeAll(
                 workers.all().stream().filter(worker -> equals(worker.handle)).toList(),

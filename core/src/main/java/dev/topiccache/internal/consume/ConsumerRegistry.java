@@ -6,12 +6,10 @@ import dev.topiccache.Consumers;
 import dev.topiccache.DeadLetters;
 import dev.topiccache.DurableConsumer;
 import dev.topiccache.Page;
+import dev.topiccache.PendingDelivery;
 import dev.topiccache.Since;
 import dev.topiccache.TopicCacheException;
 import dev.topiccache.Topics;
-import dev.topiccache.internal.read.Cursor;
-import dev.topiccache.internal.read.CursorFactory;
-import dev.topiccache.internal.read.ReadOperations;
 import dev.topiccache.internal.run.Deadline;
 import dev.topiccache.internal.run.HeadSignals;
 import dev.topiccache.internal.run.Retrier;
@@ -32,7 +30,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Creates, changes and lists consumers, and knows this node's workers. */
 public final class ConsumerRegistry implements Consumers {
-    private static final int WAITING_CAP = 10_000;
     private static final int MAX_LAGS = 1000;
 
     private final ConsumerContext context;
@@ -40,6 +37,9 @@ public final class ConsumerRegistry implements Consumers {
     private final FetchWaiters waiters = new FetchWaiters();
     private final ConsumerWatch watch;
     private final Workers workers;
+    private final ConsumerReports reports;
+    private final OldestAge oldestAge;
+    private final InactiveConsumers inactive;
     private final DeadLetters deadLetters;
 
     public ConsumerRegistry(ConsumerContext context, HeadSignals signals) {
@@ -47,6 +47,9 @@ public final class ConsumerRegistry implements Consumers {
         this.retrier = context.retrier();
         this.watch = new ConsumerWatch(context, signals, waiters);
         this.workers = new Workers(context, watch);
+        this.reports = new ConsumerReports(context);
+        this.oldestAge = new OldestAge(context, workers);
+        this.inactive = new InactiveConsumers(context, waiters, watch);
         this.deadLetters = new DeadLetterQueues(context, waiters);
     }
 
@@ -91,27 +94,41 @@ public final class ConsumerRegistry implements Consumers {
                 found.or(() -> context.table().find(name)).orElseThrow(ConsumerRegistry::changedMeanwhile);
         ConsumerDefinition stored = ConsumerDefinition.parse(status.row().definition());
         if (stored.topics().equals(topics) && stored.options().equals(options)) {
-            return;
+            if (survivesMarking(name, stored)) {
+                return;
+            }
+            throw changedMeanwhile();
         }
         admit(options, context.settings().refresh());
         redefine(status.row(), stored.updated(topics, options, status), null);
     }
 
     private DurableConsumer handleOn(String name) {
-        return new ConsumerHandle(context, name, waiters, workers);
+        return new ConsumerHandle(context, name, waiters, workers, oldestAge);
     }
 
     private ConsumerDefinition findOrCreate(String name, Topics topics, @Nullable ConsumerOptions given) {
         while (true) {
             Optional<ConsumerTable.Status> found = context.table().find(name);
             if (found.isPresent()) {
-                return ConsumerDefinition.parse(found.get().row().definition());
+                ConsumerDefinition stored =
+                        ConsumerDefinition.parse(found.get().row().definition());
+                if (survivesMarking(name, stored)) {
+                    return stored;
+                }
             }
             Optional<ConsumerDefinition> created = create(name, topics, given);
             if (created.isPresent()) {
                 return created.get();
             }
         }
+    }
+
+    /** Marks a consumer as used, and tells whether that came before any deletion for inactivity. */
+    private boolean survivesMarking(String name, ConsumerDefinition stored) {
+        context.uses().defined(name, stored.options());
+        return stored.options().inactivityLimit().isEmpty()
+                || context.table().find(name).isPresent();
     }
 
     /** Returns nothing if another node was faster. */
@@ -127,6 +144,7 @@ public final class ConsumerRegistry implements Consumers {
         boolean created =
                 context.table().create(new ConsumerTable.Row(name, version, definition.format(), start.format()));
         watch.changed(name);
+        context.uses().defined(name, options);
         return created ? Optional.of(definition) : Optional.empty();
     }
 
@@ -136,6 +154,7 @@ public final class ConsumerRegistry implements Consumers {
         if (OptionsFormat.needsFormat2(options)) {
             context.settings().stopFormat1Nodes();
         }
+        context.uses().prepareFor(options);
     }
 
     @Override
@@ -172,7 +191,7 @@ public final class ConsumerRegistry implements Consumers {
             @Nullable Since seekTo) {
         ConsumerContext.checkedName(name);
         retrier.run(() -> {
-            ConsumerTable.Status status = status(name);
+            ConsumerTable.Status status = context.status(name);
             ConsumerTable.Row row = status.row();
             ConsumerDefinition definition = change.apply(ConsumerDefinition.parse(row.definition()), status);
             ConsumerPosition position = ConsumerPosition.parse(row.progress());
@@ -188,11 +207,14 @@ public final class ConsumerRegistry implements Consumers {
     }
 
     private void redefine(ConsumerTable.Row row, ConsumerDefinition definition, @Nullable String progress) {
+        // An old mark must not be judged by the new limit, and the new limit must be checked.
+        context.uses().defined(row.name(), definition.options());
         // Busy workers raise the version all the time, so this compares the definition instead.
         if (!context.table().redefine(row.name(), definition.format(), row.definition(), progress)) {
             throw changedMeanwhile();
         }
         watch.changed(row.name());
+        context.uses().defined(row.name(), definition.options());
     }
 
     private static StoreException changedMeanwhile() {
@@ -210,7 +232,8 @@ public final class ConsumerRegistry implements Consumers {
     @Override
     public ConsumerInfo info(String name) {
         ConsumerContext.checkedName(name);
-        return retrier.call(() -> info(status(name)));
+        return retrier.call(
+                () -> reports.describe(List.of(context.status(name))).get(0));
     }
 
     @Override
@@ -220,7 +243,7 @@ public final class ConsumerRegistry implements Consumers {
         return retrier.call(() -> {
             List<ConsumerTable.Status> found = context.table().list(after, pageSize + 1);
             return new Page<>(
-                    found.stream().limit(pageSize).map(this::info).toList(),
+                    reports.describe(found.subList(0, Math.min(pageSize, found.size()))),
                     context.table().count(),
                     found.size() > pageSize
                             ? PageTokens.encode(
@@ -229,26 +252,9 @@ public final class ConsumerRegistry implements Consumers {
         });
     }
 
-    private ConsumerInfo info(ConsumerTable.Status status) {
-        ConsumerDefinition definition = ConsumerDefinition.parse(status.row().definition());
-        ConsumerPosition position = ConsumerPosition.parse(status.row().progress());
-        CursorFactory cursors = context.cursors();
-        Cursor cursor = cursors.resume(
-                definition.topics(), position.bookmark(), cursors.log().view());
-        return new Info(
-                status.row().name(),
-                definition.topics(),
-                definition.options(),
-                definition.paused(),
-                ConsumerPosition.floor(status),
-                status.pending(),
-                status.redelivered(),
-                Math.min(WAITING_CAP, status.redriven() + ReadOperations.count(cursor, WAITING_CAP)),
-                position.gaps());
-    }
-
-    private ConsumerTable.Status status(String name) {
-        return context.table().find(name).orElseThrow(() -> ConsumerContext.unknown(name));
+    @Override
+    public Page<PendingDelivery> pending(String name, int pageSize, @Nullable String pageToken) {
+        return new PendingPages(context).page(name, pageSize, pageToken);
     }
 
     @Override
@@ -276,6 +282,14 @@ public final class ConsumerRegistry implements Consumers {
         return Collections.unmodifiableMap(lags);
     }
 
+    public OldestAge oldestAge() {
+        return oldestAge;
+    }
+
+    public InactiveConsumers inactive() {
+        return inactive;
+    }
+
     public Workers workers() {
         return workers;
     }
@@ -295,16 +309,4 @@ public final class ConsumerRegistry implements Consumers {
         waiters.wakeAll();
         workers.close();
     }
-
-    private record Info(
-            String name,
-            Topics topics,
-            ConsumerOptions options,
-            boolean paused,
-            long floor,
-            long unacknowledged,
-            long redelivered,
-            long waiting,
-            long gaps)
-            implements ConsumerInfo {}
 }

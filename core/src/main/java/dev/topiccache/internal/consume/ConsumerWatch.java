@@ -52,9 +52,9 @@ final class ConsumerWatch {
     private LogReader.@Nullable State polled;
     private long moves;
 
-    /** What the last read showed of a consumer. Only the loop's thread changes it. */
+    /** What the last read showed of a consumer. Only the loop's thread uses it. */
     private static final class Followed {
-        volatile ConsumerTable.@Nullable Status status;
+        ConsumerTable.@Nullable Status status;
 
         @Nullable
         ConsumerDefinition definition;
@@ -182,13 +182,21 @@ final class ConsumerWatch {
         for (int from = 0; from < names.size(); from += NAMES_PER_READ) {
             List<String> some = names.subList(from, Math.min(names.size(), from + NAMES_PER_READ));
             Map<String, ConsumerTable.Status> found = new HashMap<>();
-            some.forEach(name -> context.table().find(name).ifPresent(status -> found.put(name, status)));
+            context.table()
+                    .findAll(some)
+                    .forEach(status -> found.put(status.row().name(), status));
+            Map<String, Duration> limits = new HashMap<>();
             for (String name : some) {
                 Followed consumer = followed.get(name);
                 if (consumer != null) {
                     compare(name, consumer, found.get(name), state);
+                    ConsumerDefinition definition = consumer.definition;
+                    if (definition != null && found.containsKey(name) && waiters.anyOf(name)) {
+                        definition.options().inactivityLimit().ifPresent(limit -> limits.put(name, limit));
+                    }
                 }
             }
+            context.uses().inUse(limits);
             loop.progressed();
         }
     }
@@ -257,13 +265,6 @@ final class ConsumerWatch {
                     entry.getValue().lastMove = ++moves;
                     waiters.wake(entry.getKey());
                 });
-    }
-
-    /** Tells whether the last poll found a consumer with nothing unacknowledged or redriven. */
-    boolean sawNothingUnsettled(String name) {
-        Followed consumer = followed.get(name);
-        ConsumerTable.Status status = consumer == null ? null : consumer.status;
-        return status != null && status.pending() == 0 && status.redriven() == 0;
     }
 
     /** Returns its job, while it has something to watch. */

@@ -13,6 +13,7 @@ import java.util.List;
 final class OptionsFormat {
     private static final int UNNAMED = 5;
     private static final String HANDLER_TIMEOUT = "handlerTimeout";
+    private static final String INACTIVITY_LIMIT = "inactivityLimit";
 
     private OptionsFormat() {}
 
@@ -35,6 +36,7 @@ final class OptionsFormat {
 
     private static List<String> named(ConsumerOptions options) {
         List<String> words = new ArrayList<>();
+        options.inactivityLimit().ifPresent(limit -> words.add(INACTIVITY_LIMIT + ":" + limit));
         options.handlerTimeout().ifPresent(timeout -> words.add(HANDLER_TIMEOUT + ":" + timeout));
         return words;
     }
@@ -56,6 +58,7 @@ final class OptionsFormat {
 
     private static ConsumerOptions withNamed(ConsumerOptions options, String name, String value) {
         return switch (name) {
+            case INACTIVITY_LIMIT -> options.withInactivityLimit(Duration.parse(value));
             case HANDLER_TIMEOUT -> options.withHandlerTimeout(Duration.parse(value));
             default ->
                 throw new TopicCacheException("a consumer has the option " + name + ", which needs a newer TopicCache");

@@ -1,5 +1,6 @@
 package dev.topiccache.internal.consume;
 
+import dev.topiccache.Marker;
 import dev.topiccache.Topics;
 import dev.topiccache.internal.read.LogView;
 import dev.topiccache.internal.read.StoredLog;
@@ -28,6 +29,7 @@ final class TopicRoutes {
     private final Map<String, Set<String>> byName = new HashMap<>();
     private final TopicPatterns<String> byPattern = new TopicPatterns<>();
     private Set<String> found = new HashSet<>();
+    // The sequence up to which the log has been routed, and its epoch.
     private long routedHead = NOWHERE;
     private long epoch;
 
@@ -76,20 +78,19 @@ final class TopicRoutes {
 
     /** Reads the log's state, routes whatever is new up to its head, and returns it. One thread calls this. */
     LogView catchUp() {
-        long before;
+        Marker before;
         synchronized (this) {
-            before = routedHead;
+            before = routedHead == NOWHERE ? null : new Marker(epoch, routedHead, 0);
         }
         LogView view = log.view();
         long from;
         boolean readable;
         synchronized (this) {
             from = routedHead;
-            if (from == NOWHERE || epoch != view.state().epoch() || view.head() < before) {
+            if (before == null || !view.contains(before)) {
                 // Sequences that were routed may be in use again, for other messages.
                 found.addAll(topicsOf.keySet());
-                epoch = view.state().epoch();
-                routedHead = view.head();
+                moveTo(view);
                 return view;
             }
             readable = view.head() - from <= (long) SUMMARIES_PER_CONSUMER * topicsOf.size();
@@ -99,9 +100,16 @@ final class TopicRoutes {
             if (!routed) {
                 found.addAll(topicsOf.keySet());
             }
-            routedHead = Math.max(routedHead, view.head());
+            if (view.head() > routedHead) {
+                moveTo(view);
+            }
         }
         return view;
+    }
+
+    private void moveTo(LogView view) {
+        routedHead = view.head();
+        epoch = view.headMarker().epoch();
     }
 
     /** Returns false if it cannot tell whose messages the range held. */

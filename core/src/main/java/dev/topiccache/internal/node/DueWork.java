@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Does on the caller's thread what the background jobs would do: fires what is due, waits for the managed handlers, and
- * then applies retention.
+ * then deletes inactive consumers and applies retention.
  */
 record DueWork(
         SharedSettings settings,
@@ -23,6 +23,7 @@ record DueWork(
     void run() {
         retrier.run(settings::refresh);
         consumers.workers().runUntilIdle(this::fire);
+        retrier.run(consumers.inactive()::deleteDue);
         sweep();
     }
 
