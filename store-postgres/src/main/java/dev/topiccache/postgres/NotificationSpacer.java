@@ -14,10 +14,14 @@ import org.slf4j.LoggerFactory;
  * Spaces out the notifications of this node's appends. The driver hands a listener its notifications only after a
  * millisecond without one, so a steady stream of them would never arrive. An append that comes too soon sends none, and
  * if no later one does, a thread sends it instead.
+ *
+ * <p>The spacing holds on average, and a few notifications may come at half of it. Otherwise one that the thread sent
+ * would make the next append too soon, and a light load would go on paying for one late message.
  */
 final class NotificationSpacer {
     private static final Logger log = LoggerFactory.getLogger(NotificationSpacer.class);
     private static final long SPACING_NANOS = TimeUnit.MILLISECONDS.toNanos(4);
+    private static final long CREDIT_NANOS = 3 * SPACING_NANOS;
     // The next append gets the first chance, as it needs no round trip for it.
     private static final long LATEST_NANOS = TimeUnit.MILLISECONDS.toNanos(6);
 
@@ -25,6 +29,8 @@ final class NotificationSpacer {
     private final StoreThreads threads;
     private final AtomicLong owedHead = new AtomicLong();
     private volatile long sentAt = System.nanoTime() - SPACING_NANOS;
+    // When the next notification would be due if all before it had kept the spacing.
+    private volatile long dueAt = sentAt;
     private volatile @Nullable Thread thread;
     private volatile boolean closed;
     private boolean failing;
@@ -36,12 +42,21 @@ final class NotificationSpacer {
 
     /** Tells whether an append that begins now should notify by itself. */
     boolean takeTurn() {
-        long now = System.nanoTime();
-        boolean due = now - sentAt >= SPACING_NANOS;
+        return takeTurn(System.nanoTime());
+    }
+
+    boolean takeTurn(long now) {
+        boolean due = now - sentAt >= SPACING_NANOS / 2 && dueAt - now <= CREDIT_NANOS;
         if (due) {
-            sentAt = now;
+            noteSent(now);
         }
         return due;
+    }
+
+    private void noteSent(long now) {
+        sentAt = now;
+        // An append and the thread can race here. That only lets one more notification come early.
+        dueAt = now + Math.max(0, dueAt - now) + SPACING_NANOS;
     }
 
     /** Takes the head that an append made, and whether it notified. It never fails, as that append is committed. */
@@ -88,7 +103,7 @@ final class NotificationSpacer {
     private void sendOwed() {
         long head = owedHead.getAndSet(0);
         if (head != 0) {
-            sentAt = System.nanoTime();
+            noteSent(System.nanoTime());
             try {
                 sender.accept(head);
                 failing = false;

@@ -1,0 +1,34 @@
+package dev.topiccache.postgres;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+class NotificationSpacerTest {
+    /** Returns those of the appends, given in milliseconds, that notify by themselves. */
+    private static List<Integer> notifying(IntStream appends) {
+        NotificationSpacer spacer = new NotificationSpacer(new StoreThreads(), head -> {});
+        long start = System.nanoTime();
+        List<Integer> notifying = new ArrayList<>();
+        appends.forEachOrdered(millis -> {
+            if (spacer.takeTurn(start + TimeUnit.MILLISECONDS.toNanos(millis))) {
+                notifying.add(millis);
+            }
+        });
+        return notifying;
+    }
+
+    @Test
+    void underALightAndUnevenLoadEveryAppendNotifies() {
+        assertThat(notifying(IntStream.of(0, 8, 10, 13, 20, 22, 30))).containsExactly(0, 8, 10, 13, 20, 22, 30);
+    }
+
+    @Test
+    void underAHeavyLoadThereAreSilencesAndSoonOnlyOneNotificationInFourMilliseconds() {
+        assertThat(notifying(IntStream.rangeClosed(0, 30))).containsExactly(0, 2, 4, 6, 8, 10, 12, 16, 20, 24, 28);
+    }
+}
