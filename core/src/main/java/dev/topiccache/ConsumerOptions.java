@@ -24,6 +24,8 @@ public final class ConsumerOptions {
         Duration ackWait = Duration.ofSeconds(30);
         int maxUnacknowledged = 1000;
         int maxDeliveries = 10;
+        boolean orderPerTopic;
+        boolean waitsAtDeadLetters;
         Duration firstBackoff = Duration.ofSeconds(1);
         Duration maxBackoff = Duration.ofMinutes(5);
         Optional<Duration> inactivityLimit = Optional.empty();
@@ -43,6 +45,8 @@ public final class ConsumerOptions {
                     ackWait,
                     maxUnacknowledged,
                     maxDeliveries,
+                    orderPerTopic,
+                    waitsAtDeadLetters,
                     firstBackoff,
                     maxBackoff,
                     inactivityLimit,
@@ -95,6 +99,23 @@ public final class ConsumerOptions {
     public ConsumerOptions withMaxUnacknowledged(int messages) {
         Checks.between(messages, 1, 1_000_000, "maxUnacknowledged");
         return with(copy -> copy.maxUnacknowledged = messages);
+    }
+
+    /**
+     * {@return options under which each topic has at most one message out, in the log's order, over all nodes} Different
+     * topics run side by side. A topic's later messages take none of the {@linkplain #withMaxUnacknowledged slots} while
+     * they wait their turn. A topic goes on past a dead letter.
+     */
+    public ConsumerOptions withOrderPerTopic() {
+        return with(copy -> copy.orderPerTopic = true);
+    }
+
+    /**
+     * {@return options with {@linkplain #withOrderPerTopic() order per topic}, under which a topic does not go on past a
+     * dead letter} It waits until each of its letters in the consumer's queue is redriven and settled, or deleted.
+     */
+    public ConsumerOptions withWaitAtDeadLetters() {
+        return withOrderPerTopic().with(copy -> copy.waitsAtDeadLetters = true);
     }
 
     /**
@@ -171,6 +192,16 @@ public final class ConsumerOptions {
         return values.maxUnacknowledged;
     }
 
+    /** {@return whether each topic has at most one message out, in the log's order} */
+    public boolean orderPerTopic() {
+        return values.orderPerTopic;
+    }
+
+    /** {@return whether a topic waits while it has a dead letter} */
+    public boolean waitsAtDeadLetters() {
+        return values.waitsAtDeadLetters;
+    }
+
     /** {@return how often a message is delivered at most; {@link Integer#MAX_VALUE} stands for unlimited} */
     public int maxDeliveries() {
         return values.maxDeliveries;
@@ -210,6 +241,7 @@ public final class ConsumerOptions {
     public String toString() {
         return "ConsumerOptions[ackWait=" + ackWait() + ", maxUnacknowledged=" + maxUnacknowledged()
                 + ", maxDeliveries=" + (maxDeliveries() == UNLIMITED ? "unlimited" : maxDeliveries())
+                + (orderPerTopic() ? ", orderPerTopic" : "") + (waitsAtDeadLetters() ? ", waitsAtDeadLetters" : "")
                 + ", backoff=" + firstBackoff() + " to " + maxBackoff()
                 + inactivityLimit().map(limit -> ", inactivityLimit=" + limit).orElse("")
                 + handlerTimeout().map(timeout -> ", handlerTimeout=" + timeout).orElse("")

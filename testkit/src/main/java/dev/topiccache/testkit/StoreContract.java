@@ -220,6 +220,20 @@ public abstract class StoreContract {
     }
 
     @Nested
+    class Ordering extends OrderingContract {
+        Ordering() {
+            super(StoreContract.this::newStorage);
+        }
+    }
+
+    @Nested
+    class OrderedRemovals extends OrderedRemovalContract {
+        OrderedRemovals() {
+            super(StoreContract.this::newStorage);
+        }
+    }
+
+    @Nested
     class Ages extends RetentionContract {
         Ages() {
             super(StoreContract.this::newStorage);

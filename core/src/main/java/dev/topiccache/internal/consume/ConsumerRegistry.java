@@ -273,6 +273,11 @@ public final class ConsumerRegistry implements Consumers {
         retrier.run(() -> context.settings().update(values -> Ceilings.write(ceilings, values)));
     }
 
+    /** Takes the names of topics that were purged through a sequence out of the consumers' positions. */
+    public void forgetErased(Topics topics, long through) {
+        LaneErasure.erase(context, topics, through);
+    }
+
     /** Returns how far each consumer's floor is behind a head. One attempt. */
     public Map<String, Long> lags(long head) {
         Map<String, Long> lags = new LinkedHashMap<>();

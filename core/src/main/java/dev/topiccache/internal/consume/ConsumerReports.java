@@ -7,6 +7,7 @@ import dev.topiccache.internal.read.Cursor;
 import dev.topiccache.internal.read.LogView;
 import dev.topiccache.spi.ConsumerTable;
 import dev.topiccache.spi.DeadLetterTable;
+import dev.topiccache.spi.LogReader;
 import dev.topiccache.spi.TopicPrefixes;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
@@ -51,7 +52,14 @@ final class ConsumerReports {
         ConsumerPosition position = ConsumerPosition.parse(status.row().progress());
         LiveItems.Tally items = new LiveItems(context, status, view).tally();
         Undelivered waiting = new Undelivered(waitingCap);
-        waiting.addFrom(context.cursors().resume(definition.topics(), position.bookmark(), view));
+        Cursor cursor = context.cursors().resume(definition.topics(), position.bookmark(), view);
+        Lanes lanes = Lanes.parse(position.lanes());
+        lanes.all().removeIf(lane -> !definition.topics().matches(lane.topic));
+        // What is held back is older than what the cursor has yet to read.
+        HeldMessages.forEach(context.cursors().log(), lanes, waitingCap, summary -> waiting.add(summary, cursor));
+        if (waiting.count < waitingCap) {
+            cursor.forEachSummary(view.head(), false, waitingCap, summary -> waiting.add(summary, cursor));
+        }
         long oldest = Math.min(Math.min(items.oldest, waiting.oldest), firstRedriven(status));
         long now = view.state().now();
         return new Info(
@@ -88,14 +96,13 @@ final class ConsumerReports {
             this.cap = cap;
         }
 
-        void addFrom(Cursor cursor) {
-            cursor.forEachSummary(cursor.view().head(), false, cap, summary -> {
-                if (cursor.wants(summary.sequence(), summary.publishedAt(), summary.expiresAt())) {
-                    count++;
-                    oldest = Math.min(oldest, summary.publishedAt());
-                }
-                return count < cap;
-            });
+        /** Counts a message if the cursor wants it, and returns whether the cap leaves room for more. */
+        boolean add(LogReader.Key summary, Cursor cursor) {
+            if (cursor.wants(summary.sequence(), summary.publishedAt(), summary.expiresAt())) {
+                count++;
+                oldest = Math.min(oldest, summary.publishedAt());
+            }
+            return count < cap;
         }
     }
 

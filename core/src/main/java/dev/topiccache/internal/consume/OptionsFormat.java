@@ -12,6 +12,8 @@ import java.util.List;
  */
 final class OptionsFormat {
     private static final int UNNAMED = 5;
+    private static final String ORDER = "order";
+    private static final String WAIT_AT_LETTERS = "waitAtDeadLetters";
     private static final String HANDLER_TIMEOUT = "handlerTimeout";
     private static final String INACTIVITY_LIMIT = "inactivityLimit";
 
@@ -37,6 +39,9 @@ final class OptionsFormat {
     private static List<String> named(ConsumerOptions options) {
         List<String> words = new ArrayList<>();
         options.inactivityLimit().ifPresent(limit -> words.add(INACTIVITY_LIMIT + ":" + limit));
+        if (options.orderPerTopic()) {
+            words.add(ORDER + ":" + (options.waitsAtDeadLetters() ? WAIT_AT_LETTERS : "perTopic"));
+        }
         options.handlerTimeout().ifPresent(timeout -> words.add(HANDLER_TIMEOUT + ":" + timeout));
         return words;
     }
@@ -59,6 +64,7 @@ final class OptionsFormat {
     private static ConsumerOptions withNamed(ConsumerOptions options, String name, String value) {
         return switch (name) {
             case INACTIVITY_LIMIT -> options.withInactivityLimit(Duration.parse(value));
+            case ORDER -> value.equals(WAIT_AT_LETTERS) ? options.withWaitAtDeadLetters() : options.withOrderPerTopic();
             case HANDLER_TIMEOUT -> options.withHandlerTimeout(Duration.parse(value));
             default ->
                 throw new TopicCacheException("a consumer has the option " + name + ", which needs a newer TopicCache");

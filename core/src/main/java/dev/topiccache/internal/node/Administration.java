@@ -80,7 +80,8 @@ final class Administration implements Admin {
 
     @Override
     public long erase(Topics topics) {
-        return new TopicErasure(node.store, node.settings, retrier, deletes).erase(Checks.present(topics, "topics"));
+        return new TopicErasure(node.store, node.settings, retrier, deletes)
+                .erase(Checks.present(topics, "topics"), node.consumers::forgetErased);
     }
 
     @Override

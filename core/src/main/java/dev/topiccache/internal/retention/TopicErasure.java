@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
+import java.util.function.ObjLongConsumer;
 import java.util.stream.Collectors;
 
 /** Purges topics, and then removes what a purge leaves of them. Every step can be repeated. */
@@ -32,8 +33,12 @@ public final class TopicErasure {
         this.deletes = deletes;
     }
 
-    /** Returns how many messages it removed from the log. */
-    public long erase(Topics topics) {
+    /**
+     * Returns how many messages it removed from the log.
+     *
+     * @param consumers makes the consumers forget the names, given the sequence through which they are purged
+     */
+    public long erase(Topics topics, ObjLongConsumer<Topics> consumers) {
         Erasure erasure = store.erasure()
                 .orElseThrow(() -> new TopicCacheException("this store cannot erase: it has no Erasure role"));
         // They would not look for a watermark under its stand-in.
@@ -51,6 +56,7 @@ public final class TopicErasure {
                 names -> retrier.run(() -> erasure.eraseTopics(
                         names.stream().filter(name -> !StandIns.isStandIn(name)).toList())));
         clearErrors();
+        consumers.accept(topics, purged.through());
         return purged.messages();
     }
 
