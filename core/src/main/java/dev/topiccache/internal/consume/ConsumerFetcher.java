@@ -1,7 +1,6 @@
 package dev.topiccache.internal.consume;
 
 import dev.topiccache.ConsumerOptions;
-import dev.topiccache.Continuity;
 import dev.topiccache.Gap;
 import dev.topiccache.Marker;
 import dev.topiccache.TopicCacheException;
@@ -17,7 +16,6 @@ import dev.topiccache.spi.Micros;
 import dev.topiccache.spi.StoreException;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
-import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
@@ -48,6 +46,7 @@ final class ConsumerFetcher {
     private final ConsumerContext context;
     private final StoredLog log;
     private final FetchWaiters waiters;
+    private final LaneTurns.Memory laneMemory;
     // Rounds run one at a time. Two at once would read the same version, and one's commit would fail.
     private final ReentrantLock lock = new ReentrantLock(true);
     private volatile boolean mayLackSlot = true;
@@ -65,9 +64,10 @@ final class ConsumerFetcher {
         this.log = context.cursors().log();
         this.name = name;
         this.waiters = waiters;
+        this.laneMemory = new LaneTurns.Memory(log);
     }
 
-    /** Tells whether a round is under way, or the last one left no slot free. */
+    /** Tells whether a round is under way, or the last one left no slot free or a topic waiting its turn. */
     boolean mayLackSlot() {
         return mayLackSlot;
     }
@@ -122,11 +122,12 @@ final class ConsumerFetcher {
         FetchPlan plan =
                 new FetchPlan(name, options, max, context.options().page.bytes());
         ConsumerPosition stored = ConsumerPosition.parse(row.progress()).after(current.definition.change());
-        long slots =
-                planRedeliveries(new Redeliveries(context, plan, current.definition, stored, view), plan, status, view);
         Marker before = cursor.position();
-        boolean more = planNew(plan, cursor, slots, view.head());
-        Gap gap = gap(plan, cursor.takeContinuity(), before, view);
+        Redeliveries redeliveries = new Redeliveries(context, plan, current.definition, stored, view);
+        Outlook outlook = options.orderPerTopic()
+                ? planOrdered(redeliveries, plan, status, current)
+                : planUnordered(redeliveries, plan, status, current);
+        Gap gap = plan.gap(cursor.takeContinuity(), before, view);
         Gap toReport = gap != null ? gap : unreportedGap;
         offersWithheld = gapFirst && toReport != null && !plan.offers.isEmpty();
         if (offersWithheld) {
@@ -139,24 +140,72 @@ final class ConsumerFetcher {
         List<LeasedDelivery> deliveries = List.of();
         if (!plan.isEmpty()
                 || gap != null
+                || outlook.lanesMoved
                 || (moved && (last || System.nanoTime() - placeSavedAt > SAVE_PLACE_NANOS))) {
-            row = new ConsumerTable.Row(name, row.version() + 1, row.definition(), position.format());
+            row = new ConsumerTable.Row(
+                    name,
+                    row.version() + 1,
+                    row.definition(),
+                    position.with(current.lanes).format());
             deliveries = commit(row, plan, toReport, now);
         }
-        cached = new CachedConsumer(row, current.definition, cursor);
-        mayLackSlot = status.pending() + plan.added() >= options.maxUnacknowledged();
-        boolean again = more
+        cached = new CachedConsumer(row, current.definition, cursor, current.lanes);
+        mayLackSlot = outlook.waitsForSettling || status.pending() + plan.added() >= options.maxUnacknowledged();
+        boolean again = outlook.more
                 || offersWithheld
                 || plan.room() == 0
                 || plan.freesSlots()
                 || deliveries.size() < plan.offers.size();
-        long untilAvailable = Math.min(Micros.of(idle), Math.max(1000, status.nextAvailable() - now));
+        long untilAvailable = Math.min(Micros.of(idle), Math.max(1000, outlook.lookAgainAt - now));
         Round round =
                 new Round(deliveries, toReport, again ? Duration.ZERO : Duration.of(untilAvailable, ChronoUnit.MICROS));
         // Cleared last, when nothing is left that could fail, not even for lack of memory.
         inDoubt = null;
         unreportedGap = null;
         return round;
+    }
+
+    private Outlook planUnordered(
+            Redeliveries redeliveries, FetchPlan plan, ConsumerTable.Status status, CachedConsumer current) {
+        LogView view = current.cursor.view();
+        long slots = planRedeliveries(redeliveries, plan, status, view);
+        boolean hasLanes = !current.lanes.isEmpty();
+        boolean more = false;
+        boolean lanesMoved = false;
+        if (hasLanes) {
+            LaneTurns turns = turns(plan, current);
+            int added = plan.added();
+            more = turns.planLeftovers(slots);
+            slots -= plan.added() - added;
+            lanesMoved = turns.released();
+        }
+        more |= planNew(plan, current.cursor, slots, view.head());
+        return new Outlook(more, status.nextAvailable(), false, lanesMoved);
+    }
+
+    private Outlook planOrdered(
+            Redeliveries redeliveries, FetchPlan plan, ConsumerTable.Status status, CachedConsumer current) {
+        LogReader.State state = current.cursor.view().state();
+        OrderedRound round = new OrderedRound(context, plan, status, current.lanes, state.now());
+        if (mayHaveLostItems(status, state)) {
+            List<ConsumerTable.Pending> waiting = round.waiting();
+            lostCheckedAt = !waiting.isEmpty() && redeliveries.planLost(waiting) ? -1 : state.removals();
+        }
+        LaneTurns turns = turns(plan, current);
+        boolean more = round.plan(redeliveries, turns);
+        // Within a polling interval, as a longer wait lasts until the consumer's status changes.
+        long poll =
+                round.waitsAtLetter() ? state.now() + Micros.of(context.options().pollingInterval) - 1 : Long.MAX_VALUE;
+        return new Outlook(more, Math.min(round.nextAvailable(), poll), round.waitsForSettling(), turns.released());
+    }
+
+    private LaneTurns turns(FetchPlan plan, CachedConsumer current) {
+        return new LaneTurns(context, plan, current.lanes, current.definition.topics(), current.cursor, laneMemory);
+    }
+
+    private boolean mayHaveLostItems(ConsumerTable.Status status, LogReader.State state) {
+        return (state.removals() != lostCheckedAt && state.removedThrough() >= status.lowestSequence())
+                || status.nextExpiry() <= state.now();
     }
 
     /**
@@ -170,8 +219,7 @@ final class ConsumerFetcher {
             return 0;
         }
         long slots = plan.options.maxUnacknowledged() - status.pending();
-        boolean removed = state.removals() != lostCheckedAt && state.removedThrough() >= status.lowestSequence();
-        if (slots <= 0 && plan.isEmpty() && (removed || status.nextExpiry() <= state.now())) {
+        if (slots <= 0 && plan.isEmpty() && mayHaveLostItems(status, state)) {
             lostCheckedAt = redeliveries.planLost() ? -1 : state.removals();
         }
         int redriven = status.redriven() > 0 ? redeliveries.planRedriven(slots) : 0;
@@ -198,24 +246,17 @@ final class ConsumerFetcher {
         }
     }
 
-    private static @Nullable Gap gap(FetchPlan plan, Continuity ahead, Marker position, LogView view) {
-        if (plan.gone.isEmpty()) {
-            return ahead == Continuity.COMPLETE ? null : new Gap(ahead, position);
-        }
-        return new Gap(
-                ahead == Continuity.COMPLETE ? Continuity.GAP : ahead,
-                view.markerAt(Collections.min(plan.gone) - 1, 0));
-    }
-
     private CachedConsumer read(ConsumerTable.Row row, LogView view) {
         ConsumerDefinition definition =
                 cached != null && cached.row.definition().equals(row.definition())
                         ? cached.definition
                         : ConsumerDefinition.parse(row.definition());
+        ConsumerPosition position = ConsumerPosition.parse(row.progress());
         return new CachedConsumer(
                 row,
                 definition,
-                ConsumerPosition.parse(row.progress()).openCursor(definition, context.cursors(), view));
+                position.openCursor(definition, context.cursors(), view),
+                Lanes.parse(position.lanes()));
     }
 
     /** Plans messages that were never delivered. Returns true if it stopped early, and another round may find more. */
@@ -245,7 +286,17 @@ final class ConsumerFetcher {
 
     /**
      * The consumer's row as this node last read or wrote it, parsed. The cursor may be ahead of the row's position, but
-     * only past messages that the consumer does not want.
+     * only past messages that the consumer does not want, or that the lanes hold back.
      */
-    private record CachedConsumer(ConsumerTable.Row row, ConsumerDefinition definition, Cursor cursor) {}
+    private record CachedConsumer(ConsumerTable.Row row, ConsumerDefinition definition, Cursor cursor, Lanes lanes) {}
+
+    /**
+     * What planning has found out about the rounds to come.
+     *
+     * @param more whether it stopped early, so that another round may find more at once
+     * @param lookAgainAt the store's time at which a round may find something without a wake-up
+     * @param waitsForSettling whether a topic waits for one of its deliveries to be settled
+     * @param lanesMoved whether the lanes must be stored even if nothing is delivered
+     */
+    private record Outlook(boolean more, long lookAgainAt, boolean waitsForSettling, boolean lanesMoved) {}
 }

@@ -11,27 +11,36 @@ import java.util.Set;
 
 /**
  * How far a consumer has read, and how many gaps it has reported. Stored as the count, a space and the bookmark. Once
- * the topics have changed, a bar and the other two numbers follow.
+ * the topics have changed, a bar and the other two numbers follow. Any further lines are its lanes.
  *
  * @param topicChange the number of the last {@link TopicChange} that was taken over
  * @param formerThrough where the consumer stood then, so the last sequence that can be an item of a former topic
+ * @param lanes the stored form of its {@link Lanes}
  */
-record ConsumerPosition(long gaps, Bookmark bookmark, long topicChange, long formerThrough) {
+record ConsumerPosition(long gaps, Bookmark bookmark, long topicChange, long formerThrough, String lanes) {
+    /** Makes a position without lanes. */
+    ConsumerPosition(long gaps, Bookmark bookmark, long topicChange, long formerThrough) {
+        this(gaps, bookmark, topicChange, formerThrough, "");
+    }
+
     static ConsumerPosition parse(String text) {
-        String[] halves = text.split(" \\| ", 2);
+        String[] lines = text.split("\n", 2);
+        String[] halves = lines[0].split(" \\| ", 2);
         String[] parts = halves[0].split(" ", 2);
         String[] change = (halves.length == 1 ? "0 0" : halves[1]).split(" ", 2);
         return new ConsumerPosition(
                 Long.parseLong(parts[0]),
                 Bookmark.parse(parts[1]),
                 Long.parseLong(change[0]),
-                Long.parseLong(change[1]));
+                Long.parseLong(change[1]),
+                lines.length == 1 ? "" : lines[1]);
     }
 
     static long floor(ConsumerTable.Status status) {
+        ConsumerPosition position = parse(status.row().progress());
         return Math.min(
-                status.lowestSequence() - 1,
-                parse(status.row().progress()).bookmark.position().sequence());
+                Math.min(status.lowestSequence(), Lanes.lowestHeld(position.lanes)) - 1,
+                position.bookmark.position().sequence());
     }
 
     /** Returns this place once a change is taken over. Only rounds move it, so it is still where the update left it. */
@@ -39,11 +48,15 @@ record ConsumerPosition(long gaps, Bookmark bookmark, long topicChange, long for
         return change.number() == topicChange
                 ? this
                 : new ConsumerPosition(
-                        gaps, bookmark, change.number(), bookmark.position().sequence());
+                        gaps, bookmark, change.number(), bookmark.position().sequence(), lanes);
+    }
+
+    ConsumerPosition with(Lanes next) {
+        return new ConsumerPosition(gaps, bookmark, topicChange, formerThrough, next.format());
     }
 
     ConsumerPosition movedTo(Bookmark next, boolean overGap) {
-        return new ConsumerPosition(gaps + (overGap ? 1 : 0), next, topicChange, formerThrough);
+        return new ConsumerPosition(gaps + (overGap ? 1 : 0), next, topicChange, formerThrough, lanes);
     }
 
     /** Opens a cursor here. If topics were added since the last round, it reports what those have lost past here. */
@@ -71,6 +84,7 @@ record ConsumerPosition(long gaps, Bookmark bookmark, long topicChange, long for
     }
 
     String format() {
-        return gaps + " " + bookmark.format() + (topicChange == 0 ? "" : " | " + topicChange + " " + formerThrough);
+        return gaps + " " + bookmark.format() + (topicChange == 0 ? "" : " | " + topicChange + " " + formerThrough)
+                + (lanes.isEmpty() ? "" : "\n" + lanes);
     }
 }

@@ -1,21 +1,25 @@
 package dev.topiccache.internal.consume;
 
 import dev.topiccache.ConsumerOptions;
+import dev.topiccache.Continuity;
+import dev.topiccache.Gap;
+import dev.topiccache.Marker;
 import dev.topiccache.Message;
 import dev.topiccache.internal.body.DamagedRowException;
 import dev.topiccache.internal.read.LogEntry;
+import dev.topiccache.internal.read.LogView;
 import dev.topiccache.internal.run.FailureText;
 import dev.topiccache.internal.settings.Policy;
 import dev.topiccache.spi.ConsumerTable;
 import dev.topiccache.spi.Micros;
 import java.util.ArrayList;
-import java.util.HashSet;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** The changes that one round of fetching will make to a consumer's items. They are committed together. */
 final class FetchPlan {
@@ -33,15 +37,14 @@ final class FetchPlan {
     final ConsumerOptions options;
     final List<Offer> offers = new ArrayList<>();
 
-    /** The dropped items that make a gap: their messages expired or were removed, and were not retracted. */
-    final Set<Long> gone = new HashSet<>();
-
     private final int maxOffers;
     private final long maxBytes;
     private final Map<Long, Function<Policy, ConsumerTable.Step>> steps = new LinkedHashMap<>();
     private long bytes;
     private int added;
     private int removed;
+    private Continuity behind = Continuity.COMPLETE;
+    private long lowestPassed = Long.MAX_VALUE;
 
     FetchPlan(String consumer, ConsumerOptions options, int maxOffers, long maxBytes) {
         this.consumer = consumer;
@@ -114,8 +117,34 @@ final class FetchPlan {
         removed++;
         steps.put(was.item(), policy -> new ConsumerTable.Step(was.item(), was.lease(), false, null, null));
         if (gap) {
-            gone.add(was.item());
+            lost(was.item(), Continuity.GAP);
         }
+    }
+
+    /** Notes that messages behind the cursor, from a sequence on, expired or were removed, and were not retracted. */
+    void lost(long sequence, Continuity continuity) {
+        behind = behind == Continuity.UNCERTAIN ? behind : continuity;
+        passedOver(sequence);
+    }
+
+    /** Notes a message behind the cursor that any gap of this round must cover. */
+    void passedOver(long sequence) {
+        lowestPassed = Math.min(lowestPassed, sequence);
+    }
+
+    /** Returns the round's gap, given what the cursor has found since a position. */
+    @Nullable
+    Gap gap(Continuity ahead, Marker position, LogView view) {
+        Continuity continuity = ahead == Continuity.COMPLETE || behind == Continuity.UNCERTAIN ? behind : ahead;
+        if (continuity == Continuity.COMPLETE) {
+            return null;
+        }
+        return new Gap(continuity, lowestPassed <= position.sequence() ? view.markerAt(lowestPassed - 1, 0) : position);
+    }
+
+    /** Puts the offers from an index on in the log's order. */
+    void sortOffersFrom(int index) {
+        offers.subList(index, offers.size()).sort(Comparator.comparingLong(Offer::item));
     }
 
     /** Leases nothing after all, and leaves its offers due for the next round. */

@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 
@@ -47,8 +48,14 @@ final class Redeliveries {
 
     /** Plans items whose lease has lapsed or whose delay is over, and returns whether it got to the end of them. */
     boolean planDue() {
+        return planDue(context.table().due(plan.consumer, now, Math.max(plan.room(), SORTED_DUE)));
+    }
+
+    /** Does the same for some items, of which the one that has been due the longest comes first. */
+    boolean planDue(List<ConsumerTable.Pending> candidates) {
         int wanted = plan.room();
-        List<ConsumerTable.Pending> due = context.table().due(plan.consumer, now, Math.max(wanted, SORTED_DUE)).stream()
+        List<ConsumerTable.Pending> due = candidates.stream()
+                .limit(Math.max(wanted, SORTED_DUE))
                 .sorted(Comparator.comparingLong(ConsumerTable.Pending::item))
                 .limit(wanted)
                 .toList();
@@ -91,7 +98,11 @@ final class Redeliveries {
 
     /** Frees the slots of messages that went while they were out or waiting, and returns whether there were any. */
     boolean planLost() {
-        List<ConsumerTable.Pending> all = context.table().pending(plan.consumer, Long.MAX_VALUE, Integer.MAX_VALUE);
+        return planLost(context.table().pending(plan.consumer, Long.MAX_VALUE, Integer.MAX_VALUE));
+    }
+
+    /** Does the same among some items, which are given lowest first. */
+    boolean planLost(List<ConsumerTable.Pending> all) {
         List<LogReader.Key> stored = log.primary().keysAt(sequences(all));
         Set<Long> readable = stored.stream()
                 .filter(summary -> summary.expiresAt() > now)
@@ -140,6 +151,15 @@ final class Redeliveries {
             plan.first(-letter.id(), new LogEntry(letter.message(), letter.epoch(), codec), Long.MAX_VALUE);
         }
         return letters.size();
+    }
+
+    /** Plans the first delivery of one redriven letter, and returns whether it is still there. */
+    boolean planRedrivenLetter(long id) {
+        BodyCodec codec = context.settings().policy().codec();
+        Optional<DeadLetterTable.Letter> found = context.store().deadLetters().find(id);
+        found.ifPresent(
+                letter -> plan.first(-id, new LogEntry(letter.message(), letter.epoch(), codec), Long.MAX_VALUE));
+        return found.isPresent();
     }
 
     private static long[] sequences(List<ConsumerTable.Pending> items) {

@@ -1,0 +1,60 @@
+package dev.topiccache.internal.consume;
+
+import dev.topiccache.Topics;
+import dev.topiccache.spi.ConsumerTable;
+import dev.topiccache.spi.StoreException;
+import java.util.List;
+
+/** Takes the names of erased topics out of the consumers' positions. */
+final class LaneErasure {
+    private static final int PAGE = 100;
+
+    private LaneErasure() {}
+
+    /** Call it once the topics are purged through a sequence. */
+    static void erase(ConsumerContext context, Topics topics, long through) {
+        List<ConsumerTable.Status> page =
+                context.retrier().call(() -> context.table().list("", PAGE));
+        while (!page.isEmpty()) {
+            page.stream()
+                    .map(ConsumerTable.Status::row)
+                    .filter(LaneErasure::mayHaveLanes)
+                    .forEach(row -> context.retrier().run(() -> erase(context, row.name(), topics, through)));
+            String last = page.get(page.size() - 1).row().name();
+            page = context.retrier().call(() -> context.table().list(last, PAGE));
+        }
+    }
+
+    private static boolean mayHaveLanes(ConsumerTable.Row row) {
+        return !ConsumerPosition.parse(row.progress()).lanes().isEmpty()
+                || ConsumerDefinition.parse(row.definition()).options().orderPerTopic();
+    }
+
+    /** It raises the version even if it finds no name, so that no node stores a lane which so far it only remembers. */
+    private static void erase(ConsumerContext context, String consumer, Topics topics, long through) {
+        while (true) {
+            ConsumerTable.Row row = context.table()
+                    .find(consumer)
+                    .map(ConsumerTable.Status::row)
+                    .orElse(null);
+            if (row == null) {
+                return;
+            }
+            ConsumerPosition position = ConsumerPosition.parse(row.progress());
+            Lanes lanes = Lanes.parse(position.lanes());
+            lanes.erase(topics, through);
+            String progress = position.with(lanes).format();
+            try {
+                context.apply(
+                        consumer,
+                        new ConsumerTable.Row(consumer, row.version() + 1, row.definition(), progress),
+                        policy -> List.of());
+                return;
+            } catch (StoreException e) {
+                if (e.kind() != StoreException.Kind.STALE) {
+                    throw e;
+                }
+            }
+        }
+    }
+}

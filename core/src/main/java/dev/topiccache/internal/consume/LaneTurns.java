@@ -1,0 +1,255 @@
+package dev.topiccache.internal.consume;
+
+import dev.topiccache.Topics;
+import dev.topiccache.internal.read.Cursor;
+import dev.topiccache.internal.read.LogEntry;
+import dev.topiccache.internal.read.LogView;
+import dev.topiccache.internal.read.PageSource;
+import dev.topiccache.internal.read.StoredLog;
+import dev.topiccache.internal.run.SizeLimit;
+import dev.topiccache.spi.LogReader;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Set;
+import java.util.TreeMap;
+
+/**
+ * Plans the first deliveries of one round of a consumer that has lanes. A message comes from a free lane that holds it
+ * back, or from the cursor if its topic has no lane. The cursor passes over the other topics' messages, and their lanes
+ * hold them back.
+ */
+final class LaneTurns {
+    private static final int MAX_PAGES = 16;
+    private static final int MAX_SEARCHES = 6;
+    private static final SizeLimit SUMMARY_PAGE = new SizeLimit(4096, Long.MAX_VALUE);
+
+    /** What one node remembers from round to round. It makes rounds cheaper and fairer, and none depends on it. */
+    static final class Memory {
+        final HeldMessages held;
+        /** Whether the cursor last passed over more than it delivered. */
+        boolean mostlyPassing;
+        /** Whether the lanes last left no room for the cursor, which therefore goes first. */
+        boolean cursorsTurn;
+
+        Memory(StoredLog log) {
+            held = new HeldMessages(log);
+        }
+    }
+
+    private final ConsumerContext context;
+    private final StoredLog log;
+    private final FetchPlan plan;
+    private final Lanes lanes;
+    private final Cursor cursor;
+    private final Memory memory;
+    private final LaneGaps gaps;
+    private final long head;
+    private LogView view;
+    private Set<String> blocked = Set.of();
+    private long slots;
+    private boolean released;
+
+    /** Starts on a round, given the consumer's topics and a cursor that has adopted the round's view. */
+    LaneTurns(ConsumerContext context, FetchPlan plan, Lanes lanes, Topics topics, Cursor cursor, Memory memory) {
+        this.context = context;
+        this.log = context.cursors().log();
+        this.plan = plan;
+        this.lanes = lanes;
+        this.cursor = cursor;
+        this.memory = memory;
+        this.view = cursor.view();
+        this.head = view.head();
+        // After a restore the cursor may have gone back, and will come to the later messages again.
+        boolean unused = cursor.takeRestarted();
+        for (Lane lane : lanes.holding()) {
+            long last = lane.last();
+            lane.cutAfter(topics.matches(lane.topic) ? cursor.position().sequence() : 0);
+            released |= lane.last() != last;
+        }
+        memory.held.keepFor(lanes, view.state().epoch());
+        this.gaps = new LaneGaps(context.cursors(), lanes, plan, view.state());
+    }
+
+    /**
+     * Plans at most one message of each topic. Returns true if it stopped early, and another round may find more.
+     *
+     * @param waitingAtLetters the topics that must get none
+     */
+    boolean planOrdered(long freeSlots, Set<String> waitingAtLetters) {
+        slots = freeSlots;
+        blocked = waitingAtLetters;
+        lanes.all().removeIf(Lane::isIdle);
+        int planned = plan.offers.size();
+        boolean more = !memory.cursorsTurn && serve(lanes.all());
+        memory.cursorsTurn = plan.offers.size() > planned && plan.room() == 0;
+        more |= readOn();
+        more |= serve(lanes.all());
+        plan.sortOffersFrom(planned);
+        gaps.check(view.state());
+        return more;
+    }
+
+    /** Plans what a consumer still holds back from when it was ordered, and returns whether there may be more. */
+    boolean planLeftovers(long freeSlots) {
+        slots = freeSlots;
+        boolean more = serve(lanes.all());
+        lanes.all().removeIf(lane -> !lane.holdsBack());
+        gaps.check(view.state());
+        return more;
+    }
+
+    /** Tells whether a lane has let go of something, which moves the consumer's floor and must be stored. */
+    boolean released() {
+        return released;
+    }
+
+    private long wanted() {
+        return Math.min(slots, plan.room());
+    }
+
+    private boolean isReady(Lane lane) {
+        return lane.holdsBack()
+                && (!plan.options.orderPerTopic() || (lane.items.isEmpty() && !blocked.contains(lane.topic)));
+    }
+
+    private void deliver(LogEntry entry) {
+        plan.first(entry.sequence(), entry, entry.expiresAt());
+        slots--;
+        if (plan.options.orderPerTopic()) {
+            Lane lane = lanes.of(entry.topic());
+            lane.items.add(entry.sequence());
+            lanes.served(lane);
+        }
+    }
+
+    /** Moves the cursor on until it has found as many free topics as there is room for. */
+    private boolean readOn() {
+        // A lane that is ready keeps a slot, so the lanes that can be served never outnumber the slots.
+        long left = Math.min(
+                plan.room(), slots - lanes.all().stream().filter(this::isReady).count());
+        int found = 0;
+        int passed = 0;
+        int pages = 0;
+        boolean whole = false;
+        // Of these free topics only a summary was read.
+        List<Lane> unread = new ArrayList<>();
+        while (found < left && plan.room() > 0) {
+            LogEntry entry = cursor.peek();
+            if (entry != null) {
+                boolean free = lanes.find(entry.topic()) == null && !blocked.contains(entry.topic());
+                if (free && whole) {
+                    deliver(entry);
+                } else {
+                    Lane lane = lanes.of(entry.topic());
+                    lane.hold(entry.sequence());
+                    gaps.watch(lane);
+                    if (free) {
+                        unread.add(lane);
+                    }
+                }
+                found += free ? 1 : 0;
+                passed += free ? 0 : 1;
+                cursor.advance();
+            } else if (!cursor.isBefore(head) || ++pages > MAX_PAGES) {
+                break;
+            } else {
+                whole = pages == 1 && !memory.mostlyPassing;
+                fetchPage(whole, left);
+            }
+        }
+        cursor.dropPage();
+        memory.mostlyPassing = found + passed == 0 ? memory.mostlyPassing : passed > found;
+        return serve(unread) || pages > MAX_PAGES;
+    }
+
+    private void fetchPage(boolean whole, long topicsWanted) {
+        if (whole) {
+            int rows = (int) Math.min(topicsWanted, context.options().page.messages());
+            cursor.fetch(log, head, new SizeLimit(rows, plan.roomBytes()));
+        } else {
+            cursor.fetch(new SummaryPages(log, context.settings().policy().codec()), head, SUMMARY_PAGE);
+        }
+        if (cursor.takeRestarted()) {
+            throw StoredLog.historyChanged();
+        }
+    }
+
+    /** Gives those of some lanes that are ready their turns, and returns whether it gave up on some for now. */
+    private boolean serve(Collection<Lane> candidates) {
+        for (int searches = 0; wanted() > 0; searches++) {
+            List<Lane> ready =
+                    candidates.stream().filter(this::isReady).limit(wanted()).toList();
+            if (ready.isEmpty() || searches == MAX_SEARCHES) {
+                return !ready.isEmpty();
+            }
+            memory.held.readOn(
+                    ready.stream().filter(lane -> lane.next() < lane.last()).toList(), searches);
+            NavigableMap<Long, Lane> picks = new TreeMap<>();
+            long each = plan.options.orderPerTopic() ? 1 : wanted() / ready.size();
+            ready.forEach(lane -> pick(lane, each, picks));
+            deliver(picks);
+            ready.stream().filter(Lane::isIdle).forEach(lanes::remove);
+            released = true;
+        }
+        return false;
+    }
+
+    /** Picks a lane's next messages, if any is known, and passes over what lies before them. */
+    private void pick(Lane lane, long most, Map<Long, Lane> picks) {
+        if (lane.next() == lane.last()) {
+            picks.put(lane.next(), lane);
+            return;
+        }
+        HeldMessages.Known known = memory.held.of(lane);
+        int picked = 0;
+        for (LogReader.Key key : known.summaries) {
+            if (picked == most || key.sequence() > lane.last()) {
+                break;
+            }
+            if (picked > 0 || wants(key.sequence(), key.publishedAt(), key.expiresAt())) {
+                picks.put(key.sequence(), lane);
+                picked++;
+            }
+        }
+        if (picked == 0) {
+            lane.pass(known.through);
+        }
+    }
+
+    private void deliver(NavigableMap<Long, Lane> picks) {
+        long[] sequences = picks.keySet().stream().mapToLong(Long::longValue).toArray();
+        PageSource.Fetched fetched = sequences.length == 0
+                ? new PageSource.Fetched(List.of(), 0, log.view())
+                : log.readAt(view, sequences, plan.roomBytes());
+        if (!fetched.after().continues(view)) {
+            throw StoredLog.historyChanged();
+        }
+        view = fetched.after();
+        Map<Long, LogEntry> entries = new HashMap<>();
+        fetched.entries().forEach(entry -> entries.put(entry.sequence(), entry));
+        String skipId = cursor.bookmark().skipId();
+        picks.headMap(fetched.reached(), true).forEach((sequence, lane) -> {
+            LogEntry entry = entries.get(sequence);
+            if (entry == null) {
+                // More of what is known may be gone. The watermarks tell whether it is a gap.
+                memory.held.forget(lane);
+            } else if (!entry.id().equals(skipId) && wants(sequence, entry.publishedAt(), entry.expiresAt())) {
+                deliver(entry);
+            }
+            lane.pass(sequence);
+        });
+    }
+
+    /** The cursor knows what the consumer is owed, and notes the gap if such a message has expired. */
+    private boolean wants(long sequence, long publishedAt, long expiresAt) {
+        boolean wanted = cursor.wants(sequence, publishedAt, expiresAt);
+        if (!wanted) {
+            plan.passedOver(sequence);
+        }
+        return wanted;
+    }
+}
