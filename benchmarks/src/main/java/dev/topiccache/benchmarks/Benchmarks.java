@@ -54,7 +54,7 @@ public final class Benchmarks implements Callable<Integer> {
     @Parameters(
             paramLabel = "SCENARIO",
             description = "publish, crowd, latency, requests, outbox, replay, resume, fanout, schedule, consume,"
-                    + " scale, encrypted, or all (the default).")
+                    + " ordered, scale, encrypted, or all (the default).")
     private List<String> names = new ArrayList<>();
 
     @Option(names = "--quick", description = "Use small logs: under a minute for each scenario.")

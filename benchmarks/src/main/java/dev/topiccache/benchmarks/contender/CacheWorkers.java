@@ -28,14 +28,14 @@ public final class CacheWorkers implements AutoCloseable {
         this.second = log.node().open();
     }
 
-    /** Four workers on two nodes each fetch a batch and acknowledge it. */
-    public double fetch(int count) throws Exception {
-        Handled handled = new Handled(log.size() - count, count);
-        try (DurableConsumer here = create(count);
-                DurableConsumer there = second.consumers().open(CONSUMER, Topics.all());
+    /** Workers each fetch a batch and acknowledge it. Every other one is on the second node. */
+    public double fetch(int workers, ConsumerOptions options, int count) throws Exception {
+        Handled handled = expect(options, count);
+        try (DurableConsumer here = create(options, count);
+                DurableConsumer there = second.consumers().open(CONSUMER, Topics.all(), limited(options));
                 Crew crew = new Crew()) {
             return Work.seconds(() -> {
-                for (int i = 0; i < Broker.WORKERS; i++) {
+                for (int i = 0; i < workers; i++) {
                     DurableConsumer consumer = i % 2 == 0 ? here : there;
                     crew.add(() -> {
                         List<Delivery> batch = consumer.fetch(Broker.FETCH, WAIT);
@@ -52,9 +52,9 @@ public final class CacheWorkers implements AutoCloseable {
     }
 
     /** A managed handler on one node takes the messages one by one. */
-    public double handle(int count) throws Exception {
-        Handled handled = new Handled(log.size() - count, count);
-        try (DurableConsumer consumer = create(count)) {
+    public double handle(ConsumerOptions options, int count) throws Exception {
+        Handled handled = expect(options, count);
+        try (DurableConsumer consumer = create(options, count)) {
             return Work.seconds(() -> {
                 consumer.handle(
                         HANDLERS, delivery -> handled.accept(delivery.message().payload()));
@@ -65,15 +65,26 @@ public final class CacheWorkers implements AutoCloseable {
         }
     }
 
-    private DurableConsumer create(int count) {
+    private Handled expect(ConsumerOptions options, int count) {
+        return new Handled(
+                log.size() - count,
+                count,
+                options.orderPerTopic() ? log.workload().topics() : count);
+    }
+
+    private static ConsumerOptions limited(ConsumerOptions options) {
+        return options.withMaxUnacknowledged(Broker.MAX_UNACKNOWLEDGED);
+    }
+
+    private DurableConsumer create(ConsumerOptions options, int count) {
         Marker start = starts.computeIfAbsent(log.size() - count, skipped -> {
             Replay replay = log.cache().replay(Topics.all(), Since.all()).limit(skipped);
             replay.forEach(message -> {});
             return replay.next();
         });
-        ConsumerOptions options =
-                ConsumerOptions.defaults().withStart(start).withMaxUnacknowledged(Broker.MAX_UNACKNOWLEDGED);
-        return log.cache().consumers().open(CONSUMER, Topics.all(), options);
+        return log.cache()
+                .consumers()
+                .open(CONSUMER, Topics.all(), limited(options).withStart(start));
     }
 
     private boolean allAcknowledged() {

@@ -7,17 +7,24 @@ import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
-/** Checks that workers who share a consumer get each message once between them, in any order. Thread-safe. */
+/** Checks that workers who share a consumer get each message once between them. Thread-safe. */
 final class Handled {
     private static final long PATIENCE_MINUTES = 2;
 
     private final long first;
+    private final int topics;
     private final AtomicIntegerArray times;
     private final CountDownLatch missing;
     private final AtomicReference<@Nullable String> fault = new AtomicReference<>();
 
-    /** Expects {@code count} numbers, from {@code first} on. */
+    /** Expects {@code count} numbers, from {@code first} on, in any order. */
     Handled(long first, int count) {
+        this(first, count, count);
+    }
+
+    /** Also expects those in order that are a multiple of {@code topics} apart. */
+    Handled(long first, int count, int topics) {
+        this.topics = topics;
         this.first = first;
         this.times = new AtomicIntegerArray(count);
         this.missing = new CountDownLatch(count);
@@ -29,6 +36,8 @@ final class Handled {
             fault.compareAndSet(null, "message " + (first + index) + " was not expected");
         } else if (times.getAndIncrement((int) index) > 0) {
             fault.compareAndSet(null, "message " + (first + index) + " was handled twice");
+        } else if (index >= topics && times.get((int) index - topics) == 0) {
+            fault.compareAndSet(null, "message " + (first + index) + " overtook the one before it on its topic");
         }
         missing.countDown();
     }

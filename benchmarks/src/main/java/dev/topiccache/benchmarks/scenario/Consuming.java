@@ -1,5 +1,6 @@
 package dev.topiccache.benchmarks.scenario;
 
+import dev.topiccache.ConsumerOptions;
 import dev.topiccache.benchmarks.contender.Broker;
 import dev.topiccache.benchmarks.contender.CacheLog;
 import dev.topiccache.benchmarks.contender.CacheWorkers;
@@ -35,6 +36,7 @@ final class Consuming {
             singly = rounds.enter("single acks", count, warm(peer, count, peer::consumeSingly));
             shared = rounds.enter("JetStream workers", count, warm(peer, count, peer::share));
         }
+        ConsumerOptions options = ConsumerOptions.defaults();
         List<CacheWorkers> opened = new ArrayList<>();
         try {
             for (Store store : plan.stores()) {
@@ -42,8 +44,12 @@ final class Consuming {
                 CacheWorkers workers = new CacheWorkers(log);
                 opened.add(workers);
                 List<Double> alone = rounds.enter(log.name(), count, warm(log, count, log::consume));
-                List<Double> four = rounds.enter(log.name() + " workers", count, warm(log, count, workers::fetch));
-                List<Double> managed = rounds.enter(log.name() + " handle", count, warm(log, count, workers::handle));
+                List<Double> four = rounds.enter(
+                        log.name() + " workers",
+                        count,
+                        warm(log, count, n -> workers.fetch(Broker.WORKERS, options, n)));
+                List<Double> managed =
+                        rounds.enter(log.name() + " handle", count, warm(log, count, n -> workers.handle(options, n)));
                 Sheet.Figure one = sheet.add(store, "", Unit.PER_SECOND, alone);
                 one.beside(jetStream, byFetch, Target.atLeast(0.7));
                 if (plan.peers()) {
@@ -60,7 +66,7 @@ final class Consuming {
     }
 
     /** Messages per second, given a turn that returns its seconds. */
-    private static Turn<Double> warm(Broker log, int warmUp, Turn<Double> timed) throws Exception {
+    static Turn<Double> warm(Broker log, int warmUp, Turn<Double> timed) throws Exception {
         // A turn has few fetches, so the usual warm-up leaves their code uncompiled.
         for (int i = 0; i < WARM_UP_TURNS; i++) {
             timed.take(warmUp);

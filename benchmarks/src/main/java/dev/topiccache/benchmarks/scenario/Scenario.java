@@ -19,13 +19,15 @@ public enum Scenario {
     FANOUT,
     SCHEDULE,
     CONSUME,
+    ORDERED,
     SCALE,
     ENCRYPTED;
 
     /** Those that only read come first, so that they find the shared logs at their standard size. */
     public static List<Scenario> inRunningOrder() {
         return List.of(
-                REPLAY, RESUME, CONSUME, ENCRYPTED, PUBLISH, LATENCY, REQUESTS, OUTBOX, FANOUT, SCHEDULE, CROWD, SCALE);
+                REPLAY, RESUME, CONSUME, ORDERED, ENCRYPTED, PUBLISH, LATENCY, REQUESTS, OUTBOX, FANOUT, SCHEDULE,
+                CROWD, SCALE);
     }
 
     public List<Store> stores() {
@@ -40,7 +42,7 @@ public enum Scenario {
         return switch (this) {
             case PUBLISH -> plan.stores().contains(Store.SQLITE) ? List.of(Program.values()) : List.of(Program.NATS);
             case REPLAY, RESUME, FANOUT, CONSUME -> List.of(Program.NATS);
-            case CROWD, LATENCY, REQUESTS, OUTBOX, SCHEDULE, SCALE, ENCRYPTED -> List.of();
+            case CROWD, LATENCY, REQUESTS, OUTBOX, SCHEDULE, ORDERED, SCALE, ENCRYPTED -> List.of();
         };
     }
 
@@ -56,6 +58,7 @@ public enum Scenario {
             case FANOUT -> Fanout.run(plan, contenders);
             case SCHEDULE -> Scheduling.run(plan, contenders);
             case CONSUME -> Consuming.run(plan, contenders);
+            case ORDERED -> Ordering.run(plan, contenders);
             case SCALE -> Scale.run(plan, contenders);
             case ENCRYPTED -> Encryption.run(plan, contenders);
         };
