@@ -114,6 +114,35 @@ abstract class MirroringContract extends PairConcern {
     }
 
     @Test
+    void withItsOwnRetentionATombstoneLeavesACompactedTopicAndElsewhereOutlastsItsValues() {
+        TopicCache source = open(from);
+        TopicCache destination = open(to);
+        source.admin()
+                .setRetention(Retention.defaults()
+                        .withRule(RetentionRule.matching(">").compacted()));
+        destination
+                .admin()
+                .setRetention(Retention.defaults()
+                        .withDefaultAge(DAY)
+                        .withRule(RetentionRule.matching("state.*").compacted())
+                        .withRule(RetentionRule.matching("archive").withMaxAge(DAY.multipliedBy(100))));
+        Mirror mirror = destination.mirrors().start("m", source, ALL, noting.withOwnRetention());
+        List.of("state.kept", "state.gone", "archive").forEach(topic -> source.publish(topic, "value"));
+        caughtUp(mirror);
+        source.publishAll(List.of(Draft.tombstone("state.gone"), Draft.tombstone("archive")));
+        caughtUp(mirror).close();
+
+        clock.advance(DAY.multipliedBy(99));
+        destination.admin().runDueWork();
+
+        assertEquals(
+                List.of("state.kept false", "archive false", "archive true"),
+                log(destination).stream()
+                        .map(copy -> copy.topic() + " " + copy.isTombstone())
+                        .toList());
+    }
+
+    @Test
     void aPurgedDestinationGetsOnlyWhatIsNew() {
         TopicCache source = open(from);
         TopicCache destination = open(to);

@@ -3,6 +3,7 @@ package dev.topiccache.internal.mirror;
 import dev.topiccache.Marker;
 import dev.topiccache.Message;
 import dev.topiccache.MirrorOptions;
+import dev.topiccache.RetentionRule;
 import dev.topiccache.internal.body.Contents;
 import dev.topiccache.internal.read.LogView;
 import dev.topiccache.internal.read.StoredLog;
@@ -61,11 +62,21 @@ record MirrorCopy(Message message, String route) {
                 topic,
                 policy.encode(message.id(), topic, contents),
                 contents.size(),
-                options.ownRetention() ? policy.lifetime(topic, 0) : NO_LIFETIME,
+                options.ownRetention() ? ownLifetime(topic, policy) : NO_LIFETIME,
                 options.ownRetention() ? Long.MAX_VALUE : Micros.of(message.expiresAt()),
                 null,
                 null,
                 0,
                 0);
+    }
+
+    /**
+     * In a compacted topic a tombstone gets the default age, as if it were published here. Elsewhere it must last as
+     * long as the values before it, or the last of them would show again.
+     */
+    private long ownLifetime(String topic, Policy policy) {
+        boolean replacesAll = message.isTombstone()
+                && policy.ruleFor(topic).filter(RetentionRule::isCompacted).isPresent();
+        return policy.lifetime(topic, replacesAll ? Micros.of(policy.retention().defaultAge()) : 0);
     }
 }
