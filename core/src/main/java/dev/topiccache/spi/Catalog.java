@@ -1,6 +1,8 @@
 package dev.topiccache.spi;
 
 import dev.topiccache.TopicInfo;
+import dev.topiccache.Topics;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -44,6 +46,33 @@ public interface Catalog {
      * @return the topics
      */
     List<TopicRow> topics(String prefix, String after, int limit);
+
+    /**
+     * Lists topics as {@link #topics} does, but may leave out those that some patterns do not match.
+     *
+     * @param patterns the patterns
+     * @param prefix one of their {@link TopicPrefixes}
+     * @param after the name to go on after; empty at the start
+     * @param limit how many at most
+     * @return the topics, of which there are none only at the end
+     */
+    default List<TopicRow> topicsMatching(Topics patterns, String prefix, String after, int limit) {
+        return topics(prefix, after, limit);
+    }
+
+    /**
+     * {@return topics that hold a message, in no order; all of them if there are fewer than the limit}
+     *
+     * @param prefixes what their names start with; none starts with another
+     * @param limit how many at most
+     */
+    default List<TopicRow> topicsUnder(List<String> prefixes, int limit) {
+        List<TopicRow> rows = new ArrayList<>();
+        for (int i = 0; i < prefixes.size() && rows.size() < limit; i++) {
+            rows.addAll(topics(prefixes.get(i), "", limit - rows.size()));
+        }
+        return rows;
+    }
 
     /**
      * {@return those of the named topics that hold a message, in no order}

@@ -2,7 +2,7 @@ package dev.topiccache.testkit;
 
 import static dev.topiccache.Continuity.GAP;
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.topiccache.Continuity;
 import dev.topiccache.Topics;
@@ -39,11 +39,15 @@ record ExpectedReader(String name, ExpectedLog log, Topics topics, ExpectedStart
     /** Checks a gap. A message that was retracted from a page in hand can still be seen to expire there. */
     void told(Continuity continuity, long after) {
         assertEquals(GAP, continuity, () -> "the gap of " + this);
+        assertTrue(explains(after), () -> this + " was told of a false gap after " + after);
+    }
+
+    boolean explains(long after) {
         List<Entry> reasons = log.where(
                 topics,
                 entry -> start.explainsGap(entry, after)
                         || (entry.expiredAfterRetraction && entry.sequence > after && start.allows(entry)));
-        assertFalse(reasons.isEmpty(), () -> this + " was told of a false gap after " + after);
+        return !reasons.isEmpty();
     }
 
     @Override

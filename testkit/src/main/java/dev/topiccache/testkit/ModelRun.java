@@ -216,6 +216,12 @@ final class ModelRun implements AutoCloseable {
         subscriptions.add(new ModelSubscription(caches.get(node), node, log, topics, start(kind, pick), pick % 2 == 1));
     }
 
+    void updateSubscription(Topics topics, int pick) {
+        if (!subscriptions.isEmpty()) {
+            pick(subscriptions, pick).update(topics);
+        }
+    }
+
     void releaseSubscriptions() {
         subscriptions.forEach(ModelSubscription::release);
     }

@@ -80,6 +80,20 @@ public abstract class StoreContract {
     }
 
     @Nested
+    class Snapshot extends SnapshotContract {
+        Snapshot() {
+            super(StoreContract.this::newStorage);
+        }
+    }
+
+    @Nested
+    class Updating extends UpdatingContract {
+        Updating() {
+            super(StoreContract.this::newStorage);
+        }
+    }
+
+    @Nested
     class BufferRemovals extends BufferRemovalsContract {
         BufferRemovals() {
             super(StoreContract.this::newStorage);

@@ -151,6 +151,14 @@ public abstract class StoreModel {
                         Theme.CLOCK),
                 // Readers
                 choice(2, step("subscribe", TOPICS, START, PICK, ModelRun::subscribe), Theme.READERS),
+                choice(
+                        2,
+                        step(
+                                "updateSubscription",
+                                TOPICS,
+                                PICK,
+                                (run, node, topics, pick) -> run.updateSubscription(topics, pick)),
+                        Theme.READERS),
                 choice(1, step("releaseSubscriptions", (run, node) -> run.releaseSubscriptions()), Theme.READERS),
                 choice(2, step("beginReplay", TOPICS, START, PICK, ModelRun::beginReplay), Theme.READERS, Theme.CLOCK),
                 choice(

@@ -6,6 +6,7 @@ import static dev.topiccache.sql.internal.jdbc.SqlBuilder.number;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.text;
 import static dev.topiccache.sql.internal.log.LogTables.computed;
 
+import dev.topiccache.Topics;
 import dev.topiccache.spi.Catalog;
 import dev.topiccache.spi.TopicPrefixes;
 import dev.topiccache.sql.internal.jdbc.Database;
@@ -14,6 +15,7 @@ import dev.topiccache.sql.internal.jdbc.Sql;
 import dev.topiccache.sql.internal.jdbc.SqlBuilder;
 import dev.topiccache.sql.internal.jdbc.TwoWaySql;
 import dev.topiccache.sql.internal.log.LogTables;
+import dev.topiccache.sql.internal.log.PatternFilter;
 import dev.topiccache.sql.internal.log.StateQuery;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -29,6 +31,7 @@ import org.jooq.impl.DSL;
 public final class SqlCatalog implements Catalog {
     private static final long TOPICS_PER_SEGMENT_TO_WAIT_FOR = 4L << LogTables.SEGMENT_BITS;
     private static final long MAX_SEGMENTS_TO_WAIT_FOR = 8;
+    private static final int TOPICS_TESTED_PER_ROW = 4;
 
     private static final Field<Long> TRIMMED = computed("trimmed");
     private static final Field<Long> NEXT_EXPIRY = computed("next_expiry");
@@ -87,6 +90,26 @@ public final class SqlCatalog implements Catalog {
                 .with("from", from)
                 .with("to", TopicPrefixes.upperBound(prefix))
                 .with("after", after)
+                .with("limit", limit)
+                .list(this::topic));
+    }
+
+    @Override
+    public List<TopicRow> topicsMatching(Topics patterns, String prefix, String after, int limit) {
+        return database.read(session -> session.call(sql.topicsMatching)
+                .with("from", TopicPrefixes.ORDER.compare(after, prefix) > 0 ? after : prefix)
+                .with("to", TopicPrefixes.upperBound(prefix))
+                .with("after", after)
+                .withTexts("shapes", PatternFilter.shapesUnderPrefixes(patterns.patterns()))
+                .with("tested", (long) TOPICS_TESTED_PER_ROW * limit)
+                .with("limit", limit)
+                .list(this::topic));
+    }
+
+    @Override
+    public List<TopicRow> topicsUnder(List<String> prefixes, int limit) {
+        return database.read(session -> session.call(sql.topicsUnder)
+                .withTexts("prefixes", prefixes)
                 .with("limit", limit)
                 .list(this::topic));
     }
@@ -151,6 +174,8 @@ public final class SqlCatalog implements Catalog {
         final LogTables.TopicRows p;
         final Sql totals;
         final Sql topicsFrom;
+        final Sql topicsMatching;
+        final Sql topicsUnder;
         final Sql topicsNamed;
         final Sql beginnings;
         final Sql countTopics;
@@ -190,6 +215,26 @@ public final class SqlCatalog implements Catalog {
                     .from(p.table)
                     .where(inRange, p.topic.ne(text("after")), holding)
                     .orderBy(p.topic)
+                    .limit(number("limit")));
+            // The last topic that is tested is sent in any case, so that the next page can go on from it.
+            Condition ahead = DSL.and(p.topic.ge(text("from")), p.topic.ne(text("after")), holding);
+            Field<String> lastTested = DSL.field(
+                    "({0} limit 1 offset @tested)",
+                    String.class,
+                    DSL.select(p.topic)
+                            .from(p.table)
+                            .where(ahead, p.topic.lt(text("to")))
+                            .orderBy(p.topic));
+            topicsMatching = q.render(q.dsl.select(columns)
+                    .from(p.table)
+                    .where(ahead, p.topic.le(DSL.coalesce(lastTested, text("to"))))
+                    .and(PatternFilter.fitsShapes(q, p.topic)
+                            .or(SqlBuilder.unindexed(p.topic).eq(lastTested)))
+                    .orderBy(p.topic)
+                    .limit(number("limit")));
+            topicsUnder = q.render(q.dsl.select(columns)
+                    .from(q.seek(PatternFilter.prefixes(q), p, PatternFilter.underPrefix(p.topic)))
+                    .where(holding)
                     .limit(number("limit")));
             topicsNamed = q.render(q.dsl.select(columns).from(p.table).where(q.in(p.topic, "topics"), holding));
             beginnings = q.render(q.dsl.select(p.topic, p.firstSequence, p.goneSequence)
