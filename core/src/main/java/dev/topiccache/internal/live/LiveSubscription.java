@@ -21,6 +21,7 @@ import dev.topiccache.spi.SinceResolver;
 import dev.topiccache.spi.StoreException;
 import java.time.Duration;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -48,15 +49,17 @@ final class LiveSubscription implements Subscription, Router.Recipient, TailWait
     final CountDownLatch ended = new CountDownLatch(1);
 
     private final Subscriptions subscriptions;
-    private final Topics topics;
     private final Since since;
     private final Subscriber subscriber;
     private final SubscriptionExecutor.Ticket ticket;
     private final PageFetcher pages;
     private final UnreadRanges ranges = new UnreadRanges();
+    private final TopicChanges changes = new TopicChanges();
     private final AtomicInteger unseenWakes = new AtomicInteger();
     private final CountDownLatch startFound = new CountDownLatch(1);
     private final CountDownLatch caughtUpOrEnded = new CountDownLatch(1);
+    // It changes only while the router does not know this subscription.
+    private volatile Topics topics;
     // Where a host would resume: after the last message whose callback returned.
     private volatile @Nullable Marker marker;
     private volatile boolean waitingForTail;
@@ -74,9 +77,12 @@ final class LiveSubscription implements Subscription, Router.Recipient, TailWait
     // Where to open a new cursor, after an Error made the old one untrustworthy.
     private @Nullable Bookmark bookmark;
     private Router.@Nullable Attachment attachment;
-    // The head at which onCaughtUp is due. It stays when a subscription attaches again after it had no demand.
+    // The head at which onCaughtUp is due. It stays when a subscription attaches again for new topics or demand.
     private long caughtUpAt;
-    private boolean detachedForDemand;
+    private boolean keepsCatchUpPoint;
+    // The last change of topics for which it has waited for the tail, and the log as of the last one that it applied.
+    private TopicChanges.@Nullable Change awaitedChange;
+    private @Nullable LogView changedAt;
     private Continuity unreportedGap = Continuity.COMPLETE;
 
     /** Makes a subscription. The cursor is null if the start is a marker or an id, which the first turn resolves. */
@@ -140,6 +146,16 @@ final class LiveSubscription implements Subscription, Router.Recipient, TailWait
             throw new TopicCacheException("the subscription has not found its starting point");
         }
         return known;
+    }
+
+    @Override
+    public Marker update(Topics next) {
+        Checks.present(next, "topics");
+        try {
+            return (closing ? subscriptions.view() : changes.add(next, subscriptions::view)).headMarker();
+        } finally {
+            wake();
+        }
     }
 
     @Override
@@ -304,6 +320,13 @@ final class LiveSubscription implements Subscription, Router.Recipient, TailWait
             // The attachment's head is at least the head as of the call of subscribe, unless TailWaiters waived the
             // poll. Then onCaughtUp can come before other nodes' last commits.
             if (!caughtUp && at.readThrough() >= caughtUpAt) {
+                Optional<LogView> later = at.takeLaterEnd();
+                if (later.isPresent()) {
+                    // Attaching again moves the point at which it has caught up.
+                    attachment = null;
+                    awaitTailAt(later.get());
+                    return false;
+                }
                 caughtUp = call(() -> subscriber.onCaughtUp(at.position()));
                 endIfInterrupted();
                 if (caughtUp) {
@@ -311,10 +334,32 @@ final class LiveSubscription implements Subscription, Router.Recipient, TailWait
                 }
                 continue;
             }
+            long routed = subscriptions.tail().router().routedHead();
             UnreadRanges.Range range = ranges.firstAfter(at.readThrough());
             // If the buffer was replaced, the ranges are void. The next turn attaches again.
             if (!attached.buffer().equals(subscriptions.tail().router().buffer())) {
                 return true;
+            }
+            boolean announced = changes.isAnnounced();
+            TopicChanges.Change change = changes.first();
+            if (announced && change == null) {
+                return false;
+            }
+            if (change != null) {
+                LogView view = attached.buffer().view();
+                if (!change.equals(awaitedChange)
+                        && (routed < change.view().head() || !view.continues(change.view()))) {
+                    awaitedChange = change;
+                    awaitTailAt(change.view());
+                    return false;
+                }
+                // That is the change's head, unless a restore has lost it since.
+                long from = view.sharedThrough(change.view());
+                if (range == null || Math.max(range.after(), at.readThrough()) >= from) {
+                    apply(change, at, attached.buffer(), from);
+                    return true;
+                }
+                range = new UnreadRanges.Range(range.after(), Math.min(range.through(), from));
             }
             if (range == null) {
                 readSucceeded();
@@ -341,11 +386,36 @@ final class LiveSubscription implements Subscription, Router.Recipient, TailWait
         pages.release();
         if (wokenForNothing) {
             attachment = null;
-            detachedForDemand = true;
+            keepsCatchUpPoint = true;
             subscriptions.tail().router().detach(this);
         } else {
             UnreadRanges.Range unused = ranges.firstAfter(at.position().sequence());
         }
+    }
+
+    /**
+     * Switches to other topics, once the old ones have nothing left up to a sequence. The next turn opens a cursor for
+     * them there. If an Error cuts this short, it is done again.
+     */
+    private void apply(TopicChanges.Change change, Cursor at, TailBuffer buffer, long from) {
+        LogView view = buffer.view();
+        at.adopt(view, buffer.startLookup(view));
+        if (!at.takeRestarted()) {
+            at.skipTo(from);
+            Bookmark place = at.bookmark();
+            subscriptions.tail().router().detach(this);
+            // Removals have been checked only for the old topics. Those that can concern the new ones came later.
+            long checked =
+                    Math.min(place.checkedRemovals(), change.view().state().removals());
+            bookmark = place.with(view.continues(change.view()) ? checked : 0, place.untold());
+            cursor = null;
+            topics = change.topics();
+            changedAt = change.view();
+            awaitedChange = null;
+            keepsCatchUpPoint = true;
+            changes.removeFirst();
+        }
+        attachment = null;
     }
 
     private boolean othersWait() {
@@ -418,9 +488,13 @@ final class LiveSubscription implements Subscription, Router.Recipient, TailWait
             cursor.adopt(view, startLookup);
             boolean unused = cursor.takeRestarted();
         }
+        if (changedAt != null) {
+            // A cursor that a restore has set back must not read the present topics from before they applied.
+            cursor.skipTo(view.sharedThrough(changedAt));
+        }
         attachment = attached;
-        caughtUpAt = detachedForDemand ? Math.min(caughtUpAt, attached.head()) : attached.head();
-        detachedForDemand = false;
+        caughtUpAt = keepsCatchUpPoint ? Math.min(caughtUpAt, attached.head()) : attached.head();
+        keepsCatchUpPoint = false;
         if (marker == null) {
             setStart(cursor.position());
         }
@@ -448,6 +522,12 @@ final class LiveSubscription implements Subscription, Router.Recipient, TailWait
         unreportedGap = Continuity.COMPLETE;
         endIfInterrupted();
         return true;
+    }
+
+    /** Waits until the buffer has reached a view that was read from the store. */
+    private void awaitTailAt(LogView view) {
+        subscriptions.tail().catchUpWith(view);
+        awaitTail(TailWaiters.Until.NEXT_PASS);
     }
 
     private void awaitTail(TailWaiters.Until until) {

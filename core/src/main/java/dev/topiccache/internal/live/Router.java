@@ -41,11 +41,16 @@ final class Router {
     private final TopicPatterns<Recipient> byPattern = new TopicPatterns<>();
     private final Set<Recipient> recipients = new HashSet<>();
     private volatile @Nullable TailBuffer buffer;
-    private long routedHead;
+    private volatile long routedHead;
 
     @Nullable
     TailBuffer buffer() {
         return buffer;
+    }
+
+    /** Returns the sequence up to which every recipient's ranges are complete. */
+    long routedHead() {
+        return routedHead;
     }
 
     /**

@@ -8,6 +8,7 @@ import dev.topiccache.Subscription;
 import dev.topiccache.Topics;
 import dev.topiccache.internal.read.Cursor;
 import dev.topiccache.internal.read.CursorFactory;
+import dev.topiccache.internal.read.LogView;
 import dev.topiccache.internal.run.Deadline;
 import dev.topiccache.internal.run.Meters;
 import dev.topiccache.internal.run.NodeOptions;
@@ -117,6 +118,11 @@ public final class Subscriptions {
         open.remove(subscription);
         tail.release(subscription);
         subscription.ended.countDown();
+    }
+
+    /** Reads the present head from the store, on behalf of a host's call. */
+    LogView view() {
+        return retrier.call(cursors.log()::view);
     }
 
     CursorFactory cursors() {

@@ -16,6 +16,7 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.Deque;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -47,10 +48,10 @@ public final class Cursor {
     private GapWatch gaps;
     // How many sequences the next read may span.
     private long window;
-    // For Since.lastPerTopic: the sorted sequences of each topic's newest message up to picksThrough, the head at the
-    // start. Up to there the cursor reads only these, and after it everything. Null for other readers.
-    private long @Nullable [] picks;
-    private long picksThrough;
+    // For Since.lastPerTopic: each topic's newest message up to the head at the start. Up to there the cursor reads
+    // only these, and after it everything. Null for other readers, and once it is past them.
+    private @Nullable Picks picks;
+    private @Nullable Overtaking overtaking;
     private boolean restarted;
 
     Cursor(CursorFactory cursors, Topics topics, Start start, LogView view) {
@@ -64,11 +65,10 @@ public final class Cursor {
     }
 
     private void startAt(Start from, LogView at) {
-
         picks = from.promise() == Promise.LAST_PER_TOPIC
                 ? cursors.lastPerTopic(at.head(), at.state().now(), topics)
                 : null;
-        picksThrough = at.head();
+        overtaking = picks == null ? null : new Overtaking(at);
         start = from;
         view = at;
         position = from.after();
@@ -158,16 +158,18 @@ public final class Cursor {
 
     /** Returns what another cursor needs to go on from this one's place. */
     public Bookmark bookmark() {
-        return gaps.bookmark(position, picks != null && position.sequence() < picksThrough ? picksThrough : 0);
+        return gaps.bookmark(position, picks != null && position.sequence() < picks.through() ? picks.through() : 0);
     }
 
     /** Takes over a bookmark's state. This cursor must have been opened at its place. */
     void restore(Bookmark bookmark) {
         gaps.restore(bookmark);
         gaps.historyEndsAt(view.head());
-        picksThrough = Math.min(bookmark.picksThrough(), view.head());
+        long picksThrough = Math.min(bookmark.picksThrough(), view.head());
         // Pick as of the reader's start. A pick that has expired since is then still met, and reported as a gap.
-        picks = picksThrough == 0 ? null : cursors.lastPerTopic(picksThrough, bookmark.owedIfAliveAt(), topics);
+        picks = picksThrough == 0
+                ? null
+                : cursors.lastPerTopicAgain(view.markerAt(picksThrough, 0), bookmark.owedIfAliveAt(), topics);
     }
 
     /** Passes over a stretch that is known to hold nothing that the reader wants. The page in hand must be done. */
@@ -180,11 +182,10 @@ public final class Cursor {
 
     /** Reads the next page, which may be empty. The page in hand must be done, and {@code through} within the view. */
     public void fetch(PageSource source, long through, SizeLimit bound) {
-        long[] wanted = picksAfter(readThrough, through, bound.messages());
-
+        Picks ahead = picksAhead();
         long end = through - readThrough > window ? readThrough + window : through;
-        PageSource.Fetched fetched = wanted != null
-                ? readPicks(wanted, Math.min(through, picksThrough), bound)
+        PageSource.Fetched fetched = ahead != null
+                ? readPicks(ahead, through, bound)
                 : source.read(
                         view, new LogReader.Scan(topics, readThrough, end, false, bound.messages(), bound.bytes()));
         if (!fetched.after().continues(view)) {
@@ -192,11 +193,13 @@ public final class Cursor {
             return;
         }
         checkRemovals(source, fetched.after());
-        if (wanted == null) {
+        if (ahead != null) {
+            noteMissingPicks(ahead, fetched);
+        } else {
             resizeWindow(fetched, end);
-        } else if (fetched.entries().size() < Arrays.binarySearch(wanted, fetched.reached()) + 1) {
-            // A picked message has been removed since it was picked.
-            reportGap();
+            if (overtaking != null) {
+                overtaking.readOn(readThrough, fetched.after());
+            }
         }
         page.addAll(fetched.entries());
         view = fetched.after();
@@ -209,10 +212,34 @@ public final class Cursor {
      * Reads picked messages. Even if there are none it reads the state, as a topic's newest message may have been
      * removed before it could be picked.
      */
-    private PageSource.Fetched readPicks(long[] wanted, long end, SizeLimit bound) {
+    private PageSource.Fetched readPicks(Picks ahead, long through, SizeLimit bound) {
+        long[] wanted = ahead.within(readThrough, through, bound.messages());
         return wanted.length == 0
-                ? new PageSource.Fetched(List.of(), end, cursors.log().view())
+                ? new PageSource.Fetched(
+                        List.of(),
+                        Math.min(through, ahead.through()),
+                        cursors.log().view())
                 : cursors.log().readAt(view, wanted, bound.bytes());
+    }
+
+    /** A message that was removed after it was picked is a gap, unless it is a value. */
+    private void noteMissingPicks(Picks ahead, PageSource.Fetched fetched) {
+        long[] missing = ahead.missingFrom(fetched.entries(), readThrough, fetched.reached());
+        if (!Arrays.stream(missing).allMatch(ahead::isValue)) {
+            reportGap();
+        }
+        if (overtaking != null) {
+            overtaking.readPicks(
+                    ahead.lacksValue() || Arrays.stream(missing).anyMatch(ahead::isValue), fetched.after());
+        }
+    }
+
+    /**
+     * A reader calls this when it has reached the head that it set out for. If compaction has {@linkplain Overtaking
+     * overtaken} its snapshot, it gets a view whose head it must reach as well, and then asks again.
+     */
+    public Optional<LogView> takeLaterEnd() {
+        return overtaking == null ? Optional.empty() : overtaking.nextRound();
     }
 
     /**
@@ -229,7 +256,8 @@ public final class Cursor {
 
     /** Looks for removals past this cursor's place that it has not been told of. */
     public void checkRemovals(PageSource source, LogView asOf) {
-        boolean picking = picks != null && readThrough < picksThrough;
+        long picksThrough = picks == null ? 0 : picks.through();
+        boolean picking = readThrough < picksThrough;
         gaps.checkRemovals(
                 asOf.state(),
                 readThrough,
@@ -262,7 +290,11 @@ public final class Cursor {
     /** Tells whether the reader should get a message, and notes a gap if it was owed one that has expired. */
     public boolean wants(long sequence, long publishedAt, long expiresAt) {
         // Not the view's time: the live buffer's view can be from before a step back of the clock.
-        return gaps.wants(sequence, publishedAt, expiresAt, cursors.log().now());
+        long now = cursors.log().now();
+        if (expiresAt <= now && picks != null && picks.isValue(sequence)) {
+            return false;
+        }
+        return gaps.wants(sequence, publishedAt, expiresAt, now);
     }
 
     /**
@@ -270,8 +302,8 @@ public final class Cursor {
      * false. It does not move the cursor, and the caller must filter with {@link #wants}.
      */
     public void forEachSummary(long through, boolean backward, long expected, Predicate<LogReader.Key> more) {
-        long[] all = picksAfter(readThrough, through, Integer.MAX_VALUE);
-        if (all == null) {
+        Picks ahead = picksAhead();
+        if (ahead == null) {
             String skipId = start.skipId();
             long skipped = skipId == null
                     ? 0
@@ -286,6 +318,7 @@ public final class Cursor {
                             summary -> summary.sequence() == skipped || more.test(summary));
             return;
         }
+        long[] all = ahead.within(readThrough, through, Integer.MAX_VALUE);
         int step = cursors.page().messages();
         for (int done = 0; done < all.length; done += step) {
             int from = backward ? Math.max(0, all.length - done - step) : done;
@@ -301,7 +334,7 @@ public final class Cursor {
         }
         // A cursor that was restored from a bookmark also has all that came after its picks.
         if (!backward) {
-            cursors.log().forEachSummary(topics, picksThrough, through, false, expected, more);
+            cursors.log().forEachSummary(topics, ahead.through(), through, false, expected, more);
         }
     }
 
@@ -310,19 +343,12 @@ public final class Cursor {
         return gaps.owesPast();
     }
 
-    /** Returns the next picked sequences, or null if the cursor has no picks or is past them. */
-    private long @Nullable [] picksAfter(long after, long through, int limit) {
-        if (picks == null || after >= picksThrough) {
+    /** Returns the picks, unless the cursor is past them. It lets go of them then. */
+    private @Nullable Picks picksAhead() {
+        if (picks != null && readThrough >= picks.through()) {
             picks = null;
-            return null;
         }
-        int from = indexAfter(picks, after);
-        return Arrays.copyOfRange(picks, from, from + Math.min(limit, indexAfter(picks, through) - from));
-    }
-
-    private static int indexAfter(long[] sorted, long value) {
-        int found = Arrays.binarySearch(sorted, value);
-        return found >= 0 ? found + 1 : -found - 1;
+        return picks;
     }
 
     private void movePositionIfPageIsDone() {

@@ -1,5 +1,6 @@
 package dev.topiccache.internal.read;
 
+import dev.topiccache.Marker;
 import dev.topiccache.Since;
 import dev.topiccache.TopicCacheException;
 import dev.topiccache.Topics;
@@ -9,7 +10,36 @@ import dev.topiccache.spi.LogReader;
 import dev.topiccache.spi.SinceResolver;
 
 /** Opens cursors, and holds what all of a node's cursors share: the log, the resolver and the size of a page. */
-public record CursorFactory(StoredLog log, Catalog catalog, SinceResolver resolver, SizeLimit page) {
+public final class CursorFactory {
+    private final StoredLog log;
+    private final Catalog catalog;
+    private final SinceResolver resolver;
+    private final SizeLimit page;
+    private final RememberedPicks remembered = new RememberedPicks();
+
+    public CursorFactory(StoredLog log, Catalog catalog, SinceResolver resolver, SizeLimit page) {
+        this.log = log;
+        this.catalog = catalog;
+        this.resolver = resolver;
+        this.page = page;
+    }
+
+    public StoredLog log() {
+        return log;
+    }
+
+    public Catalog catalog() {
+        return catalog;
+    }
+
+    public SinceResolver resolver() {
+        return resolver;
+    }
+
+    public SizeLimit page() {
+        return page;
+    }
+
     /** Opens a cursor as of the present head. */
     public Cursor open(Topics topics, Since since) {
         LogView view = log.view();
@@ -48,8 +78,13 @@ public record CursorFactory(StoredLog log, Catalog catalog, SinceResolver resolv
         return cursor;
     }
 
-    long[] lastPerTopic(long head, long now, Topics topics) {
+    Picks lastPerTopic(long head, long now, Topics topics) {
         return LastPerTopic.find(log, catalog, head, now, topics);
+    }
+
+    /** Picks for a bookmark, unless this node has lately done so for the same start. */
+    Picks lastPerTopicAgain(Marker head, long now, Topics topics) {
+        return remembered.get(topics, head, now, () -> lastPerTopic(head.sequence(), now, topics));
     }
 
     boolean lostLastPerTopic(LogReader.WatermarkFilter filter, long head) {

@@ -34,6 +34,18 @@ public record LogView(LogReader.State state, List<LogReader.Epoch> epochs) {
         return contains(earlier.headMarker());
     }
 
+    /** Returns the last sequence that this view has in common with another, or 0. */
+    public long sharedThrough(LogView other) {
+        long sequence = Math.min(head(), other.head());
+        while (sequence > 0 && epochAt(sequence) != other.epochAt(sequence)) {
+            sequence = Math.max(
+                            epochOf(sequence).firstSequence(),
+                            other.epochOf(sequence).firstSequence())
+                    - 1;
+        }
+        return Math.max(0, sequence);
+    }
+
     /** Returns this view as it would be with another head, for a reader that knows the log up to there. */
     public LogView withHead(long head, long headTime) {
         return new LogView(
@@ -60,6 +72,10 @@ public record LogView(LogReader.State state, List<LogReader.Epoch> epochs) {
     }
 
     long epochAt(long sequence) {
+        return epochOf(sequence).id();
+    }
+
+    private LogReader.Epoch epochOf(long sequence) {
         int low = 0;
         int high = epochs.size() - 1;
         while (low < high) {
@@ -70,6 +86,6 @@ public record LogView(LogReader.State state, List<LogReader.Epoch> epochs) {
                 high = middle - 1;
             }
         }
-        return epochs.get(low).id();
+        return epochs.get(low);
     }
 }

@@ -152,6 +152,9 @@ final class PagedReplay implements Replay {
             if (entry != null) {
                 return entry;
             }
+            if (!cursor.isBefore(through) && newestMessages == 0) {
+                cursor.takeLaterEnd().ifPresent(later -> through = cursor.view().head());
+            }
             if (!cursor.isBefore(through)) {
                 next = cursor.position();
                 break;

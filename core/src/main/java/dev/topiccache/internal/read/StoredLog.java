@@ -2,6 +2,7 @@ package dev.topiccache.internal.read;
 
 import dev.topiccache.Topics;
 import dev.topiccache.internal.body.BodyCodec;
+import dev.topiccache.internal.settings.Policy;
 import dev.topiccache.internal.settings.SharedSettings;
 import dev.topiccache.spi.LogReader;
 import dev.topiccache.spi.MessageStore;
@@ -35,6 +36,10 @@ public final class StoredLog implements PageSource {
 
     public LogReader primary() {
         return primary;
+    }
+
+    Policy policy() {
+        return settings.policy();
     }
 
     public long now() {
