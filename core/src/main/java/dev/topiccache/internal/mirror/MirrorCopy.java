@@ -3,7 +3,6 @@ package dev.topiccache.internal.mirror;
 import dev.topiccache.Marker;
 import dev.topiccache.Message;
 import dev.topiccache.MirrorOptions;
-import dev.topiccache.RetentionRule;
 import dev.topiccache.internal.body.Contents;
 import dev.topiccache.internal.read.LogView;
 import dev.topiccache.internal.read.StoredLog;
@@ -75,8 +74,7 @@ record MirrorCopy(Message message, String route) {
      * long as the values before it, or the last of them would show again.
      */
     private long ownLifetime(String topic, Policy policy) {
-        boolean replacesAll = message.isTombstone()
-                && policy.ruleFor(topic).filter(RetentionRule::isCompacted).isPresent();
+        boolean replacesAll = message.isTombstone() && policy.isCompacted(topic);
         return policy.lifetime(topic, replacesAll ? Micros.of(policy.retention().defaultAge()) : 0);
     }
 }
