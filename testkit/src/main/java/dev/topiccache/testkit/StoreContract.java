@@ -276,6 +276,13 @@ public abstract class StoreContract {
     }
 
     @Nested
+    class WorkQueue extends WorkQueueContract {
+        WorkQueue() {
+            super(StoreContract.this::newStorage);
+        }
+    }
+
+    @Nested
     class Sweeping extends SweepingContract {
         Sweeping() {
             super(StoreContract.this::newStorage);

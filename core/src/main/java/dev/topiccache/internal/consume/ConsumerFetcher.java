@@ -265,7 +265,7 @@ final class ConsumerFetcher {
         for (int pages = 0; left > 0 && plan.room() > 0; ) {
             LogEntry entry = cursor.peek();
             if (entry != null) {
-                plan.first(entry.sequence(), entry, entry.expiresAt());
+                plan.first(entry.sequence(), entry, log.readableUntil(entry.topic(), entry.expiresAt()));
                 cursor.advance();
                 left--;
             } else if (!cursor.isBefore(head)) {

@@ -10,6 +10,7 @@ import dev.topiccache.PendingDelivery;
 import dev.topiccache.Since;
 import dev.topiccache.TopicCacheException;
 import dev.topiccache.Topics;
+import dev.topiccache.internal.retention.WorkQueues;
 import dev.topiccache.internal.run.Deadline;
 import dev.topiccache.internal.run.HeadSignals;
 import dev.topiccache.internal.run.Retrier;
@@ -138,13 +139,18 @@ public final class ConsumerRegistry implements Consumers {
         admit(options, policy);
         ConsumerDefinition definition = new ConsumerDefinition(topics, options, false, TopicChange.NONE);
         ConsumerPosition start = new ConsumerPosition(
-                0, context.cursors().open(topics, options.start()).bookmark(), 0, 0);
+                0,
+                Settlements.startingAt(
+                        context.cursors().open(topics, options.start()).bookmark()),
+                0,
+                0);
         // A random first version keeps a deleted consumer's rounds from committing to its successor.
         long version = ThreadLocalRandom.current().nextLong(Long.MAX_VALUE / 2);
         boolean created =
                 context.table().create(new ConsumerTable.Row(name, version, definition.format(), start.format()));
         watch.changed(name);
         context.uses().defined(name, options);
+        fenceOffSweeps(topics);
         return created ? Optional.of(definition) : Optional.empty();
     }
 
@@ -198,7 +204,9 @@ public final class ConsumerRegistry implements Consumers {
             if (seekTo != null) {
                 position = new ConsumerPosition(
                         position.gaps(),
-                        context.cursors().open(definition.topics(), seekTo).bookmark(),
+                        Settlements.startingAt(context.cursors()
+                                .open(definition.topics(), seekTo)
+                                .bookmark()),
                         definition.change().number(),
                         0);
             }
@@ -215,6 +223,17 @@ public final class ConsumerRegistry implements Consumers {
         }
         watch.changed(row.name());
         context.uses().defined(row.name(), definition.options());
+        if (progress != null
+                || !definition
+                        .topics()
+                        .equals(ConsumerDefinition.parse(row.definition()).topics())) {
+            fenceOffSweeps(definition.topics());
+        }
+    }
+
+    /** It retries by itself, as the change that calls for it must not be made again. */
+    private void fenceOffSweeps(Topics topics) {
+        retrier.run(() -> WorkQueues.fenceOffSweeps(context.settings(), topics));
     }
 
     private static StoreException changedMeanwhile() {

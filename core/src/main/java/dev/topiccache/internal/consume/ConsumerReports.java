@@ -98,7 +98,7 @@ final class ConsumerReports {
 
         /** Counts a message if the cursor wants it, and returns whether the cap leaves room for more. */
         boolean add(LogReader.Key summary, Cursor cursor) {
-            if (cursor.wants(summary.sequence(), summary.publishedAt(), summary.expiresAt())) {
+            if (cursor.wants(summary)) {
                 count++;
                 oldest = Math.min(oldest, summary.publishedAt());
             }

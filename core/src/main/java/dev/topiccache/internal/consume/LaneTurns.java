@@ -117,7 +117,7 @@ final class LaneTurns {
     }
 
     private void deliver(LogEntry entry) {
-        plan.first(entry.sequence(), entry, entry.expiresAt());
+        plan.first(entry.sequence(), entry, log.readableUntil(entry.topic(), entry.expiresAt()));
         slots--;
         if (plan.options.orderPerTopic()) {
             Lane lane = lanes.of(entry.topic());
@@ -210,7 +210,7 @@ final class LaneTurns {
             if (picked == most || key.sequence() > lane.last()) {
                 break;
             }
-            if (picked > 0 || wants(key.sequence(), key.publishedAt(), key.expiresAt())) {
+            if (picked > 0 || wants(key)) {
                 picks.put(key.sequence(), lane);
                 picked++;
             }
@@ -237,7 +237,8 @@ final class LaneTurns {
             if (entry == null) {
                 // More of what is known may be gone. The watermarks tell whether it is a gap.
                 memory.held.forget(lane);
-            } else if (!entry.id().equals(skipId) && wants(sequence, entry.publishedAt(), entry.expiresAt())) {
+            } else if (!entry.id().equals(skipId)
+                    && wants(new LogReader.Key(sequence, entry.topic(), entry.publishedAt(), entry.expiresAt(), 0))) {
                 deliver(entry);
             }
             lane.pass(sequence);
@@ -245,10 +246,10 @@ final class LaneTurns {
     }
 
     /** The cursor knows what the consumer is owed, and notes the gap if such a message has expired. */
-    private boolean wants(long sequence, long publishedAt, long expiresAt) {
-        boolean wanted = cursor.wants(sequence, publishedAt, expiresAt);
+    private boolean wants(LogReader.Key summary) {
+        boolean wanted = cursor.wants(summary);
         if (!wanted) {
-            plan.passedOver(sequence);
+            plan.passedOver(summary.sequence());
         }
         return wanted;
     }

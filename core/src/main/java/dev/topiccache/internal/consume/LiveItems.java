@@ -85,7 +85,8 @@ final class LiveItems {
         long[] sequences = sequences(items);
         if (sequences.length > 0) {
             context.store().log().keysAt(sequences).stream()
-                    .filter(summary -> summary.expiresAt() > state.now())
+                    .filter(summary ->
+                            context.cursors().log().readableUntil(summary.topic(), summary.expiresAt()) > state.now())
                     .forEach(summary -> times.put(summary.sequence(), summary.publishedAt()));
         }
         for (ConsumerTable.Pending pending : items) {

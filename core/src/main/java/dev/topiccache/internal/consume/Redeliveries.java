@@ -5,6 +5,7 @@ import dev.topiccache.internal.body.BodyCodec;
 import dev.topiccache.internal.read.LogEntry;
 import dev.topiccache.internal.read.LogView;
 import dev.topiccache.internal.read.PageSource;
+import dev.topiccache.internal.read.ReplacedValues;
 import dev.topiccache.internal.read.StoredLog;
 import dev.topiccache.spi.ConsumerTable;
 import dev.topiccache.spi.DeadLetterTable;
@@ -78,13 +79,17 @@ final class Redeliveries {
         if (sequences.length == 0 || plan.room() == 0) {
             return due.size() < wanted && plan.room() > 0;
         }
+        ReplacedValues replaced = new ReplacedValues(context.cursors(), definition.topics(), sequences[0], view.head());
+        replaced.lookAhead();
         PageSource.Fetched fetched = log.readAt(view, sequences, plan.roomBytes());
-        Map<Long, LogEntry> entries =
-                fetched.entries().stream().collect(Collectors.toMap(LogEntry::sequence, entry -> entry));
+        Map<Long, LogEntry> entries = replaced.without(fetched.entries(), view.head()).stream()
+                .collect(Collectors.toMap(LogEntry::sequence, entry -> entry));
         List<ConsumerTable.Pending> lost = new ArrayList<>();
         for (ConsumerTable.Pending pending : due) {
             LogEntry entry = entries.get(pending.item());
-            if (entry != null && (entry.expiresAt() > now || pending.attempts() >= plan.options.maxDeliveries())) {
+            if (entry != null
+                    && (log.readableUntil(entry.topic(), entry.expiresAt()) > now
+                            || pending.attempts() >= plan.options.maxDeliveries())) {
                 plan.deliver(pending, entry);
             } else if (pending.item() > 0 && pending.item() <= fetched.reached()) {
                 lost.add(pending);
@@ -105,7 +110,7 @@ final class Redeliveries {
     boolean planLost(List<ConsumerTable.Pending> all) {
         List<LogReader.Key> stored = log.primary().keysAt(sequences(all));
         Set<Long> readable = stored.stream()
-                .filter(summary -> summary.expiresAt() > now)
+                .filter(summary -> log.readableUntil(summary.topic(), summary.expiresAt()) > now)
                 .map(LogReader.Key::sequence)
                 .collect(Collectors.toSet());
         List<ConsumerTable.Pending> lost = all.stream()

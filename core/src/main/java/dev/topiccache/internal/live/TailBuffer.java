@@ -193,7 +193,8 @@ final class TailBuffer implements PageSource {
             public Optional<Marker> find(String id) {
                 LogEntry entry = byId.get(id);
                 if (entry != null) {
-                    boolean readable = entry.sequence() <= asOf.head() && entry.expiresAt() > log.now();
+                    boolean readable = entry.sequence() <= asOf.head()
+                            && log.readableUntil(entry.topic(), entry.expiresAt()) > log.now();
                     return readable ? Optional.of(entry.marker()) : Optional.empty();
                 }
                 // A message enters the log after its id was made, give or take the slack. If that was later than all

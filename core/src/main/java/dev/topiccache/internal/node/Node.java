@@ -6,6 +6,7 @@ import dev.topiccache.Schedules;
 import dev.topiccache.internal.body.BodyCodec;
 import dev.topiccache.internal.consume.ConsumerContext;
 import dev.topiccache.internal.consume.ConsumerRegistry;
+import dev.topiccache.internal.consume.Settlements;
 import dev.topiccache.internal.live.Subscriptions;
 import dev.topiccache.internal.live.Tail;
 import dev.topiccache.internal.mirror.MirrorJob;
@@ -110,7 +111,7 @@ public final class Node {
         tail = new Tail(log, signals, options);
         subscriptions = new Subscriptions(cursors, tail, retrier, options, meters);
 
-        rules = new TopicRules(store, log, settings, meters);
+        rules = new TopicRules(store, log, settings, new Settlements(store.consumers()), meters);
         capacity = new Capacity(store, log, rules, meters);
         Sweeper sweeper = new Sweeper(store, log, settings, capacity, rules, this::removed);
         retention = new RetentionJob(sweeper, store.catalog(), log, options.maintenanceInterval);

@@ -46,6 +46,7 @@ public final class Cursor {
     private Marker position;
     private long readThrough;
     private GapWatch gaps;
+    private ReplacedValues replaced;
     // How many sequences the next read may span.
     private long window;
     // For Since.lastPerTopic: each topic's newest message up to the head at the start. Up to there the cursor reads
@@ -73,6 +74,8 @@ public final class Cursor {
         view = at;
         position = from.after();
         readThrough = position.sequence();
+        replaced = new ReplacedValues(
+                cursors, topics, from.promise() == Promise.LAST_PER_TOPIC ? at.head() : readThrough, at.head());
         window = Long.MAX_VALUE;
         page.clear();
     }
@@ -134,6 +137,7 @@ public final class Cursor {
             readThrough = position.sequence();
             picks = null;
             view = newer;
+            replaced = new ReplacedValues(cursors, topics, readThrough, newer.head());
             gaps.historyEndsAt(position.sequence());
         } else {
             Start anew = cursors.resolver().resolve(position, lookup);
@@ -182,6 +186,7 @@ public final class Cursor {
 
     /** Reads the next page, which may be empty. The page in hand must be done, and {@code through} within the view. */
     public void fetch(PageSource source, long through, SizeLimit bound) {
+        replaced.lookAhead();
         Picks ahead = picksAhead();
         long end = through - readThrough > window ? readThrough + window : through;
         PageSource.Fetched fetched = ahead != null
@@ -192,6 +197,9 @@ public final class Cursor {
             restart(fetched.after(), new StartLookup(cursors.log(), fetched.after()));
             return;
         }
+        List<LogEntry> entries = ahead != null
+                ? fetched.entries()
+                : replaced.without(fetched.entries(), fetched.after().head());
         checkRemovals(source, fetched.after());
         if (ahead != null) {
             noteMissingPicks(ahead, fetched);
@@ -201,7 +209,7 @@ public final class Cursor {
                 overtaking.readOn(readThrough, fetched.after());
             }
         }
-        page.addAll(fetched.entries());
+        page.addAll(entries);
         view = fetched.after();
         readThrough = fetched.reached();
         gaps.reached(readThrough, view);
@@ -273,7 +281,8 @@ public final class Cursor {
     /** Returns the next entry of the page in hand that the reader should get, without taking it. */
     public @Nullable LogEntry peek() {
         for (LogEntry entry = page.peek(); entry != null; entry = page.peek()) {
-            if (!entry.id().equals(start.skipId()) && wants(entry.sequence(), entry.publishedAt(), entry.expiresAt())) {
+            if (!entry.id().equals(start.skipId())
+                    && wants(entry.topic(), entry.sequence(), entry.publishedAt(), entry.expiresAt())) {
                 return entry;
             }
             advance();
@@ -288,13 +297,19 @@ public final class Cursor {
     }
 
     /** Tells whether the reader should get a message, and notes a gap if it was owed one that has expired. */
-    public boolean wants(long sequence, long publishedAt, long expiresAt) {
+    public boolean wants(LogReader.Key summary) {
+        return !replaced.hides(summary, view.head())
+                && wants(summary.topic(), summary.sequence(), summary.publishedAt(), summary.expiresAt());
+    }
+
+    private boolean wants(String topic, long sequence, long publishedAt, long expiresAt) {
+        StoredLog log = cursors.log();
         // Not the view's time: the live buffer's view can be from before a step back of the clock.
-        long now = cursors.log().now();
+        long now = log.now();
         if (expiresAt <= now && picks != null && picks.isValue(sequence)) {
             return false;
         }
-        return gaps.wants(sequence, publishedAt, expiresAt, now);
+        return gaps.wants(sequence, publishedAt, log.readableUntil(topic, expiresAt), now);
     }
 
     /**
@@ -302,6 +317,7 @@ public final class Cursor {
      * false. It does not move the cursor, and the caller must filter with {@link #wants}.
      */
     public void forEachSummary(long through, boolean backward, long expected, Predicate<LogReader.Key> more) {
+        replaced.lookAhead();
         Picks ahead = picksAhead();
         if (ahead == null) {
             String skipId = start.skipId();

@@ -137,7 +137,7 @@ final class LastPerTopic {
     /** Picks a topic's newest message unless it has expired. Returns false if the one before it must be tried. */
     private boolean settles(LogReader.Key newest) {
         boolean isValue = policy.isCompacted(newest.topic());
-        boolean alive = newest.expiresAt() > now;
+        boolean alive = log.readableUntil(newest.topic(), newest.expiresAt()) > now;
         if (alive) {
             found.add(newest.sequence(), isValue);
         }

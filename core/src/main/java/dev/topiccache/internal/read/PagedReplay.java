@@ -197,7 +197,7 @@ final class PagedReplay implements Replay {
         long[] taken = {0, 0};
         long[] skipThrough = {0};
         cursor.forEachSummary(through, true, Math.max(newestMessages, newestMessages + 1), summary -> {
-            if (!cursor.wants(summary.sequence(), summary.publishedAt(), summary.expiresAt())) {
+            if (!cursor.wants(summary)) {
                 return true;
             }
             boolean fits = taken[0] == 0 || (taken[0] < newestMessages && taken[1] + summary.size() <= newestBytes);
@@ -225,7 +225,7 @@ final class PagedReplay implements Replay {
             long from = Math.min(end, log.primary().unexpiredThrough(after, log.now()));
             after = Math.min(end, from + EXPIRY_STRETCH);
             log.forEachSummary(topics, from, after, false, EXPIRY_STRETCH, summary -> {
-                boolean unused = cursor.wants(summary.sequence(), summary.publishedAt(), summary.expiresAt());
+                boolean unused = cursor.wants(summary);
                 return true;
             });
             takeContinuity();

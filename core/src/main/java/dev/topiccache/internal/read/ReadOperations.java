@@ -53,7 +53,7 @@ public final class ReadOperations {
     public static long count(Cursor cursor, long atMost) {
         long[] count = {0};
         cursor.forEachSummary(cursor.view().head(), false, atMost, summary -> {
-            count[0] += cursor.wants(summary.sequence(), summary.publishedAt(), summary.expiresAt()) ? 1 : 0;
+            count[0] += cursor.wants(summary) ? 1 : 0;
             return count[0] < atMost;
         });
         return count[0];
@@ -61,7 +61,11 @@ public final class ReadOperations {
 
     public Optional<Message> get(String id) {
         String checked = MessageIds.checked(id);
-        return retrier.call(() -> log.find(log.view(), checked)).map(LogEntry::message);
+        return retrier.call(() -> {
+                    LogView view = log.view();
+                    return log.find(view, checked).filter(entry -> !ReplacedValues.hide(cursors, entry, view.head()));
+                })
+                .map(LogEntry::message);
     }
 
     public HistoryPage history(Topics topics, @Nullable Marker before, int limit) {
@@ -75,6 +79,8 @@ public final class ReadOperations {
         List<Message> messages = new ArrayList<>();
         long bytes = 0;
         long through = before == null ? view.head() : sequenceBefore(view, before);
+        ReplacedValues replaced = new ReplacedValues(cursors, topics, 0, view.head());
+        replaced.lookAhead();
         while (through > 0) {
             // One more than is wanted shows whether there is another page.
             int rows = Math.min(cursors.page().messages(), limit - messages.size() + 1);
@@ -85,8 +91,9 @@ public final class ReadOperations {
             if (!page.after().continues(view)) {
                 throw StoredLog.historyChanged();
             }
-            for (LogEntry entry : page.entries()) {
-                if (entry.expiresAt() > page.after().state().now()) {
+            for (LogEntry entry : replaced.without(page.entries(), view.head())) {
+                if (log.readableUntil(entry.topic(), entry.expiresAt())
+                        > page.after().state().now()) {
                     if (messages.size() == limit || bytes >= cursors.page().bytes()) {
                         return new HistoryPage(
                                 messages,

@@ -38,12 +38,18 @@ public final class StoredLog implements PageSource {
         return primary;
     }
 
-    Policy policy() {
+    public long now() {
+        return store.now();
+    }
+
+    /** Returns the settings as of the newest view, or later. */
+    public Policy policy() {
         return settings.policy();
     }
 
-    public long now() {
-        return store.now();
+    /** Returns when readers stop getting a message. In a work queue that is only when a sweep removes it. */
+    public long readableUntil(String topic, long expiresAt) {
+        return settings.policy().isKeptUntilAcknowledged(topic) ? Long.MAX_VALUE : expiresAt;
     }
 
     /** Returns a sequence that the head has reached. */
@@ -128,7 +134,8 @@ public final class StoredLog implements PageSource {
         return replica.find(view, id)
                 .or(() -> primary.find(id))
                 .filter(row -> row.sequence() <= view.head()
-                        && row.expiresAt() > view.state().now())
+                        && readableUntil(row.topic(), row.expiresAt())
+                                > view.state().now())
                 .map(row -> new LogEntry(row, view, codec));
     }
 

@@ -38,7 +38,7 @@ public final class AdminDeletes {
     public boolean retract(String id) {
         Optional<LogReader.Row> row = retrier.call(() -> log.primary().find(id));
         // One that has expired is gone already, and retracting it would take back the gap that it leaves.
-        if (row.isEmpty() || row.get().expiresAt() <= log.now()) {
+        if (row.isEmpty() || log.readableUntil(row.get().topic(), row.get().expiresAt()) <= log.now()) {
             return false;
         }
         retrier.run(() -> Folding.totals(store.catalog()));

@@ -31,6 +31,8 @@ public final class Meters {
     public enum Removal {
         EXPIRY,
         LIMIT,
+        REPLACED,
+        ACKNOWLEDGED,
         DELETE
     }
 
