@@ -18,7 +18,7 @@ public final class Retention {
 
     /** What a store does at its byte limit. */
     public enum WhenFull {
-        /** Removes the oldest messages, whatever their topic. The values of compacted topics go last. */
+        /** Removes the oldest messages, whatever their topic. Compacted values and unacknowledged jobs go last. */
         DROP_OLDEST,
         /**
          * Fails publishes as {@code NOT_STORED}. Scheduled, outbox and mirrored messages wait for room. A scheduled or

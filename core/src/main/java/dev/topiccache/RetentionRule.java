@@ -18,7 +18,8 @@ public final class RetentionRule {
     /** What ends a message's stay, beside its age and the limits. */
     private enum Kind {
         PLAIN,
-        COMPACTED
+        COMPACTED,
+        UNTIL_ACKNOWLEDGED
     }
 
     private final String pattern;
@@ -58,10 +59,31 @@ public final class RetentionRule {
      * 100 years, unless this rule has an age or its draft a TTL.
      *
      * @return the changed rule
-     * @throws IllegalArgumentException if the rule limits bytes, or allows more than one message
+     * @throws IllegalArgumentException if the rule limits bytes, allows more than one message, or keeps messages until
+     *     they are acknowledged
      */
     public RetentionRule compacted() {
-        return new RetentionRule(pattern, Kind.COMPACTED, maxAge, maxMessages, maxBytes);
+        return as(Kind.COMPACTED);
+    }
+
+    /**
+     * Makes the topics a work queue. A message stays and can be read, whatever its age, while any consumer of its topic
+     * has not settled it, and a sweep removes it once all have. A dead letter counts as settled. A message that no consumer
+     * was to get is swept at its ordinary age. Limits on counts and bytes still apply.
+     *
+     * @return the changed rule
+     * @throws IllegalArgumentException if the rule is compacted
+     */
+    public RetentionRule untilAcknowledged() {
+        return as(Kind.UNTIL_ACKNOWLEDGED);
+    }
+
+    private RetentionRule as(Kind wanted) {
+        if (kind != Kind.PLAIN && kind != wanted) {
+            throw new IllegalArgumentException("the rule for \"" + pattern + "\" cannot be both compacted and"
+                    + " untilAcknowledged: one removes a replaced message, and the other keeps it");
+        }
+        return new RetentionRule(pattern, wanted, maxAge, maxMessages, maxBytes);
     }
 
     /**
@@ -107,6 +129,11 @@ public final class RetentionRule {
         return kind == Kind.COMPACTED;
     }
 
+    /** {@return whether messages stay until their consumers have settled them, as {@link #untilAcknowledged()} says} */
+    public boolean isUntilAcknowledged() {
+        return kind == Kind.UNTIL_ACKNOWLEDGED;
+    }
+
     /** {@return the age, if the rule sets one} */
     public Optional<Duration> maxAge() {
         return Optional.ofNullable(maxAge);
@@ -141,6 +168,7 @@ public final class RetentionRule {
     public String toString() {
         return "RetentionRule[" + pattern
                 + (isCompacted() ? ", compacted" : "")
+                + (isUntilAcknowledged() ? ", untilAcknowledged" : "")
                 + (maxAge == null ? "" : ", maxAge=" + maxAge)
                 + (maxMessages == NO_LIMIT ? "" : ", maxMessages=" + maxMessages)
                 + (maxBytes == NO_LIMIT ? "" : ", maxBytes=" + maxBytes) + "]";

@@ -76,7 +76,13 @@ class RetentionTest {
                 .isThrownBy(() -> rule.withMaxBytes(9).compacted())
                 .withMessageContainingAll("compacted", "maxBytes=9");
         assertThat(rule.withMaxMessages(1).compacted().isCompacted()).isTrue();
-        assertThat(rule.compacted()).isNotEqualTo(rule);
+        assertThat(rule.compacted()).isNotEqualTo(rule).isNotEqualTo(rule.untilAcknowledged());
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> rule.compacted().untilAcknowledged())
+                .withMessageContainingAll("compacted", "untilAcknowledged");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> rule.untilAcknowledged().compacted())
+                .withMessageContainingAll("compacted", "untilAcknowledged");
     }
 
     @Test

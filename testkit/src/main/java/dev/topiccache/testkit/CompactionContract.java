@@ -16,6 +16,7 @@ import dev.topiccache.Mirror;
 import dev.topiccache.MirrorOptions;
 import dev.topiccache.Retention;
 import dev.topiccache.RetentionRule;
+import dev.topiccache.Since;
 import dev.topiccache.TopicCache;
 import dev.topiccache.Topics;
 import java.util.ArrayList;
@@ -150,6 +151,45 @@ abstract class CompactionContract extends Concern {
 
         assertStats(cache, 1, 5, 1, 2);
         assertReplay(cache.replay(KEYS, start), COMPLETE, "value");
+    }
+
+    @Test
+    void noReaderGetsAnOlderValueBehindOneThatHasExpiredButIsNotSwept() {
+        TopicCache cache = node(options -> options.retention(COMPACTED).pageLimit(1, 1 << 20));
+        Marker start = head(cache);
+        DurableConsumer consumer = cache.consumers().open("c", KEYS);
+        String old = cache.publish("key.a", "old").id();
+        consumer.fetch(1, Await.PATIENCE).get(0).retry(SECOND);
+        publish(cache, "key.b", "value");
+        publish(cache, "key.a", "new", MINUTE);
+
+        clock.advance(MINUTE);
+
+        assertLog(cache, "value");
+        assertReplay(cache.replay(KEYS, start), GAP, "value");
+        assertEquals(List.of("value"), caughtUp(cache, KEYS, Since.all()).texts());
+        assertEquals(List.of("value"), texts(cache.history(KEYS, null, 10).messages()));
+        assertEquals(1, cache.count(KEYS, start, 10));
+        assertEquals(Optional.empty(), cache.get(old));
+        assertEquals("value", consumer.fetch(1, Await.PATIENCE).get(0).message().text());
+    }
+
+    @Test
+    void aReplacedValueThatHasExpiredIsNoGapBeforeTheSweep() {
+        TopicCache cache = node(options -> options.retention(COMPACTED).pageLimit(1, 1 << 20));
+        Marker start = head(cache);
+        DurableConsumer consumer = cache.consumers().open("c", KEYS);
+        publish(cache, "key.a", "held", MINUTE);
+        consumer.fetch(1, Await.PATIENCE).get(0).retry(SECOND);
+        publish(cache, "key.a", "unread", MINUTE);
+        publish(cache, "key.a", "value");
+
+        clock.advance(MINUTE);
+
+        assertReplay(cache.replay(KEYS, start), COMPLETE, "value");
+        assertEquals(List.of(), caughtUp(cache, KEYS, start).gaps());
+        assertEquals("value", consumer.fetch(1, Await.PATIENCE).get(0).message().text());
+        assertEquals(0, cache.consumers().info("c").gaps());
     }
 
     @Test

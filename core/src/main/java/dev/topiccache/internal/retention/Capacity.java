@@ -23,7 +23,7 @@ import java.util.concurrent.atomic.AtomicLong;
  * written since it last measured them, and measures again after writing an eighth of the limit. A writer that outruns
  * the sweeper drops the oldest messages itself.
  *
- * <p>Values that were replaced take no room from anything: they are removed before a message is dropped or refused.
+ * <p>Replaced values and settled jobs are removed before a message is dropped or refused.
  */
 public final class Capacity {
     // A writer takes no more steps than this to clear what the sweep has left.
@@ -99,14 +99,14 @@ public final class Capacity {
     /** Returns the totals. If they are above some bytes, it first removes what no rule keeps any longer. */
     private Catalog.Totals cleared(Policy policy, long wantedBytes) {
         Catalog.Totals totals = Folding.totals(store.catalog());
-        long through = totals.folded();
+        TopicRules.Goal goal = rules.goal(totals.folded());
         for (int steps = 0;
                 steps < MAX_CLEARING_STEPS
                         && totals.bytes() > wantedBytes
-                        && policy.compacts()
+                        && sparesSome(policy)
                         && !policy.removalsPaused()
                         && totals.state().settingsVersion() == policy.version()
-                        && rules.trim(policy, totals, through);
+                        && rules.trim(policy, totals, goal);
                 steps++) {
             totals = store.catalog().totals();
         }
@@ -166,16 +166,17 @@ public final class Capacity {
 
     /**
      * Returns some messages that may be dropped, oldest first, or none if it must look further. The newest message is
-     * never among them, and the values of compacted topics only when nothing else is left.
+     * never among them, and those of compacted topics and work queues only when nothing else is left.
      */
     private List<LogReader.Key> candidates(Policy policy, Catalog.Totals totals) {
         long end = totals.folded() - 1;
         Spared known = spared;
         long after = known.settingsVersion == policy.version() && known.through <= end ? known.through : 0;
-        if (policy.compacts() && after < end) {
+        if (sparesSome(policy) && after < end) {
             LogReader.Slice<LogReader.Key> page = summaries(after, end, RemovalSteps.MAX_MESSAGES);
             List<LogReader.Key> others = page.items().stream()
-                    .filter(summary -> !policy.isCompacted(summary.topic()))
+                    .filter(summary ->
+                            !policy.isCompacted(summary.topic()) && !policy.isKeptUntilAcknowledged(summary.topic()))
                     .toList();
             spared = new Spared(
                     policy.version(),
@@ -190,6 +191,10 @@ public final class Capacity {
         }
         return summaries(0, totals.folded(), (int) Math.min(RemovalSteps.MAX_MESSAGES, totals.messages() - 1))
                 .items();
+    }
+
+    private static boolean sparesSome(Policy policy) {
+        return policy.compacts() || policy.awaitsAcknowledgements();
     }
 
     private LogReader.Slice<LogReader.Key> summaries(long after, long through, int rows) {

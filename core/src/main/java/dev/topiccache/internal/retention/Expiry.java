@@ -16,23 +16,27 @@ import java.util.stream.LongStream;
 
 /**
  * Removes what has expired. Under plain rules the store does that by itself. On a compacted topic, an expired message
- * that was replaced leaves no gap, and the newest one goes only after all that it has replaced.
+ * that was replaced leaves no gap, and the newest one goes only after all that it has replaced. In a work queue, what
+ * a consumer has not settled stays.
  */
 final class Expiry {
     private final MessageStore store;
     private final TopicTrimmer trimmer;
+    private final WorkQueues queues;
     private final Meters meters;
 
-    Expiry(MessageStore store, TopicTrimmer trimmer, Meters meters) {
+    Expiry(MessageStore store, TopicTrimmer trimmer, WorkQueues queues, Meters meters) {
         this.store = store;
         this.trimmer = trimmer;
+        this.queues = queues;
         this.meters = meters;
     }
 
     /** Takes one bounded step. */
     void step(Policy policy) {
-        if (policy.compacts()) {
-            removeByRule(policy, RemovalSteps.sweeps(store).expired(policy.version()));
+        if (policy.compacts() || policy.awaitsAcknowledgements()) {
+            List<LogReader.Key> expired = RemovalSteps.sweeps(store).expired(policy.version());
+            removeByRule(policy, queues.keepUnsettled(policy, expired));
             return;
         }
         meters.removed(

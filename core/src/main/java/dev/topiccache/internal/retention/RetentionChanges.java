@@ -1,7 +1,6 @@
 package dev.topiccache.internal.retention;
 
 import dev.topiccache.Retention;
-import dev.topiccache.RetentionRule;
 import dev.topiccache.internal.run.Retrier;
 import dev.topiccache.internal.settings.RetentionSettings;
 import dev.topiccache.internal.settings.SharedSettings;
@@ -25,7 +24,7 @@ public final class RetentionChanges {
 
     /** Puts a retention into a copy of the settings' values, unless the store cannot apply it. */
     public static void write(MessageStore store, Retention retention, Map<String, String> values) {
-        if (retention.rules().stream().anyMatch(RetentionRule::isCompacted)) {
+        if (retention.rules().stream().anyMatch(rule -> rule.isCompacted() || rule.isUntilAcknowledged())) {
             RemovalSteps.sweeps(store);
         }
         RetentionSettings.write(retention, values);

@@ -50,8 +50,9 @@ public final class Sweeper {
         Catalog.Totals totals = Folding.totals(store.catalog());
         LogReader.State due = totals.state();
         log.noteHead(due.head());
+        TopicRules.Goal goal = rules.goal(due.head());
         try {
-            while (stepUnlessStale(totals, due)) {
+            while (stepUnlessStale(totals, due, goal)) {
                 totals = store.catalog().totals();
                 if (stop.getAsBoolean()) {
                     return false;
@@ -66,9 +67,9 @@ public final class Sweeper {
         }
     }
 
-    private boolean stepUnlessStale(Catalog.Totals totals, LogReader.State due) {
+    private boolean stepUnlessStale(Catalog.Totals totals, LogReader.State due, TopicRules.Goal goal) {
         try {
-            return step(totals, due);
+            return step(totals, due, goal);
         } catch (StoreException e) {
             if (e.kind() != StoreException.Kind.STALE) {
                 throw e;
@@ -77,7 +78,7 @@ public final class Sweeper {
         }
     }
 
-    private boolean step(Catalog.Totals totals, LogReader.State due) {
+    private boolean step(Catalog.Totals totals, LogReader.State due, TopicRules.Goal goal) {
         Policy policy = settings.at(totals.state().settingsVersion());
         if (policy.removalsPaused()) {
             return false;
@@ -98,14 +99,14 @@ public final class Sweeper {
         if (step % LONG_RUN_STEPS == 0) {
             removals.reclaimSpace();
         }
-        if (step > LONG_RUN_STEPS && step % 2 == 1 && rules.trim(policy, totals, due.head())) {
+        if (step > LONG_RUN_STEPS && step % 2 == 1 && rules.trim(policy, totals, goal)) {
             return true;
         }
         boolean more = false;
         if (totals.nextExpiry() <= due.now()) {
             rules.expire(policy);
             more = true;
-        } else if (rules.trim(policy, totals, due.head())) {
+        } else if (rules.trim(policy, totals, goal)) {
             more = true;
         } else if (policy.retention().maxBytes().isPresent()) {
             boolean over = totals.bytes() > policy.retention().maxBytes().getAsLong();

@@ -13,16 +13,33 @@ import java.util.List;
  * settings have moved on. Thread-safe.
  */
 public final class TopicRules {
+    private static final int LONG_PASS_STEPS = 4;
+
+    /** How far one thread wants to get, and how many steps it has taken towards that. */
+    static final class Goal {
+        private final long head;
+        private final long pass;
+        private long steps;
+
+        private Goal(long head, long pass) {
+            this.head = head;
+            this.pass = pass;
+        }
+    }
+
     private final SharedSettings settings;
     private final TopicTrimmer trimmer;
     private final TopicLimits limits;
+    private final WorkQueues queues;
     private final Expiry expiry;
 
-    public TopicRules(MessageStore store, StoredLog log, SharedSettings settings, Meters meters) {
+    public TopicRules(
+            MessageStore store, StoredLog log, SharedSettings settings, Unsettled.Reader consumers, Meters meters) {
         this.settings = settings;
         this.trimmer = new TopicTrimmer(store, log, meters);
         this.limits = new TopicLimits(store, trimmer);
-        this.expiry = new Expiry(store, trimmer, meters);
+        this.queues = new WorkQueues(store, consumers, meters);
+        this.expiry = new Expiry(store, trimmer, queues, meters);
     }
 
     /** Removes some of what has expired. */
@@ -30,9 +47,19 @@ public final class TopicRules {
         expiry.step(policy);
     }
 
-    /** Removes some of what topics may no longer hold, and returns false if there was nothing to do up to a sequence. */
-    boolean trim(Policy policy, Catalog.Totals totals, long through) {
-        return limits.step(policy, totals, through);
+    /** Returns the goal of catching up with a head, and with all that is settled by now. */
+    Goal goal(long head) {
+        return new Goal(head, queues.nextPass());
+    }
+
+    /**
+     * Removes some of what topics may no longer hold, and returns false if the goal is reached. Settled messages go
+     * first, so that no limit takes a message for their sake. But the limits get their turn in a long pass.
+     */
+    boolean trim(Policy policy, Catalog.Totals totals, Goal goal) {
+        return (++goal.steps > LONG_PASS_STEPS && goal.steps % 2 == 0 && limits.step(policy, totals, goal.head))
+                || queues.step(policy, totals, goal.pass)
+                || limits.step(policy, totals, goal.head);
     }
 
     /** Removes all that a folded message has replaced, if its topic is compacted. */

@@ -62,7 +62,9 @@ final class TopicTrimmer {
                     .filter(cut -> cut.replaced == replaced && !cut.outdated)
                     .flatMapToLong(cut -> cut.sequences.build())
                     .toArray();
-            meters.removed(Meters.Removal.LIMIT, RemovalSteps.remove(store, policy, sequences, !replaced));
+            meters.removed(
+                    replaced ? Meters.Removal.REPLACED : Meters.Removal.LIMIT,
+                    RemovalSteps.remove(store, policy, sequences, !replaced));
         }
         return cuts.stream()
                 .filter(cut -> cut.outdated || (cut.wantsMore() && cut.after < through))

@@ -3,16 +3,21 @@ package dev.topiccache.internal.settings;
 import dev.topiccache.Retention;
 import dev.topiccache.RetentionRule;
 import dev.topiccache.TopicCacheException;
+import dev.topiccache.Topics;
 import dev.topiccache.internal.body.BodyCodec;
 import dev.topiccache.internal.body.Contents;
 import dev.topiccache.internal.body.Encryptor;
 import dev.topiccache.internal.text.Checks;
+import dev.topiccache.internal.text.PatternOverlap;
 import dev.topiccache.internal.text.TopicPatterns;
 import dev.topiccache.spi.Body;
 import dev.topiccache.spi.Micros;
 import dev.topiccache.spi.SettingsTable;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /** One version of the store's settings, read into the decisions that follow from it. Immutable. */
 public final class Policy {
@@ -24,6 +29,7 @@ public final class Policy {
     private final TopicPatterns<Integer> ruleIndexes = new TopicPatterns<>();
     private final long defaultLifetime;
     private final boolean compacts;
+    private final boolean awaitsAcknowledgements;
     private final BodyCodec codec;
     private volatile boolean encryptionKeyVerified;
 
@@ -33,6 +39,7 @@ public final class Policy {
         this.retention = RetentionSettings.read(settings.values());
         this.defaultLifetime = Micros.of(retention.defaultAge());
         this.compacts = retention.rules().stream().anyMatch(RetentionRule::isCompacted);
+        this.awaitsAcknowledgements = retention.rules().stream().anyMatch(RetentionRule::isUntilAcknowledged);
         this.codec = new BodyCodec(
                 encryptor,
                 EncryptionSettings.current(settings.values()),
@@ -113,6 +120,27 @@ public final class Policy {
 
     public boolean isCompacted(String topic) {
         return compacts && ruleFor(topic).filter(RetentionRule::isCompacted).isPresent();
+    }
+
+    /** Tells whether any rule keeps messages until they are acknowledged. */
+    public boolean awaitsAcknowledgements() {
+        return awaitsAcknowledgements;
+    }
+
+    public boolean isKeptUntilAcknowledged(String topic) {
+        return awaitsAcknowledgements
+                && ruleFor(topic).filter(RetentionRule::isUntilAcknowledged).isPresent();
+    }
+
+    /** Returns names and patterns that hold all of some topics that follow a kind of rule. They may hold a few more. */
+    public List<String> under(Predicate<RetentionRule> kind, Topics topics) {
+        Stream<String> names = topics.names().stream()
+                .filter(name -> ruleFor(name).filter(kind).isPresent());
+        Stream<String> patterns = retention.rules().stream()
+                .filter(kind)
+                .flatMap(rule -> topics.patterns().stream()
+                        .flatMap(pattern -> PatternOverlap.of(pattern, rule.pattern()).stream()));
+        return Stream.concat(names, patterns).distinct().toList();
     }
 
     /** Returns how long a message lives, given its TTL or 0. */

@@ -11,6 +11,8 @@ import org.jspecify.annotations.Nullable;
 public final class RetentionSettings {
     private static final String PREFIX = "retention.";
     private static final String RULE = PREFIX + "rule.";
+    // It outlives the rules, as the messages that they have kept do.
+    private static final String EVER_KEPT = "retention-kept";
 
     private RetentionSettings() {}
 
@@ -29,6 +31,7 @@ public final class RetentionSettings {
             }
             RetentionRule rule = RetentionRule.matching(pattern);
             rule = with(rule, values.get(RULE + i + ".compacted"), (r, v) -> r.compacted());
+            rule = with(rule, values.get(RULE + i + ".acknowledged"), (r, v) -> r.untilAcknowledged());
             rule = with(rule, values.get(RULE + i + ".age"), (r, v) -> r.withMaxAge(Duration.parse(v)));
             rule = with(rule, values.get(RULE + i + ".messages"), (r, v) -> r.withMaxMessages(Long.parseLong(v)));
             rule = with(rule, values.get(RULE + i + ".bytes"), (r, v) -> r.withMaxBytes(Long.parseLong(v)));
@@ -52,10 +55,20 @@ public final class RetentionSettings {
                 values.put(name + ".compacted", "");
                 SharedSettings.stopFormat1Nodes(values);
             }
+            if (rule.isUntilAcknowledged()) {
+                values.put(name + ".acknowledged", "");
+                values.put(EVER_KEPT, "");
+                SharedSettings.stopFormat1Nodes(values);
+            }
             rule.maxAge().ifPresent(age -> values.put(name + ".age", age.toString()));
             rule.maxMessages().ifPresent(messages -> values.put(name + ".messages", Long.toString(messages)));
             rule.maxBytes().ifPresent(bytes -> values.put(name + ".bytes", Long.toString(bytes)));
         }
+    }
+
+    /** Tells whether the store has ever had a rule that keeps messages past their expiry. */
+    public static boolean mayHaveKept(Map<String, String> values) {
+        return values.containsKey(EVER_KEPT);
     }
 
     private static <T> T with(T target, @Nullable String value, BiFunction<T, String, T> change) {
