@@ -119,6 +119,91 @@ ALTER PROCEDURE topiccache_append(
     text, bigint, text, text, bigint, bigint, bigint, bigint, text, text, text, bigint[], text[])
     RENAME TO topiccache_append_1;
 
+-- Returns the sequence of a topic's newest message, as the class Conditions means it: negated for a tombstone, and 0
+-- if there is none. It probes each segment that is not folded yet, and then only those in which the topic has messages.
+-- The caller sets the search path and the planner.
+CREATE FUNCTION topiccache_newest(wanted text, compacted boolean, head bigint, present bigint) RETURNS bigint
+LANGUAGE plpgsql AS $$
+DECLARE
+    probed   bigint := head >> 14;
+    unfolded bigint;
+    newest   bigint;
+BEGIN
+    WHILE probed IS NOT NULL LOOP
+        SELECT CASE WHEN m.expires_at <= present THEN 0
+                    WHEN substr(m.headers, 1, 1) = decode('00', 'hex') THEN -m.sequence ELSE m.sequence END
+        INTO newest
+        FROM topiccache_messages m
+        WHERE m.sequence >> 14 = probed AND m.topic = wanted AND (compacted OR m.expires_at > present)
+        ORDER BY m.sequence + 0 DESC LIMIT 1;
+        EXIT WHEN FOUND;
+        IF unfolded IS NULL THEN
+            SELECT (t.folded + 1) >> 14 INTO unfolded FROM topiccache_totals t;
+        END IF;
+        IF probed > unfolded THEN
+            probed := probed - 1;
+        ELSE
+            SELECT s.segment INTO probed
+            FROM topiccache_eras e, LATERAL (
+                SELECT g.segment
+                FROM topiccache_segments g WHERE g.era = e.era AND g.topic = wanted AND g.segment < probed
+                ORDER BY g.segment DESC LIMIT 1) s
+            WHERE e.era <= probed >> 7
+            ORDER BY e.era DESC LIMIT 1;
+        END IF;
+    END LOOP;
+    RETURN coalesce(newest, 0);
+END
+$$;
+
+-- Judges a batch's conditions in order, as the class Conditions does. It adds 'taken' to the reasons for the messages
+-- of each group in which one fails.
+CREATE FUNCTION topiccache_judge(
+    topics text[], header_blocks bytea[], groups int[], expected bigint[], compacted boolean[],
+    head bigint, present bigint, INOUT reasons text[])
+LANGUAGE plpgsql AS $$
+DECLARE
+    -- For each message, a number that those of one topic share.
+    slots    bigint[] := ARRAY(SELECT dense_rank() OVER (ORDER BY u.topic)
+                               FROM unnest(topics) WITH ORDINALITY u(topic, n) ORDER BY u.n);
+    -- For each slot, the newest sequence as topiccache_newest gives it, or NULL while that is not known.
+    newest   bigint[] := array_fill(NULL::bigint, ARRAY[cardinality(topics)]);
+    -- For each message, what its slot held before it.
+    replaced bigint[] := newest;
+    start    int;
+    holds    boolean;
+BEGIN
+    FOR i IN 1 .. cardinality(topics) LOOP
+        IF groups[i] IS DISTINCT FROM groups[i - 1] THEN
+            start := i;
+            holds := true;
+        END IF;
+        CONTINUE WHEN reasons[i] IS NOT NULL;
+        IF holds AND expected[i] >= 0 THEN
+            IF newest[slots[i]] IS NULL THEN
+                newest[slots[i]] := topiccache_newest(topics[i], compacted[i], head, present);
+            END IF;
+            holds := expected[i] IN (abs(newest[slots[i]]), greatest(newest[slots[i]], 0));
+            IF NOT holds THEN
+                FOR j IN REVERSE i - 1 .. start LOOP
+                    CONTINUE WHEN reasons[j] IS NOT NULL;
+                    newest[slots[j]] := replaced[j];
+                    reasons[j] := 'taken';
+                    head := head - 1;
+                END LOOP;
+            END IF;
+        END IF;
+        IF holds THEN
+            head := head + 1;
+            replaced[i] := newest[slots[i]];
+            newest[slots[i]] := CASE WHEN substr(header_blocks[i], 1, 1) = decode('00', 'hex') THEN -head ELSE head END;
+        ELSE
+            reasons[i] := 'taken';
+        END IF;
+    END LOOP;
+END
+$$;
+
 -- Appends a batch and commits inside itself, so the log's lock is never held while the server waits for a client.
 -- It must be called with auto-commit on. An array that a batch has no use for is empty.
 --
@@ -132,7 +217,8 @@ CREATE PROCEDURE topiccache_append(
     schema_path text, lock_key bigint, channel text, node text, clock bigint,
     settings_version bigint, key_window bigint, doubt_after bigint,
     mirror_name text, mirror_expected text, mirror_next text,
-    INOUT outcome bigint[], INOUT reasons text[], routes text[] DEFAULT '{}', lock_wait text DEFAULT NULL)
+    INOUT outcome bigint[], INOUT reasons text[], routes text[] DEFAULT '{}', lock_wait text DEFAULT NULL,
+    groups int[] DEFAULT '{}', expected bigint[] DEFAULT '{}', compacted boolean[] DEFAULT '{}')
 LANGUAGE plpgsql AS $$
 DECLARE
     ignored    text;
@@ -144,7 +230,8 @@ DECLARE
     stepped    boolean;
     same_place boolean;
     in_doubt   boolean;
-    careful    boolean := doubt_after < 9223372036854775807 OR cardinality(idempotency_keys) > 0;
+    careful    boolean := doubt_after < 9223372036854775807 OR cardinality(idempotency_keys) > 0
+                          OR cardinality(groups) > 0;
     taken      bigint[] := '{}';
     numbers    bigint[] := '{}';
     replaced   bigint[];
@@ -230,6 +317,11 @@ BEGIN
             SELECT coalesce(array_agg(reason ORDER BY n), '{}'), coalesce(array_agg(number ORDER BY n), '{}')
             INTO reasons, numbers
             FROM (SELECT n, reason, count(*) FILTER (WHERE reason IS NULL) OVER (ORDER BY n) AS number FROM judged) j;
+            IF cardinality(groups) > 0 THEN
+                reasons := topiccache_judge(topics, header_blocks, groups, expected, compacted, head, present, reasons);
+                numbers := ARRAY(SELECT count(*) FILTER (WHERE u.reason IS NULL) OVER (ORDER BY u.n)
+                                 FROM unnest(reasons) WITH ORDINALITY u(reason, n) ORDER BY u.n);
+            END IF;
         END IF;
         BEGIN
             INSERT INTO topiccache_messages
@@ -302,20 +394,66 @@ BEGIN
 END
 $$;
 
--- The new procedure takes over the old one's owner and grants.
+-- Appends one message that has no key and no condition, in one statement. Its session must have the settings that
+-- topiccache_append makes for itself. If that one has more to do than insert, such as open an epoch, this one stores
+-- nothing and leaves outcome NULL. A repeated id fails on the unique index.
+CREATE PROCEDURE topiccache_append_one(
+    new_id text, new_topic text, new_size bigint, lifetime bigint, not_after bigint,
+    new_key_id text, new_headers bytea, new_payload bytea,
+    lock_key bigint, channel text, node text, clock bigint, settings_version bigint, epoch bigint,
+    INOUT outcome bigint[])
+LANGUAGE plpgsql AS $$
+DECLARE
+    ignored text;
+    present bigint;
+BEGIN
+    -- A reload of the server's configuration can turn this off at any time.
+    IF current_setting('synchronous_commit') = 'off' THEN
+        ignored := set_config('synchronous_commit', 'on', true);
+    END IF;
+    ignored := pg_advisory_xact_lock(lock_key);
+    present := coalesce(clock, (date_part('epoch', clock_timestamp()) * 1000000)::bigint);
+    INSERT INTO topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload)
+    SELECT m.sequence + 1, greatest(m.published_at, present), least(present + lifetime, not_after),
+           new_size, new_topic, new_id, new_key_id, new_headers, new_payload
+    FROM (SELECT sequence, published_at FROM topiccache_messages ORDER BY sequence DESC LIMIT 1) m,
+         (SELECT id, xmin FROM topiccache_epochs ORDER BY first_sequence DESC LIMIT 1) e,
+         topiccache_totals t, topiccache_settings s, topiccache_instance i
+    WHERE m.sequence >= t.folded AND m.published_at - present <= 3600000000
+      AND s.version = settings_version AND e.id = epoch
+      AND i.started_at = pg_postmaster_start_time() AND i.epoch_xmin = e.xmin
+      AND i.log_file = pg_relation_filepath('topiccache_messages'::regclass)
+    RETURNING ARRAY[sequence - 1, published_at, epoch] INTO outcome;
+    COMMIT;
+
+    -- The hint is sent as topiccache_append sends it.
+    IF outcome IS NOT NULL AND channel <> '' THEN
+        RAISE INFO '1 %', array_to_string(outcome, ' ') USING ERRCODE = 'TC001';
+        ignored := set_config('lock_timeout', '250ms', true);
+        ignored := pg_notify(channel, node || (outcome[1] + 1));
+        COMMIT;
+    END IF;
+END
+$$;
+
+-- The new routines take over the old procedure's owner and grants.
 DO $$
 DECLARE
-    fresh   text := format('%I.topiccache_append', current_schema());
+    name    text;
+    fresh   text;
     former  pg_proc;
     granted record;
 BEGIN
     SELECT * INTO former FROM pg_proc WHERE oid = format('%I.topiccache_append_1', current_schema())::regproc;
-    EXECUTE format('ALTER PROCEDURE %s OWNER TO %s', fresh, former.proowner::regrole);
-    EXECUTE format('REVOKE ALL ON PROCEDURE %s FROM PUBLIC', fresh);
-    FOR granted IN SELECT * FROM aclexplode(coalesce(former.proacl, acldefault('f', former.proowner))) LOOP
-        EXECUTE format('GRANT EXECUTE ON PROCEDURE %s TO %s %s', fresh,
-            CASE granted.grantee WHEN 0 THEN 'PUBLIC' ELSE granted.grantee::regrole::text END,
-            CASE WHEN granted.is_grantable THEN 'WITH GRANT OPTION' END);
+    FOREACH name IN ARRAY ARRAY['append', 'append_one', 'newest', 'judge'] LOOP
+        fresh := format('%I.topiccache_%s', current_schema(), name);
+        EXECUTE format('ALTER ROUTINE %s OWNER TO %s', fresh, former.proowner::regrole);
+        EXECUTE format('REVOKE ALL ON ROUTINE %s FROM PUBLIC', fresh);
+        FOR granted IN SELECT * FROM aclexplode(coalesce(former.proacl, acldefault('f', former.proowner))) LOOP
+            EXECUTE format('GRANT EXECUTE ON ROUTINE %s TO %s %s', fresh,
+                CASE granted.grantee WHEN 0 THEN 'PUBLIC' ELSE granted.grantee::regrole::text END,
+                CASE WHEN granted.is_grantable THEN 'WITH GRANT OPTION' END);
+        END LOOP;
     END LOOP;
 END
 $$;

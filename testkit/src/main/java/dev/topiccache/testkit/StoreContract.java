@@ -59,6 +59,20 @@ public abstract class StoreContract {
     }
 
     @Nested
+    class ExpectedSequences extends ExpectedSequenceContract {
+        ExpectedSequences() {
+            super(StoreContract.this::newStorage);
+        }
+    }
+
+    @Nested
+    class Tombstones extends TombstoneContract {
+        Tombstones() {
+            super(StoreContract.this::newStorage);
+        }
+    }
+
+    @Nested
     class Gaps extends ContinuityContract {
         Gaps() {
             super(StoreContract.this::newStorage);

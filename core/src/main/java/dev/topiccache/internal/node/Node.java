@@ -107,7 +107,7 @@ public final class Node {
         cursors = new CursorFactory(log, store.catalog(), resolver, options.page);
         signals = new HeadSignals(store);
         reads = new ReadOperations(cursors, retrier, meters);
-        latest = new LatestValue(log, retrier);
+        latest = new LatestValue(log, settings, retrier);
         tail = new Tail(log, signals, options);
         subscriptions = new Subscriptions(cursors, tail, retrier, options, meters);
 
@@ -122,6 +122,8 @@ public final class Node {
                 options.batchingWriter != null
                         ? options.batchingWriter.open(sink)
                         : StandardWriter.start(sink, options, meters),
+                settings,
+                retrier,
                 options,
                 meters);
 

@@ -2,7 +2,9 @@ package dev.topiccache.internal.schedule;
 
 import dev.topiccache.Draft;
 import dev.topiccache.internal.body.Contents;
+import dev.topiccache.internal.run.Retrier;
 import dev.topiccache.internal.settings.Policy;
+import dev.topiccache.internal.settings.SharedSettings;
 import dev.topiccache.internal.text.Checks;
 import dev.topiccache.internal.write.Tombstones;
 import dev.topiccache.spi.MessageStore;
@@ -10,12 +12,22 @@ import dev.topiccache.spi.Micros;
 import dev.topiccache.spi.WaitingTable;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 
 /** Checks a host's draft and due time, and turns them into the values of a waiting row. */
 final class ScheduleInput {
     static final long EARLIEST_DUE = WaitingTable.AT_ONCE + 1;
 
     private ScheduleInput() {}
+
+    /** Refuses drafts that cannot wait. */
+    static void check(List<Draft> drafts, SharedSettings settings, Retrier retrier) {
+        if (drafts.stream().anyMatch(draft -> draft.expectedSequence().isPresent())) {
+            throw new IllegalArgumentException("a draft with an expected sequence cannot be scheduled or go through the"
+                    + " outbox, as nobody would be there to learn of a conflict");
+        }
+        Tombstones.checkTopics(drafts, settings, retrier);
+    }
 
     static WaitingTable.Content content(Draft draft, Policy policy) {
         String id = draft.id();

@@ -12,6 +12,7 @@ import dev.topiccache.spi.SettingsTable;
 import dev.topiccache.spi.WaitingTable;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.function.BiFunction;
 
 /** Prepares the waiting rows that an outbox inserts within the host's own transaction. */
@@ -63,7 +64,7 @@ public final class StandardOutboxPort implements OutboxPort {
     }
 
     private void write(Draft draft, long due, boolean relative, boolean dispatch, Insert insert) {
-        options.checked(draft);
+        ScheduleInput.check(List.of(options.checked(draft)), settings, retrier);
         retrier.checkOpen();
         settings.apply(policy -> {
             settings.checkTakesWrites(policy);

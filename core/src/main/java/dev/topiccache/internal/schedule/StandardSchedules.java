@@ -83,6 +83,7 @@ public final class StandardSchedules implements Schedules {
     }
 
     private List<ScheduledMessage> add(List<Draft> drafts, long due, boolean relative) {
+        ScheduleInput.check(drafts, settings, retrier);
         if (drafts.stream().anyMatch(draft -> draft.scheduleKey().isPresent())) {
             // An earlier publishAsync with the same schedule key must not land later and replace this.
             publisher.flush();

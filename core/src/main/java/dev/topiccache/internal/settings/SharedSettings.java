@@ -115,6 +115,14 @@ public final class SharedSettings {
         });
     }
 
+    /** Gives the same settings a new version, so that steps made from them can no longer commit. */
+    public void raiseVersion() {
+        apply(present -> {
+            table.replace(present.version(), present.settings().values());
+            return refresh();
+        });
+    }
+
     /**
      * Stops the nodes of format 1 that still run. Call it before storing something that they would misread or undo.
      * Only the first call on a store does I/O.

@@ -11,6 +11,7 @@ import dev.topiccache.spi.Appender;
 import dev.topiccache.spi.Body;
 import dev.topiccache.spi.Catalog;
 import dev.topiccache.spi.ClaimStrategy;
+import dev.topiccache.spi.Conditions;
 import dev.topiccache.spi.ConsumerActivity;
 import dev.topiccache.spi.ConsumerTable;
 import dev.topiccache.spi.DeadLetterTable;
@@ -249,6 +250,13 @@ final class EveryStep {
 
     private void appends(Appender appender, Catalog catalog) {
         step("append", () -> appender.append(batch(page(i -> message("first" + i, null, null, 0)), null)));
+        step("append one", () -> appender.append(batch(List.of(message("alone", null, null, 0)), null)));
+        for (String topic : List.of("hot", "quiet", "unused")) {
+            Appender.NewMessage message =
+                    new Appender.NewMessage("if " + topic, topic, BODY, 1, FUTURE, FUTURE, null, null, 0, 0);
+            Conditions wrong = new Conditions(new int[1], new long[] {1}, new boolean[1]);
+            step("expect a sequence of " + topic, () -> appender.append(batch(List.of(message), null), wrong));
+        }
         step("append repeats", () -> appender.append(batch(page(i -> message("new" + i, null, null, 0)), null)));
         step(
                 "append with keys",
