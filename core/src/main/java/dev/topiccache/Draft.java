@@ -8,6 +8,7 @@ import dev.topiccache.internal.text.MessageIds;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Draft {
     private static final int MAX_PAYLOAD_BYTES = 64 << 20;
+    private static final long ANY_SEQUENCE = -1;
 
     private final String id = MessageIds.next();
     private final String topic;
@@ -27,6 +29,7 @@ public final class Draft {
     private final @Nullable String idempotencyKey;
     private final @Nullable String scheduleKey;
     private final boolean tombstone;
+    private final long expectedSequence;
 
     private Draft(
             String topic,
@@ -35,7 +38,8 @@ public final class Draft {
             @Nullable Duration ttl,
             @Nullable String idempotencyKey,
             @Nullable String scheduleKey,
-            boolean tombstone) {
+            boolean tombstone,
+            long expectedSequence) {
         this.topic = topic;
         this.payload = payload;
         this.headers = headers;
@@ -43,6 +47,7 @@ public final class Draft {
         this.idempotencyKey = idempotencyKey;
         this.scheduleKey = scheduleKey;
         this.tombstone = tombstone;
+        this.expectedSequence = expectedSequence;
     }
 
     /**
@@ -57,7 +62,7 @@ public final class Draft {
         Checks.topic(topic);
         checkPayloadSize(Checks.present(text, "payload").length());
         checkPayloadSize(Checks.utf8Length(text, "payload"));
-        return new Draft(topic, text.getBytes(UTF_8), Headers.NONE, null, null, null, false);
+        return new Draft(topic, text.getBytes(UTF_8), Headers.NONE, null, null, null, false, ANY_SEQUENCE);
     }
 
     /**
@@ -72,7 +77,7 @@ public final class Draft {
     public static Draft of(String topic, byte[] payload) {
         Checks.topic(topic);
         checkPayloadSize(Checks.present(payload, "payload").length);
-        return new Draft(topic, payload.clone(), Headers.NONE, null, null, null, false);
+        return new Draft(topic, payload.clone(), Headers.NONE, null, null, null, false, ANY_SEQUENCE);
     }
 
     /**
@@ -85,7 +90,7 @@ public final class Draft {
      */
     public static Draft tombstone(String topic) {
         Checks.topic(topic);
-        return new Draft(topic, new byte[0], Headers.NONE, null, null, null, true);
+        return new Draft(topic, new byte[0], Headers.NONE, null, null, null, true, ANY_SEQUENCE);
     }
 
     private static void checkPayloadSize(int bytes) {
@@ -103,7 +108,15 @@ public final class Draft {
      * @throws IllegalArgumentException if either is bad, or all names and values exceed 64 KiB of UTF-8
      */
     public Draft withHeader(String name, String value) {
-        return new Draft(topic, payload, headers.with(name, value), ttl, idempotencyKey, scheduleKey, tombstone);
+        return new Draft(
+                topic,
+                payload,
+                headers.with(name, value),
+                ttl,
+                idempotencyKey,
+                scheduleKey,
+                tombstone,
+                expectedSequence);
     }
 
     /**
@@ -118,7 +131,7 @@ public final class Draft {
         for (Map.Entry<String, String> header : Checks.present(added, "headers").entrySet()) {
             all = all.with(header.getKey(), header.getValue());
         }
-        return new Draft(topic, payload, all, ttl, idempotencyKey, scheduleKey, tombstone);
+        return new Draft(topic, payload, all, ttl, idempotencyKey, scheduleKey, tombstone, expectedSequence);
     }
 
     /**
@@ -133,7 +146,15 @@ public final class Draft {
         if (tombstone) {
             throw new IllegalArgumentException("a tombstone takes no TTL: it lives for the store's default age");
         }
-        return new Draft(topic, payload, headers, Checks.positive(ttl, "TTL"), idempotencyKey, scheduleKey, tombstone);
+        return new Draft(
+                topic,
+                payload,
+                headers,
+                Checks.positive(ttl, "TTL"),
+                idempotencyKey,
+                scheduleKey,
+                tombstone,
+                expectedSequence);
     }
 
     /**
@@ -145,7 +166,15 @@ public final class Draft {
      * @throws IllegalArgumentException if the key is bad
      */
     public Draft withIdempotencyKey(String key) {
-        return new Draft(topic, payload, headers, ttl, Checks.name(key, "idempotency key"), scheduleKey, tombstone);
+        return new Draft(
+                topic,
+                payload,
+                headers,
+                ttl,
+                Checks.name(key, "idempotency key"),
+                scheduleKey,
+                tombstone,
+                expectedSequence);
     }
 
     /**
@@ -156,7 +185,32 @@ public final class Draft {
      * @throws IllegalArgumentException if the key is bad
      */
     public Draft withScheduleKey(String key) {
-        return new Draft(topic, payload, headers, ttl, idempotencyKey, Checks.name(key, "schedule key"), tombstone);
+        return new Draft(
+                topic,
+                payload,
+                headers,
+                ttl,
+                idempotencyKey,
+                Checks.name(key, "schedule key"),
+                tombstone,
+                expectedSequence);
+    }
+
+    /**
+     * Makes the publish a compare-and-set. If the topic is not as expected, nothing of that publish is stored, and it
+     * fails with a {@link PublishException#conflict() conflict}. A repeat of a stored draft or idempotency key gets the
+     * original's receipt whatever it expects. Schedules and the outbox refuse such a draft.
+     *
+     * @param sequence the sequence of the topic's newest message, or 0 if {@link TopicCache#latest} must be empty
+     * @return a draft with a new id
+     * @throws IllegalArgumentException if it is negative
+     */
+    public Draft withExpectedSequence(long sequence) {
+        if (sequence < 0) {
+            throw new IllegalArgumentException(
+                    "expected sequence must not be negative, but is " + sequence + "; 0 expects no value");
+        }
+        return new Draft(topic, payload, headers, ttl, idempotencyKey, scheduleKey, tombstone, sequence);
     }
 
     /** {@return the message's id: 26 characters, ordered by time and not guessable} */
@@ -202,6 +256,11 @@ public final class Draft {
     /** {@return the schedule key, if one was set} */
     public Optional<String> scheduleKey() {
         return Optional.ofNullable(scheduleKey);
+    }
+
+    /** {@return the expected sequence, if one was set} */
+    public OptionalLong expectedSequence() {
+        return expectedSequence == ANY_SEQUENCE ? OptionalLong.empty() : OptionalLong.of(expectedSequence);
     }
 
     /** {@return whether this is a {@link #tombstone}} */

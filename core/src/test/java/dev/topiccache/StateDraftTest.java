@@ -47,6 +47,22 @@ class StateDraftTest {
     }
 
     @Test
+    void anExpectedSequenceIsKeptAndMustNotBeNegative() {
+        assertThat(draft.expectedSequence()).isEmpty();
+        assertThat(draft.withExpectedSequence(0)
+                        .withHeader("a", "1")
+                        .withHeaders(Map.of())
+                        .withTtl(Duration.ofDays(1))
+                        .withIdempotencyKey("k")
+                        .withScheduleKey("s")
+                        .expectedSequence())
+                .hasValue(0);
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> draft.withExpectedSequence(-1))
+                .withMessageContainingAll("expected sequence", "-1");
+    }
+
+    @Test
     void aTombstoneStaysOneAndTakesNoTtl() {
         Draft tombstone = Draft.tombstone("t")
                 .withHeader("a", "1")

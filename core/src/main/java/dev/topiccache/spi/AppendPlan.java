@@ -46,6 +46,19 @@ public final class AppendPlan {
          * @throws X if the store fails
          */
         Optional<Appender.Duplicate> original(NewMessage message) throws X;
+
+        /**
+         * {@return a topic's newest stored message of those that expire after a time} It is asked only for a batch with
+         * conditions.
+         *
+         * @param topic the topic
+         * @param expiringAfter the time
+         * @throws X if the store fails
+         */
+        default Optional<LogReader.Row> newest(String topic, long expiringAfter) throws X {
+            throw new StoreException(
+                    StoreException.Kind.REFUSED, "this store does not implement AppendPlan.Lookups.newest", null);
+        }
     }
 
     private final Appender.Batch batch;
@@ -85,6 +98,29 @@ public final class AppendPlan {
      */
     public static <X extends Exception> AppendPlan of(
             Appender.Batch batch, LogReader.State state, boolean mayHaveLostData, Lookups<X> store) throws X {
+        return of(batch, Conditions.NONE, state, mayHaveLostData, store);
+    }
+
+    /**
+     * Judges and numbers a batch with conditions, by the rules of {@link Appender#append(Appender.Batch, Conditions)}.
+     *
+     * @param <X> how the lookups can fail
+     * @param batch the batch
+     * @param conditions its conditions
+     * @param state the log's state, read under the append lock
+     * @param mayHaveLostData whether the store may have lost or replaced data since its newest epoch was opened
+     * @param store what else the store holds
+     * @return the plan
+     * @throws StoreException as {@code STALE}, if the settings or the mirror's position are not what the batch expects
+     * @throws X if a lookup fails
+     */
+    public static <X extends Exception> AppendPlan of(
+            Appender.Batch batch,
+            Conditions conditions,
+            LogReader.State state,
+            boolean mayHaveLostData,
+            Lookups<X> store)
+            throws X {
         Appender.MirrorAdvance mirror = batch.mirror();
         if (batch.settingsVersion() != state.settingsVersion()
                 || (mirror != null && !mirror.expected().equals(store.mirrorPosition(mirror.name())))) {
@@ -105,6 +141,7 @@ public final class AppendPlan {
                 skipped.put(i, Appender.Dropped.IN_DOUBT);
             }
         }
+        conditions.skipConflicts(batch.messages(), state, store, skipped);
         return new AppendPlan(batch, state, Map.copyOf(skipped), mayHaveLostData);
     }
 

@@ -53,6 +53,22 @@ public interface Appender {
         return append(batch);
     }
 
+    /**
+     * Appends as {@link #append(Batch)} does, but first judges the conditions, in order and under the lock, of the
+     * messages that it would append. If one fails, it skips all such messages of that group as {@link Dropped#TAKEN}.
+     *
+     * @param batch published messages, none of which comes from a waiting row
+     * @param conditions their conditions
+     * @return what became of it
+     * @throws StoreException as {@code REFUSED}, unless the store implements this
+     */
+    default Appended append(Batch batch, Conditions conditions) {
+        throw new StoreException(
+                StoreException.Kind.REFUSED,
+                "this store cannot check an expected sequence: it does not implement Appender.append(Batch, Conditions)",
+                null);
+    }
+
     /** Connects, unless it is connected. It sends no message, so after a failure here the batch is known not to be stored. */
     default void connect() {}
 
@@ -149,7 +165,7 @@ public interface Appender {
 
     /** Why a message that repeats no other was not appended. */
     enum Dropped implements Skipped {
-        /** Its waiting row was fired, cancelled or claimed by somebody else. */
+        /** Its waiting row was fired, cancelled or claimed by somebody else, or a condition of its group failed. */
         TAKEN,
         /** An earlier attempt may have stored it, and it may have been removed since. */
         IN_DOUBT

@@ -6,6 +6,7 @@ import dev.topiccache.Receipt;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.ObjIntConsumer;
 
 /** Gathers publishes into batches and retries them. Its methods are called from many threads. */
 public interface BatchingWriter {
@@ -66,9 +67,25 @@ public interface BatchingWriter {
          * @param doubtAfter the {@link #knownHead()} from before an attempt that ended in doubt, or
          *     {@link Appender#NO_DOUBT}
          * @return for each draft a receipt, or nothing if its outcome can no longer be known
-         * @throws StoreException if the attempt failed
+         * @throws StoreException if the attempt failed. If an expected sequence is wrong, the whole batch is {@code
+         *     REFUSED}; a {@link PublishException} with that as its cause is a conflict
          */
         List<Optional<Receipt>> append(List<Draft> drafts, long doubtAfter);
+
+        /**
+         * Makes one attempt at a batch of several publishes, in which a wrong expected sequence fails only its own.
+         *
+         * @param groups the drafts of each publish
+         * @param doubtAfter as for {@link #append}
+         * @param conflicts takes the failure and the index of each publish that had a conflict. No attempt has stored
+         *     it, or ever will
+         * @return for each draft of each publish a receipt, or nothing if it had a conflict or its outcome is unknown
+         * @throws StoreException if the attempt failed
+         */
+        default List<Optional<Receipt>> appendGroups(
+                List<List<Draft>> groups, long doubtAfter, ObjIntConsumer<PublishException> conflicts) {
+            return append(groups.stream().flatMap(List::stream).toList(), doubtAfter);
+        }
     }
 
     /** Makes a cache's writer. */

@@ -24,6 +24,7 @@ import picocli.CommandLine.Spec;
             OrdersCommand.class,
             WorkerCommand.class,
             JobsCommand.class,
+            FlagsCommand.class,
             MoveCommand.class
         })
 @SuppressWarnings("NullAway.Init") // picocli fills the fields.

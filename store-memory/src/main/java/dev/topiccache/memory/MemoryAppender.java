@@ -2,6 +2,7 @@ package dev.topiccache.memory;
 
 import dev.topiccache.spi.AppendPlan;
 import dev.topiccache.spi.Appender;
+import dev.topiccache.spi.Conditions;
 import dev.topiccache.spi.LogReader;
 import java.util.List;
 import java.util.Optional;
@@ -29,12 +30,21 @@ final class MemoryAppender implements Appender {
 
     @Override
     public Appended append(Batch batch, List<String> routes) {
+        return append(batch, routes, Conditions.NONE);
+    }
+
+    @Override
+    public Appended append(Batch batch, Conditions conditions) {
+        return append(batch, List.of(), conditions);
+    }
+
+    private Appended append(Batch batch, List<String> routes, Conditions conditions) {
         return access.read(data -> {
             // A batch from before a change of mode is stale rather than refused.
             data.checkVersion(batch.settingsVersion());
             data.settings.mode().check(false);
             LogReader.State state = data.state();
-            AppendPlan plan = AppendPlan.of(batch, state, false, new MemoryLookups(data, state.now()));
+            AppendPlan plan = AppendPlan.of(batch, conditions, state, false, new MemoryLookups(data, state.now()));
             MirrorAdvance mirror = batch.mirror();
             if (mirror != null) {
                 data.mirrors.put(mirror.name(), mirror.next());
@@ -92,6 +102,19 @@ final class MemoryAppender implements Appender {
         @Override
         public Optional<Duplicate> original(NewMessage message) {
             return data.original(message.id(), message.topic(), message.idempotencyKey(), now);
+        }
+
+        @Override
+        public Optional<LogReader.Row> newest(String topic, long expiringAfter) {
+            Data.Topic stored = data.topics.get(topic);
+            if (stored != null) {
+                for (Data.StoredMessage message : stored.log.descendingMap().values()) {
+                    if (message.row().expiresAt() > expiringAfter) {
+                        return Optional.of(message.row());
+                    }
+                }
+            }
+            return Optional.empty();
         }
     }
 }

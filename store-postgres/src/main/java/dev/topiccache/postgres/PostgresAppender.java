@@ -1,39 +1,28 @@
 package dev.topiccache.postgres;
 
-import dev.topiccache.Marker;
 import dev.topiccache.spi.Appender;
-import dev.topiccache.spi.Micros;
+import dev.topiccache.spi.Conditions;
 import dev.topiccache.spi.StoreException;
-import dev.topiccache.sql.internal.jdbc.Session;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
-import java.sql.Types;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.Arrays;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
-import java.util.function.Function;
-import java.util.function.IntFunction;
 import java.util.function.Supplier;
-import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
-/** Appends with one call of the store's procedure, on a connection of its own: one round trip, and one text. */
+/** Appends with one call of one of the store's procedures, on a connection of its own. */
 final class PostgresAppender implements Appender {
-    // The INSERT that takes the arrays is in the procedure, whose script describes the arguments.
-    private static final String INSERT = """
-            CALL %s(?::text[], ?::text[], ?, ?, ?, ?::text[], ?, ?, ?::text[], ?::text[], ?, ?, \
-            ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, ?::text[], ?)""";
-
     // The code with which the procedure says that it has committed, before it notifies.
     private static final String COMMITTED = "TC001";
+    private static final String UNIQUE_VIOLATION = "23505";
     private static final long QUIET_NANOS = TimeUnit.SECONDS.toNanos(1);
     private static final long BYTES_PER_EXTRA_SECOND = 4 << 20;
     private static final long MESSAGES_PER_EXTRA_SECOND = 5000;
@@ -42,18 +31,15 @@ final class PostgresAppender implements Appender {
     private final CallerIsolation isolation;
     private final Supplier<BorrowedConnection> connector;
     private final Duration timeout;
-    private final @Nullable Clock clock;
-    private final String node;
-    private final String call;
-    private final String schemaPath;
-    private final long lockKey;
-    private final String lockWait;
-    private final String channel;
+    private final AppendProcedures procedures;
     private final NotificationSpacer notifications;
     private final ReentrantLock lock = new ReentrantLock(true);
     private volatile @Nullable BorrowedConnection borrowed;
     private volatile long connectedAt;
     private volatile long usedAt;
+    // These two are about the present connection, and are guarded by the lock.
+    private boolean sessionIsSetUp;
+    private @Nullable Long epoch;
 
     PostgresAppender(
             PostgresDatabase database,
@@ -66,13 +52,7 @@ final class PostgresAppender implements Appender {
         this.connector = connector;
         this.isolation = lender.isolation;
         this.timeout = database.timeout();
-        this.clock = clock;
-        this.node = node;
-        this.call = INSERT.formatted(schema.qualified("append"));
-        this.schemaPath = schema.quoted() + ", pg_temp";
-        this.lockKey = schema.lockKey("log");
-        this.channel = schema.channel();
-        this.lockWait = new TimeLimits(timeout).lockTimeout();
+        this.procedures = new AppendProcedures(schema, new TimeLimits(timeout), clock, node);
         this.notifications =
                 new NotificationSpacer(lender.threads, head -> database.announce(schema.channel(), node + head));
     }
@@ -110,6 +90,8 @@ final class PostgresAppender implements Appender {
             // It is kept for long, so it must never be one that is bound to the caller.
             held = isolation.onOwnThread(connector);
             connectedAt = System.nanoTime();
+            sessionIsSetUp = false;
+            epoch = null;
         }
         usedAt = System.nanoTime();
         borrowed = held;
@@ -135,7 +117,17 @@ final class PostgresAppender implements Appender {
 
     @Override
     public Appended append(Batch batch, List<String> routes) {
-        Object[] arrays = arrays(batch.messages());
+        return append(batch, routes, Conditions.NONE);
+    }
+
+    @Override
+    public Appended append(Batch batch, Conditions conditions) {
+        return append(batch, List.of(), conditions);
+    }
+
+    private Appended append(Batch batch, List<String> routes, Conditions conditions) {
+        boolean plain = routes.isEmpty() && conditions.isEmpty() && AppendProcedures.isOnePlainMessage(batch);
+        AppendProcedures.Call general = plain ? null : procedures.general(batch, routes, conditions);
         long bytes = 0;
         for (NewMessage message : batch.messages()) {
             bytes += message.size();
@@ -143,21 +135,35 @@ final class PostgresAppender implements Appender {
         Duration allowed = timeout.plusSeconds(
                 bytes / BYTES_PER_EXTRA_SECOND + batch.messages().size() / MESSAGES_PER_EXTRA_SECOND);
         try {
-            return locked(() -> send(allowed, statement -> call(statement, arrays, batch, routes)));
+            return locked(() -> send(allowed, batch, general));
         } catch (StoreException e) {
             database.noteFailure(e);
             throw e;
         }
     }
 
-    private Appended send(Duration allowed, Session.Use<Appended> use) {
+    /** Takes the general call, or null for a batch that the small procedure may take. */
+    private Appended send(Duration allowed, Batch batch, AppendProcedures.@Nullable Call general) {
         BorrowedConnection held = ready();
         boolean sent = false;
         try {
             held.session.timeout(allowed);
             held.session.keepLimits();
+            if (held.session.keepsSettings() && !sessionIsSetUp) {
+                held.session.execute(procedures.sessionSettings());
+                sessionIsSetUp = true;
+            }
             sent = true;
-            return held.session.prepared(call, use);
+            boolean notifies = notifications.takeTurn();
+            Appended appended =
+                    general == null && sessionIsSetUp && epoch != null ? tryOne(held, batch, epoch, notifies) : null;
+            if (appended == null) {
+                AppendProcedures.Call call =
+                        general != null ? general : procedures.general(batch, List.of(), Conditions.NONE);
+                appended = run(held, call, batch, notifies).orElseThrow(StoreException::stale);
+            }
+            epoch = appended.epoch();
+            return appended;
         } catch (SQLException e) {
             dropIfSpoilt(e);
             throw sent ? failure(e) : database.errors().translate(e, false);
@@ -167,6 +173,50 @@ final class PostgresAppender implements Appender {
                 borrowed = null;
                 held.discard();
             }
+        }
+    }
+
+    /** Returns null if nothing was stored, and the message needs the general procedure. */
+    private @Nullable Appended tryOne(BorrowedConnection held, Batch batch, long knownEpoch, boolean notifies)
+            throws SQLException {
+        try {
+            return run(held, procedures.one(batch, knownEpoch), batch, notifies).orElse(null);
+        } catch (SQLException e) {
+            if (UNIQUE_VIOLATION.equals(e.getSQLState())) {
+                return null;
+            }
+            throw e;
+        }
+    }
+
+    private Optional<Appended> run(BorrowedConnection held, AppendProcedures.Call call, Batch batch, boolean notifies)
+            throws SQLException {
+        return held.session.prepared(call.text(), statement -> {
+            call.bind(statement, notifies);
+            try {
+                statement.execute();
+            } catch (SQLException e) {
+                return Optional.of(despite(e, statement, batch));
+            }
+            // Closed here, so that not even a failure to close can pass for one before the commit.
+            try (statement;
+                    ResultSet result = statement.getResultSet()) {
+                PostgresSession.checkReplicated(statement);
+                result.next();
+                Optional<Appended> answer = call.answer(result);
+                answer.ifPresent(appended -> announce(batch, appended, notifies));
+                return answer;
+            } catch (SQLException e) {
+                dropIfSpoilt(e);
+                throw PostgresErrors.afterCommit(e);
+            }
+        });
+    }
+
+    private void announce(Batch batch, Appended appended, boolean notified) {
+        int added = batch.messages().size() - appended.skipped().size();
+        if (added > 0) {
+            notifications.appended(appended.previousHead() + added, notified);
         }
     }
 
@@ -186,96 +236,6 @@ final class PostgresAppender implements Appender {
         return mayFollowCommit && !PostgresErrors.precedesCommit(error)
                 ? PostgresErrors.afterCommit(error)
                 : database.errors().translate(error, true);
-    }
-
-    /** Returns the procedure's arrays, in the order of its arguments. One that a batch has no use for is empty. */
-    private static Object[] arrays(List<NewMessage> messages) {
-        return new Object[] {
-            values(messages, NewMessage::id, String[]::new),
-            values(messages, NewMessage::topic, String[]::new),
-            numbers(messages, NewMessage::size),
-            numbers(messages, NewMessage::lifetime),
-            numbers(messages, NewMessage::notAfter),
-            values(messages, message -> message.body().keyId(), String[]::new),
-            values(messages, message -> message.body().headers(), byte[][]::new),
-            values(messages, message -> message.body().payload(), byte[][]::new),
-            values(messages, NewMessage::idempotencyKey, String[]::new),
-            values(messages, NewMessage::scheduleKey, String[]::new),
-            unlessZero(numbers(messages, NewMessage::waitingPosition)),
-            unlessZero(numbers(messages, NewMessage::claim))
-        };
-    }
-
-    private static <T> T[] values(
-            List<NewMessage> messages, Function<NewMessage, @Nullable T> value, IntFunction<T[]> array) {
-        return messages.stream().allMatch(message -> value.apply(message) == null)
-                ? array.apply(0)
-                : messages.stream().map(value).toArray(array);
-    }
-
-    private static long[] numbers(List<NewMessage> messages, ToLongFunction<NewMessage> value) {
-        return messages.stream().mapToLong(value).toArray();
-    }
-
-    private static long[] unlessZero(long[] numbers) {
-        return Arrays.stream(numbers).allMatch(number -> number == 0) ? new long[0] : numbers;
-    }
-
-    private Appended call(PreparedStatement statement, Object[] arrays, Batch batch, List<String> routes)
-            throws SQLException {
-        MirrorAdvance mirror = Objects.requireNonNullElse(batch.mirror(), new MirrorAdvance("", "", ""));
-        boolean notifies = notifications.takeTurn();
-        int index = 1;
-        for (Object array : arrays) {
-            statement.setObject(index++, array);
-        }
-        statement.setString(index++, schemaPath);
-        statement.setLong(index++, lockKey);
-        statement.setString(index++, notifies ? channel : "");
-        statement.setString(index++, node);
-        statement.setObject(index++, clock == null ? null : Micros.of(clock.instant()), Types.BIGINT);
-        statement.setLong(index++, batch.settingsVersion());
-        statement.setLong(index++, batch.idempotencyWindow());
-        statement.setLong(index++, batch.doubtAfter());
-        statement.setString(index++, mirror.name());
-        statement.setString(index++, mirror.expected());
-        statement.setString(index++, mirror.next());
-        statement.setObject(index++, routes.toArray(String[]::new));
-        statement.setString(index, lockWait);
-        try {
-            statement.execute();
-        } catch (SQLException e) {
-            return despite(e, statement, batch);
-        }
-        // Closed here, so that not even a failure to close can pass for one before the commit.
-        try (statement;
-                ResultSet result = statement.getResultSet()) {
-            PostgresSession.checkReplicated(statement);
-            return outcome(result, batch, notifies);
-        } catch (SQLException e) {
-            dropIfSpoilt(e);
-            throw PostgresErrors.afterCommit(e);
-        }
-    }
-
-    private Appended outcome(ResultSet result, Batch batch, boolean notified) throws SQLException {
-        result.next();
-        Long[] outcome = (Long[]) result.getArray(1).getArray();
-        if (outcome.length == 0) {
-            throw StoreException.stale();
-        }
-        String[] reasons = (String[]) result.getArray(2).getArray();
-        Map<Integer, Skipped> skipped = new HashMap<>();
-        for (int i = 0; i < reasons.length; i++) {
-            if (reasons[i] != null) {
-                skipped.put(i, skipped(reasons[i]));
-            }
-        }
-        int appended = batch.messages().size() - skipped.size();
-        if (appended > 0) {
-            notifications.appended(outcome[0] + appended, notified);
-        }
-        return new Appended(outcome[0], outcome[1], outcome[2], skipped);
     }
 
     /** Returns the outcome of a call in which only the notification failed, and otherwise throws its failure. */
@@ -300,19 +260,6 @@ final class PostgresAppender implements Appender {
             }
         }
         throw failure;
-    }
-
-    private static Skipped skipped(String reason) {
-        String[] original = reason.split(" ");
-        return switch (reason) {
-            case "taken" -> Dropped.TAKEN;
-            case "doubt" -> Dropped.IN_DOUBT;
-            default ->
-                new Duplicate(
-                        original[0],
-                        new Marker(
-                                Long.parseLong(original[1]), Long.parseLong(original[2]), Long.parseLong(original[3])));
-        };
     }
 
     @Override

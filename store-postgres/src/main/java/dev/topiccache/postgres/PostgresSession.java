@@ -79,6 +79,11 @@ final class PostgresSession extends Session {
         limits = new TimeLimits(timeout);
     }
 
+    /** Tells whether the session is ours alone, and so may keep settings. */
+    boolean keepsSettings() {
+        return !style.bringsSettings;
+    }
+
     /** Puts the time limits on the session, if it may keep them. A {@code CALL} that commits cannot bring its own. */
     void keepLimits() throws SQLException {
         TimeLimits wanted = limits;

@@ -12,10 +12,12 @@ final class WalLimit {
     static final long BYTES = 16 << 20;
 
     private final SqliteSession writer;
+    private final BackgroundCheckpoints checkpoints;
     private String walPath = "";
     private long nextTryAt = BYTES;
 
-    WalLimit(SqliteSession writer) {
+    WalLimit(SqliteSession writer, BackgroundCheckpoints checkpoints) {
+        this.checkpoints = checkpoints;
         this.writer = writer;
     }
 
@@ -32,7 +34,7 @@ final class WalLimit {
             } else if (size > nextTryAt) {
                 // A host's long transaction cannot be waited out, and must not delay every commit.
                 nextTryAt = size + size / 4;
-                writer.checkpoint("RESTART");
+                checkpoints.checkpointOn(writer, "RESTART");
             }
         } catch (SQLException | OutOfMemoryError e) {
             // A later commit tries again, and reports a disk that is full or failing by itself.

@@ -15,6 +15,9 @@ import org.junit.jupiter.api.Test;
 
 /** {@code latest} gives a topic's value. */
 abstract class ValuesContract extends Concern {
+    static final Retention COMPACTED =
+            Retention.defaults().withRule(RetentionRule.matching("kv.*").compacted());
+
     private final FaultInjector faults = new FaultInjector();
 
     ValuesContract(Supplier<Storage> newStorage) {
@@ -56,6 +59,24 @@ abstract class ValuesContract extends Concern {
         assertEquals("lasting", value(cache, "t"));
         clock.advance(DAY.multipliedBy(7));
         assertEquals(Optional.empty(), cache.latest("t"));
+    }
+
+    @Test
+    void inACompactedTopicAnOlderValueNeverShowsAgain() {
+        TopicCache unaware = node();
+        TopicCache cache = node(options -> options.retention(COMPACTED));
+        cache.publish("kv.expired", "old");
+        publish(cache, "kv.expired", "new", MINUTE);
+        cache.publish("kv.retracted", "old");
+        cache.admin().delete(cache.publish("kv.retracted", "new").id());
+        assertEquals("new", value(cache, "kv.expired"));
+
+        clock.advance(MINUTE);
+        for (int sweeps = 0; sweeps < 2; sweeps++) {
+            assertEquals("none", value(unaware, "kv.expired"));
+            assertEquals("none", value(unaware, "kv.retracted"));
+            cache.admin().runDueWork();
+        }
     }
 
     @Test

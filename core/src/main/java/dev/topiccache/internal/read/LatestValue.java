@@ -3,6 +3,7 @@ package dev.topiccache.internal.read;
 import dev.topiccache.Message;
 import dev.topiccache.Topics;
 import dev.topiccache.internal.run.Retrier;
+import dev.topiccache.internal.settings.SharedSettings;
 import dev.topiccache.internal.text.Checks;
 import dev.topiccache.spi.LogReader;
 import dev.topiccache.spi.StoreException;
@@ -13,10 +14,12 @@ public final class LatestValue {
     private static final int MAX_READS = 20;
 
     private final StoredLog log;
+    private final SharedSettings settings;
     private final Retrier retrier;
 
-    public LatestValue(StoredLog log, Retrier retrier) {
+    public LatestValue(StoredLog log, SharedSettings settings, Retrier retrier) {
         this.log = log;
+        this.settings = settings;
         this.retrier = retrier;
     }
 
@@ -61,11 +64,15 @@ public final class LatestValue {
                 if (entry.expiresAt() > now) {
                     return new Found(Optional.of(entry), last);
                 }
-                through = newestUnexpired(topics, after, through, now);
+                through = isCompacted(topic, view) ? after : newestUnexpired(topics, after, through, now);
                 last = log.view();
             }
         }
         return new Found(Optional.empty(), last);
+    }
+
+    private boolean isCompacted(String topic, LogView view) {
+        return settings.at(view.state().settingsVersion()).isCompacted(topic);
     }
 
     /** Passes over expired messages without reading their bodies. Returns {@code after} if all have expired. */

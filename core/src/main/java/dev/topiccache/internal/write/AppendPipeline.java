@@ -7,9 +7,11 @@ import dev.topiccache.internal.run.HeadSignals;
 import dev.topiccache.internal.settings.Policy;
 import dev.topiccache.internal.settings.SharedSettings;
 import dev.topiccache.spi.Appender;
+import dev.topiccache.spi.Conditions;
 import dev.topiccache.spi.Micros;
 import dev.topiccache.spi.StoreException;
 import java.util.List;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -51,13 +53,29 @@ public final class AppendPipeline {
             Function<Policy, List<Appender.NewMessage>> prepare,
             long doubtAfter,
             Appender.@Nullable MirrorAdvance mirror) {
-        return append(prepare, doubtAfter, mirror, appender::append);
+        return append(prepare, doubtAfter, mirror, (batch, policy) -> appender.append(batch));
+    }
+
+    /** Makes one attempt at a batch that may have conditions. */
+    Appender.Appended appendIf(
+            Function<Policy, List<Appender.NewMessage>> prepare,
+            Function<Policy, Conditions> conditions,
+            long doubtAfter) {
+        return append(prepare, doubtAfter, null, (batch, policy) -> {
+            Conditions given = conditions.apply(policy);
+            return given.isEmpty() ? appender.append(batch) : appender.append(batch, given);
+        });
+    }
+
+    /** Makes every append that has been sent, and not yet committed, fail as stale. */
+    void outdateEarlierAttempts() {
+        settings.raiseVersion();
     }
 
     /** Makes one attempt at a mirror's copies, each with its route. */
     public Appender.Appended appendCopies(
             Function<Policy, List<Appender.NewMessage>> prepare, List<String> routes, Appender.MirrorAdvance mirror) {
-        return append(prepare, Appender.NO_DOUBT, mirror, batch -> {
+        return append(prepare, Appender.NO_DOUBT, mirror, (batch, policy) -> {
             // Any other tombstone needs a compacted rule, which has stopped those nodes already.
             if (batch.messages().stream().anyMatch(copy -> copy.body().isTombstone())) {
                 settings.stopFormat1Nodes();
@@ -70,7 +88,7 @@ public final class AppendPipeline {
             Function<Policy, List<Appender.NewMessage>> prepare,
             long doubtAfter,
             Appender.@Nullable MirrorAdvance mirror,
-            Function<Appender.Batch, Appender.Appended> store) {
+            BiFunction<Appender.Batch, Policy, Appender.Appended> store) {
         return settings.apply(policy -> {
             settings.checkTakesWrites(policy);
             List<Appender.NewMessage> messages = prepare.apply(policy);
@@ -84,7 +102,7 @@ public final class AppendPipeline {
             }
             long window = Micros.of(policy.retention().idempotencyWindow());
             Appender.Appended appended =
-                    store.apply(new Appender.Batch(policy.version(), messages, window, doubtAfter, mirror));
+                    store.apply(new Appender.Batch(policy.version(), messages, window, doubtAfter, mirror), policy);
             for (int skipped : appended.skipped().keySet()) {
                 bytes -= messages.get(skipped).size();
             }

@@ -1,7 +1,7 @@
 package dev.topiccache.internal.write;
 
 import dev.topiccache.Draft;
-import dev.topiccache.Marker;
+import dev.topiccache.PublishException;
 import dev.topiccache.Receipt;
 import dev.topiccache.internal.body.Contents;
 import dev.topiccache.internal.read.StoredLog;
@@ -14,6 +14,7 @@ import dev.topiccache.spi.StoreException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.ObjIntConsumer;
 
 /** Turns drafts into a batch for the store, and its answer into receipts. */
 public final class DraftSink implements BatchingWriter.Sink {
@@ -41,32 +42,38 @@ public final class DraftSink implements BatchingWriter.Sink {
 
     @Override
     public List<Optional<Receipt>> append(List<Draft> drafts, long doubtAfter) {
-        List<Draft> distinct = new ArrayList<>(drafts.size());
-        int[] places = RepeatFinder.merge(drafts, distinct);
-        Appender.Appended appended;
+        return appendGroups(List.of(drafts), doubtAfter, (conflict, index) -> {
+            throw new StoreException(
+                    StoreException.Kind.REFUSED, "a topic does not have the expected sequence", conflict);
+        });
+    }
+
+    @Override
+    public List<Optional<Receipt>> appendGroups(
+            List<List<Draft>> groups, long doubtAfter, ObjIntConsumer<PublishException> conflicts) {
+        DraftBatch batch = new DraftBatch(groups);
+        Appender.Appended appended = attempt(batch, doubtAfter);
+        if (doubtAfter != Appender.NO_DOUBT && DraftBatch.hasConflict(appended)) {
+            // The attempt that ended in doubt may still be on its way, and find the condition true again. So the
+            // conflict is final only once that attempt is bound to fail.
+            pipeline.outdateEarlierAttempts();
+            appended = attempt(batch, doubtAfter);
+        }
+        meters.batches.increment();
+        meters.batchedMessages.add(batch.distinct.size());
+        batch.reportConflicts(appended, conflicts);
+        return batch.receipts(appended, doubtAfter);
+    }
+
+    private Appender.Appended attempt(DraftBatch batch, long doubtAfter) {
         try {
-            appended = pipeline.append(policy -> prepare(distinct, policy), doubtAfter, null);
+            return pipeline.appendIf(policy -> prepare(batch.distinct, policy), batch::conditions, doubtAfter);
         } catch (StoreException e) {
             if (!Capacity.isFull(e)) {
                 throw e;
             }
-            appended = asRepeats(distinct).orElseThrow(() -> e);
+            return asRepeats(batch.distinct).orElseThrow(() -> e);
         }
-        meters.batches.increment();
-        meters.batchedMessages.add(distinct.size());
-
-        List<Optional<Receipt>> firsts = receipts(distinct, appended, doubtAfter);
-        if (distinct.size() == drafts.size()) {
-            return firsts;
-        }
-        List<Optional<Receipt>> all = new ArrayList<>(drafts.size());
-        int seen = 0;
-        for (int place : places) {
-            Optional<Receipt> first = firsts.get(place);
-            all.add(place == seen ? first : first.map(receipt -> new Receipt(receipt.id(), receipt.marker(), true)));
-            seen = Math.max(seen, place + 1);
-        }
-        return all;
     }
 
     /**
@@ -107,26 +114,5 @@ public final class DraftSink implements BatchingWriter.Sink {
                     0));
         }
         return messages;
-    }
-
-    private static List<Optional<Receipt>> receipts(List<Draft> drafts, Appender.Appended appended, long doubtAfter) {
-        List<Optional<Receipt>> receipts = new ArrayList<>(drafts.size());
-        long sequence = appended.previousHead();
-        for (int i = 0; i < drafts.size(); i++) {
-            String id = drafts.get(i).id();
-            Appender.Skipped skipped =
-                    appended.skipped().isEmpty() ? null : appended.skipped().get(i);
-            if (skipped == null) {
-                receipts.add(
-                        Optional.of(new Receipt(id, new Marker(appended.epoch(), ++sequence, appended.time()), false)));
-            } else if (skipped instanceof Appender.Duplicate original) {
-                // A copy that our own earlier attempt stored is this publish's, and no duplicate.
-                boolean own = original.id().equals(id) && original.marker().sequence() > doubtAfter;
-                receipts.add(Optional.of(new Receipt(original.id(), original.marker(), !own)));
-            } else {
-                receipts.add(Optional.empty());
-            }
-        }
-        return receipts;
     }
 }

@@ -8,6 +8,8 @@ import dev.topiccache.internal.run.Deadline;
 import dev.topiccache.internal.run.Meters;
 import dev.topiccache.internal.run.NodeOptions;
 import dev.topiccache.internal.run.QueueStatus;
+import dev.topiccache.internal.run.Retrier;
+import dev.topiccache.internal.settings.SharedSettings;
 import dev.topiccache.internal.text.Checks;
 import dev.topiccache.spi.BatchingWriter;
 import java.time.Duration;
@@ -31,13 +33,18 @@ public final class Publisher {
     private static final Duration LAST_CALLS = Duration.ofMillis(500);
 
     private final BatchingWriter writer;
+    private final SharedSettings settings;
+    private final Retrier retrier;
     private final NodeOptions options;
     private final Meters meters;
     private final CallbackPool callbacks;
     private final CallbackPool nested;
     private volatile boolean closing;
 
-    public Publisher(BatchingWriter writer, NodeOptions options, Meters meters) {
+    public Publisher(
+            BatchingWriter writer, SharedSettings settings, Retrier retrier, NodeOptions options, Meters meters) {
+        this.settings = settings;
+        this.retrier = retrier;
         this.writer = writer;
         this.options = options;
         this.meters = meters;
@@ -51,6 +58,7 @@ public final class Publisher {
         if (drafts.isEmpty()) {
             return List.of();
         }
+        Tombstones.checkTopics(drafts, settings, retrier);
         CompletableFuture<List<Receipt>> result = new CompletableFuture<>();
         writer.submit(drafts, true, new Metered(drafts.size()) {
             @Override
@@ -84,7 +92,12 @@ public final class Publisher {
     }
 
     public CompletableFuture<Receipt> publishAsync(Draft draft) {
-        options.checked(draft);
+        List<Draft> drafts = List.of(options.checked(draft));
+        try {
+            Tombstones.checkTopics(drafts, settings, retrier);
+        } catch (PublishException e) {
+            return CompletableFuture.failedFuture(e);
+        }
         CompletableFuture<Receipt> future = new CompletableFuture<>();
         CallbackPool pool = isInCallback() ? nested : callbacks;
         Thread caller = Thread.currentThread();
@@ -107,7 +120,7 @@ public final class Publisher {
         if (!awaitRoom(pool)) {
             return refused("the callbacks of earlier publishes are not returning");
         }
-        writer.submit(List.of(draft), false, completion);
+        writer.submit(drafts, false, completion);
         submitting.setPlain(false);
         return future;
     }

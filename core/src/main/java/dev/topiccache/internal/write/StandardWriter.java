@@ -177,11 +177,14 @@ public final class StandardWriter implements BatchingWriter {
         long doubtAfter = Appender.NO_DOUBT;
         try {
             List<WriteRequest> batch = queue.batch();
-            List<Draft> drafts = new ArrayList<>(queue.messagesOut());
-            batch.forEach(request -> drafts.addAll(request.drafts));
+            List<List<Draft>> groups = new ArrayList<>(batch.size());
+            batch.forEach(request -> groups.add(request.drafts));
             doubtAfter = sink.knownHead();
             try {
-                List<Optional<Receipt>> receipts = sink.append(drafts, batch.get(0).doubtAfter);
+                List<Optional<Receipt>> receipts = sink.appendGroups(
+                        groups,
+                        batch.get(0).doubtAfter,
+                        (conflict, index) -> batch.get(index).failAs(conflict));
                 answered();
                 maxRequests = (int) Math.min(Integer.MAX_VALUE, 2L * maxRequests);
                 complete(batch, receipts.iterator());

@@ -86,6 +86,14 @@ final class WriteRequest {
         }
     }
 
+    /** Fails it with an outcome that the sink has settled, unless it is complete. */
+    synchronized void failAs(PublishException settled) {
+        if (!isComplete()) {
+            failure = settled;
+            tell();
+        }
+    }
+
     /** Fails a request that was never admitted. This runs within the caller's call, so an error goes to the caller. */
     void refuse(Failure failure) {
         completion.failed(failure.notStored());

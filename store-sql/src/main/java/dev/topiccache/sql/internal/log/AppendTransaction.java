@@ -3,9 +3,11 @@ package dev.topiccache.sql.internal.log;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.number;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.text;
 
+import dev.topiccache.Topics;
 import dev.topiccache.spi.AppendPlan;
 import dev.topiccache.spi.Appender;
 import dev.topiccache.spi.Appender.NewMessage;
+import dev.topiccache.spi.Conditions;
 import dev.topiccache.spi.LogReader;
 import dev.topiccache.sql.internal.jdbc.Database;
 import dev.topiccache.sql.internal.jdbc.Session;
@@ -37,7 +39,10 @@ public final class AppendTransaction {
         void replace(Session session, String topic, String scheduleKey) throws SQLException;
     }
 
+    private static final int MAX_SUMMARIES = 4096;
+
     private final AppendStatements sql;
+    private final LogScans scans;
     private final StateQuery state;
     private final Originals originals;
     private final SqlMirrors mirrors;
@@ -49,6 +54,7 @@ public final class AppendTransaction {
             SqlBuilder q, Database database, MessageInsert messages, WaitingTake taking, WaitingReplace replacing) {
         this.sql = q.once(AppendStatements.class, AppendStatements::new);
         this.state = new StateQuery(q, database);
+        this.scans = new LogScans(q);
         this.originals = Originals.of(q);
         this.mirrors = new SqlMirrors(q, database);
         this.messages = messages;
@@ -64,17 +70,24 @@ public final class AppendTransaction {
      * @param mayHaveLostData see {@link AppendPlan#of}
      */
     public Appender.Appended run(
-            Session session, Appender.Batch batch, List<String> routes, boolean lookUpIds, boolean mayHaveLostData)
+            Session session,
+            Appender.Batch batch,
+            List<String> routes,
+            Conditions conditions,
+            boolean lookUpIds,
+            boolean mayHaveLostData)
             throws SQLException {
         LogReader.State before = state.read(session);
-        // A repeated id counts before a repeated idempotency key, so a batch with such keys cannot leave it to the
-        // index.
+        // A repeated id counts before a condition or a repeated idempotency key, so a batch with those cannot leave it
+        // to the index.
         Map<String, Appender.Duplicate> byId = lookUpIds
+                        || !conditions.isEmpty()
                         || batch.messages().stream().anyMatch(message -> message.idempotencyKey() != null)
                 ? originals.byId(
                         session, batch.messages().stream().map(NewMessage::id).toList())
                 : Map.of();
-        AppendPlan plan = AppendPlan.of(batch, before, mayHaveLostData, new SqlLookups(session, byId));
+        AppendPlan plan =
+                AppendPlan.of(batch, conditions, before, mayHaveLostData, new SqlLookups(session, byId, before.head()));
 
         Appender.MirrorAdvance mirror = batch.mirror();
         if (mirror != null) {
@@ -125,8 +138,10 @@ public final class AppendTransaction {
     private final class SqlLookups implements AppendPlan.Lookups<SQLException> {
         private final Session session;
         private final Map<String, Appender.Duplicate> byId;
+        private final long head;
 
-        SqlLookups(Session session, Map<String, Appender.Duplicate> byId) {
+        SqlLookups(Session session, Map<String, Appender.Duplicate> byId, long head) {
+            this.head = head;
             this.session = session;
             this.byId = byId;
         }
@@ -147,6 +162,23 @@ public final class AppendTransaction {
             return sameId != null
                     ? Optional.of(sameId)
                     : originals.byKey(session, message.topic(), message.idempotencyKey());
+        }
+
+        @Override
+        public Optional<LogReader.Row> newest(String topic, long expiringAfter) throws SQLException {
+            int rows = 1;
+            for (long through = head; through > 0; rows = Math.min(4 * rows, MAX_SUMMARIES)) {
+                LogReader.Slice<LogReader.Key> older = scans.summaries(
+                        session, new LogReader.Scan(Topics.of(topic), 0, through, true, rows, Long.MAX_VALUE));
+                for (LogReader.Key summary : older.items()) {
+                    if (summary.expiresAt() > expiringAfter) {
+                        return scans.rowsAt(session, new long[] {summary.sequence()}, Long.MAX_VALUE).items().stream()
+                                .findFirst();
+                    }
+                }
+                through = older.reached();
+            }
+            return Optional.empty();
         }
     }
 
