@@ -55,6 +55,11 @@ record PostgresDialect(boolean serverClock) implements Dialect {
         return arrays.toString() + columns;
     }
 
+    @Override
+    public Optional<String> rowsFromJson(List<String> columns) {
+        return Optional.empty();
+    }
+
     private static String array(String parameter, JDBCType type) {
         String element = type == JDBCType.VARCHAR ? "text" : type == JDBCType.VARBINARY ? "bytea" : "bigint";
         return "cast(@" + parameter + " as " + element + "[])";

@@ -5,6 +5,7 @@ import java.sql.JDBCType;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jooq.SQLDialect;
 
 /** SQLite's fragments. A list is one JSON text, and a set of rows is one statement run for each. */
@@ -49,6 +50,13 @@ record SqliteDialect() implements Dialect {
         return parameters.stream()
                 .map(name -> "@" + name + " as \"" + name + "\"")
                 .collect(Collectors.joining(", ", "(select ", ") as r"));
+    }
+
+    @Override
+    public Optional<String> rowsFromJson(List<String> columns) {
+        return Optional.of(IntStream.range(0, columns.size())
+                .mapToObj(i -> (i == 0 ? "key" : "value ->> " + (i - 1)) + " as \"" + columns.get(i) + "\"")
+                .collect(Collectors.joining(", ", "(select ", " from json_each(@json)) as r")));
     }
 
     /** SQLite never reorders a cross join. */

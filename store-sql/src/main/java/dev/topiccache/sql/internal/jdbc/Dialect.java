@@ -38,6 +38,12 @@ public interface Dialect {
     String rows(List<String> parameters, List<JDBCType> types);
 
     /**
+     * Returns a table {@code r} with a row for each member of the object in {@code @json}, or nothing if {@link #rows}
+     * is as fast. The first column is the member's name, which may repeat, and the others are its array's numbers.
+     */
+    Optional<String> rowsFromJson(List<String> columns);
+
+    /**
      * Returns a join that reads the rows of the table {@code {1}}, whose name in the query is {@code {2}}, that match
      * {@code {3}}, once for each row of {@code {0}}. The planner can neither turn it round nor move conditions into it.
      */
