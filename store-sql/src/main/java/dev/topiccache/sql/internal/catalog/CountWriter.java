@@ -12,9 +12,11 @@ import dev.topiccache.sql.internal.log.StateQuery;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.stream.Collectors;
 
 /**
  * Adds a {@link StretchCounts} to the topics, segments, chunks and totals. A large one goes in slices, in the order of the
@@ -98,7 +100,7 @@ final class CountWriter {
         int to = counts.size() - from <= COUNTS_PER_SLICE
                 ? counts.size()
                 : indexAfter(counts, counts.get(from + COUNTS_PER_SLICE - 1).topic());
-        long newTopics = from == to ? 0 : add(session, counts.subList(from, to));
+        long newTopics = from == to ? 0 : add(session, counts.subList(from, to), folded);
         if (to < counts.size()) {
             session.call(sql.noteSlice)
                     .with("through", stretch.through())
@@ -125,40 +127,26 @@ final class CountWriter {
     }
 
     /** Adds to the topics and segments, and returns how many of the topics held no message before. */
-    private long add(Session session, List<Count> counts) throws SQLException {
+    private long add(Session session, List<Count> counts, long folded) throws SQLException {
         List<Count> byTopic = new ArrayList<>();
         for (Count count : counts) {
             int last = byTopic.size() - 1;
             if (last >= 0 && byTopic.get(last).topic().equals(count.topic())) {
-                Count sum = byTopic.get(last);
-                byTopic.set(
-                        last,
-                        new Count(
-                                sum.topic(),
-                                0,
-                                sum.firstSequence(),
-                                sum.messages() + count.messages(),
-                                sum.bytes() + count.bytes()));
+                byTopic.set(last, byTopic.get(last).plus(count));
             } else {
                 byTopic.add(count);
             }
         }
-        List<String> topics = byTopic.stream().map(Count::topic).toList();
-        long newTopics = topics.size()
-                - session.call(sql.holding).withTexts("topics", topics).number();
-        session.call(sql.addToTopics)
-                .rows(byTopic)
-                .text(sql.p.topic, Count::topic)
-                .number(sql.p.firstSequence, Count::firstSequence)
-                .number(sql.p.messages, Count::messages)
-                .number(sql.p.bytes, Count::bytes)
-                .update();
-        session.call(sql.addToSegments)
-                .rows(counts)
-                .text(sql.s.topic, Count::topic)
-                .number(sql.s.segment, Count::segment)
-                .number(sql.s.messages, Count::messages)
-                .update();
+        // Most topics hold a message already, and an update costs half of what an upsert does.
+        int newTopics = byTopic.size() - sql.additions.update(session.call(sql.addToHolding), byTopic);
+        if (newTopics > 0) {
+            sql.beginnings.update(session.call(sql.addToOthers), byTopic);
+        }
+        // Only the segment in which the last stretch ended can have rows yet.
+        Map<Boolean, List<Count>> bySegment = counts.stream()
+                .collect(Collectors.partitioningBy(count -> count.segment() == folded >> LogTables.SEGMENT_BITS));
+        sql.segments.update(session.call(sql.addToSegments), bySegment.getOrDefault(true, List.of()));
+        sql.segments.update(session.call(sql.addSegments), bySegment.getOrDefault(false, List.of()));
         long[] eras = counts.stream()
                 .mapToLong(count -> LogTables.eraOf(count.segment()))
                 .distinct()

@@ -5,21 +5,27 @@ import static dev.topiccache.sql.internal.jdbc.SqlBuilder.given;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.number;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.text;
 
+import dev.topiccache.sql.internal.catalog.StretchCounts.Count;
 import dev.topiccache.sql.internal.jdbc.Sql;
 import dev.topiccache.sql.internal.jdbc.SqlBuilder;
 import dev.topiccache.sql.internal.log.LogTables;
 import java.util.List;
+import java.util.function.Supplier;
+import org.jooq.Condition;
 import org.jooq.Field;
+import org.jooq.InsertOnDuplicateStep;
 import org.jooq.impl.DSL;
 
 /** The statements of {@link CountWriter}. */
 final class FoldStatements {
-    final LogTables.TopicRows p;
-    final LogTables.Segments s;
+    final CountRows additions;
+    final CountRows beginnings;
+    final CountRows segments;
     final LogTables.Chunks c;
     final Sql lock;
-    final Sql holding;
-    final Sql addToTopics;
+    final Sql addToHolding;
+    final Sql addToOthers;
+    final Sql addSegments;
     final Sql addToSegments;
     final Sql addEra;
     final Sql dropEmptyEras;
@@ -31,24 +37,45 @@ final class FoldStatements {
         LogTables.Messages m = new LogTables.Messages(q);
         LogTables.TotalsRow t = new LogTables.TotalsRow(q);
         LogTables.Eras e = new LogTables.Eras(q);
-        p = new LogTables.TopicRows(q);
-        s = new LogTables.Segments(q);
+        LogTables.TopicRows p = new LogTables.TopicRows(q);
+        LogTables.Segments s = new LogTables.Segments(q);
         c = new LogTables.Chunks(q);
         lock = q.render(q.locking(q.dsl.select(t.folded).from(t.table)));
-        holding = q.render(q.dsl.selectCount().from(p.table).where(q.in(p.topic, "topics"), p.messages.gt(ZERO)));
-        List<Field<?>> counts = List.of(p.topic, p.firstSequence, p.messages, p.bytes);
-        addToTopics = q.render(q.insertRows(p, counts)
+        CountRows.Column messages = new CountRows.Column(p.messages, Count::messages);
+        CountRows.Column bytes = new CountRows.Column(p.bytes, Count::bytes);
+        additions = new CountRows(q, p.topic, messages, bytes);
+        Condition holding = p.messages.gt(ZERO);
+        addToHolding = q.render(q.dsl.update(p.table)
+                .set(p.messages, p.messages.plus(given(p.messages)))
+                .set(p.bytes, p.bytes.plus(given(p.bytes)))
+                .from(additions.table)
+                .where(q.keyIs(List.of(p.topic), List.of(given(p.topic))), holding));
+        beginnings =
+                new CountRows(q, p.topic, messages, bytes, new CountRows.Column(p.firstSequence, Count::firstSequence));
+        addToOthers = q.render(q.dsl.insertInto(p.table, beginnings.fields)
+                .select(DSL.select(given(beginnings.fields))
+                        .from(beginnings.table)
+                        .where(SqlBuilder.notExists(
+                                DSL.selectOne().from(p.table).where(p.topic.eq(given(p.topic)), holding))))
                 .onConflict(p.topic)
                 .doUpdate()
-                .set(p.messages, p.messages.plus(DSL.excluded(p.messages)))
-                .set(p.bytes, p.bytes.plus(DSL.excluded(p.bytes)))
+                .set(p.messages, DSL.excluded(p.messages))
+                .set(p.bytes, DSL.excluded(p.bytes))
                 .set(p.emptiedAt, DSL.inline(null, Long.class)));
-        List<Field<?>> segments = List.of(s.topic, s.segment, s.messages);
-        addToSegments = q.render(q.dsl.insertInto(s.table, SqlBuilder.concat(List.of(s.era), segments))
-                .select(DSL.select(LogTables.eraOf(given(s.segment)))
-                        .select(given(segments))
-                        .from(q.rows(segments))
-                        .where(DSL.trueCondition()))
+        segments = new CountRows(
+                q,
+                s.topic,
+                new CountRows.Column(s.segment, Count::segment),
+                new CountRows.Column(s.messages, Count::messages));
+        Supplier<InsertOnDuplicateStep<?>> insertSegments =
+                () -> q.dsl.insertInto(s.table, SqlBuilder.concat(List.of(s.era), segments.fields))
+                        .select(DSL.select(LogTables.eraOf(given(s.segment)))
+                                .select(given(segments.fields))
+                                .from(segments.table)
+                                .where(DSL.trueCondition()));
+        addSegments = q.render(insertSegments.get());
+        addToSegments = q.render(insertSegments
+                .get()
                 .onConflict(s.era, s.topic, s.segment)
                 .doUpdate()
                 .set(s.messages, s.messages.plus(DSL.excluded(s.messages))));

@@ -14,10 +14,11 @@ import dev.topiccache.sql.internal.log.StateQuery;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.jooq.Condition;
 import org.jooq.Field;
-import org.jooq.impl.DSL;
 
 /**
  * Counts the messages that are not folded yet, without any lock. It takes one segment, or several if the messages are
@@ -29,12 +30,6 @@ final class MessageCounter {
     private static final int HEAP_BYTES_PER_COUNT = 100;
 
     private static final Field<Long> FIRST = computed("first_unfolded");
-    private static final Field<Long> MESSAGES = computed("messages");
-    private static final Field<Long> BYTES = computed("bytes");
-    private static final Field<Long> CHUNK = computed("chunk");
-    private static final Field<Long> FIRST_EXPIRY = computed("first_expiry");
-    private static final Field<Long> LAST_SEQUENCE = computed("last_sequence");
-    private static final Field<Long> LAST_TIME = computed("last_time");
 
     private final StateQuery state;
     private final CounterStatements sql;
@@ -93,30 +88,35 @@ final class MessageCounter {
             last = after;
         }
 
+        /** Reads each message once. Grouping in SQL would take two passes, and on SQLite a sort for each. */
         void add(Session session, long segment, long through) throws SQLException {
-            long after = last;
-            session.call(sql.count)
-                    .with("after", after)
+            Map<String, StretchCounts.Count> topics = new HashMap<>();
+            session.call(sql.summaries)
+                    .with("after", last)
                     .with("through", through)
                     .forEach(row -> {
-                        StretchCounts.Count topic = new StretchCounts.Count(
-                                row.text(sql.m.topic),
-                                segment,
-                                row.number(FIRST),
-                                row.number(MESSAGES),
-                                row.number(BYTES));
-                        messages += topic.messages();
-                        heapBytes += HEAP_BYTES_PER_COUNT + 2L * topic.topic().length();
-                        return counts.add(topic);
+                        last = row.number(sql.m.sequence);
+                        time = Math.max(time, row.number(sql.m.publishedAt));
+                        noteExpiry(last >> LogTables.CHUNK_BITS, row.number(sql.m.expiresAt));
+                        String topic = row.text(sql.m.topic);
+                        topics.merge(
+                                topic,
+                                new StretchCounts.Count(topic, segment, last, 1, row.number(sql.m.size)),
+                                StretchCounts.Count::plus);
+                        messages++;
+                        return true;
                     });
-            session.call(sql.expiries)
-                    .with("after", after)
-                    .with("through", through)
-                    .forEach(row -> {
-                        last = row.number(LAST_SEQUENCE);
-                        time = Math.max(time, row.number(LAST_TIME));
-                        return chunks.add(new StretchCounts.Expiry(row.number(CHUNK), row.number(FIRST_EXPIRY)));
-                    });
+            counts.addAll(topics.values());
+            topics.keySet().forEach(topic -> heapBytes += HEAP_BYTES_PER_COUNT + 2L * topic.length());
+        }
+
+        private void noteExpiry(long chunk, long expiresAt) {
+            int newest = chunks.size() - 1;
+            if (newest < 0 || chunks.get(newest).chunk() != chunk) {
+                chunks.add(new StretchCounts.Expiry(chunk, expiresAt));
+            } else if (expiresAt < chunks.get(newest).time()) {
+                chunks.set(newest, new StretchCounts.Expiry(chunk, expiresAt));
+            }
         }
 
         boolean isWorthExtending() {
@@ -129,8 +129,7 @@ final class MessageCounter {
         final LogTables.TotalsRow t;
         final Sql basis;
         final Sql next;
-        final Sql count;
-        final Sql expiries;
+        final Sql summaries;
 
         CounterStatements(SqlBuilder q) {
             m = new LogTables.Messages(q);
@@ -145,23 +144,8 @@ final class MessageCounter {
                             t.foldingThrough,
                             t.foldingAfter));
             next = q.render(q.dsl.select(SqlBuilder.lowest(m, m.sequence, inRange, SqlBuilder.ZERO)));
-            count = q.render(q.dsl.select(
-                            m.topic,
-                            DSL.min(SqlBuilder.unindexed(m.sequence)).as(FIRST),
-                            DSL.count().as(MESSAGES),
-                            SqlBuilder.sum(m.size).as(BYTES))
-                    .from(m.table)
-                    .where(inRange)
-                    .groupBy(m.topic));
-            expiries = q.render(q.dsl.select(
-                            m.chunk.as(CHUNK),
-                            DSL.min(m.expiresAt).as(FIRST_EXPIRY),
-                            DSL.max(m.sequence).as(LAST_SEQUENCE),
-                            DSL.max(m.publishedAt).as(LAST_TIME))
-                    .from(m.table)
-                    .where(inRange)
-                    .groupBy(m.chunk)
-                    .orderBy(m.chunk));
+            summaries = q.render(
+                    q.dsl.select(m.summaryColumns).from(m.table).where(inRange).orderBy(m.sequence));
         }
     }
 }

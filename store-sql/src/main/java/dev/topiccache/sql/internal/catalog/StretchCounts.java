@@ -28,7 +28,12 @@ record StretchCounts(Basis basis, long through, long time, List<Count> counts, L
             long foldingThrough,
             String foldingAfter) {}
 
-    record Count(String topic, long segment, long firstSequence, long messages, long bytes) {}
+    record Count(String topic, long segment, long firstSequence, long messages, long bytes) {
+        /** Adds later messages of the same topic. */
+        Count plus(Count later) {
+            return new Count(topic, segment, firstSequence, messages + later.messages, bytes + later.bytes);
+        }
+    }
 
     record Expiry(long chunk, long time) {}
 
