@@ -10,6 +10,7 @@ import dev.topiccache.DeadLetter;
 import dev.topiccache.Delivery;
 import dev.topiccache.DurableConsumer;
 import dev.topiccache.Gap;
+import dev.topiccache.PendingDelivery;
 import dev.topiccache.TopicCache;
 import dev.topiccache.Topics;
 import dev.topiccache.testkit.ExpectedLog.Entry;
@@ -175,6 +176,7 @@ final class ModelConsumer {
         checkLetters(cache);
         long unacknowledged = cache.consumers().info(name).unacknowledged();
         assertTrue(unacknowledged <= MAX_UNACKNOWLEDGED, name + " has " + unacknowledged + " unacknowledged");
+        checkPending(cache, unacknowledged);
         if (deliveries.isEmpty() && unacknowledged < MAX_UNACKNOWLEDGED) {
             assertEquals(List.of(), where(this::mustBeDelivered), name + " withheld these");
         }
@@ -221,6 +223,17 @@ final class ModelConsumer {
     private void giveUp(Entry entry, Progress was) {
         if (was.state == State.REDRIVEN || entry.fate == ExpectedLog.Fate.STORED) {
             was.state = State.DEAD;
+        }
+    }
+
+    private void checkPending(TopicCache cache, long unacknowledged) {
+        List<PendingDelivery> pending =
+                cache.consumers().pending(name, 1000, null).items();
+        assertEquals(unacknowledged, pending.size(), "the pending deliveries of " + name);
+        for (PendingDelivery item : pending) {
+            Progress was = of(log.entryOf(item.message()));
+            assertTrue(isOpen(was), name + " lists " + item + " in state " + was.state);
+            assertEquals(was.attempts, item.attempts(), item.toString());
         }
     }
 

@@ -44,6 +44,8 @@ final class FixtureContents {
                     .withMaxBytes(4096));
     static final ConsumerOptions CEILINGS =
             ConsumerOptions.defaults().withAckWait(Duration.ofHours(1)).withMaxDeliveries(50);
+    static final ConsumerOptions AUDITOR =
+            CEILINGS.withHandlerTimeout(Duration.ofMinutes(2)).withInactivityLimit(Duration.ofDays(3650));
     static final ConsumerOptions MAILER = ConsumerOptions.defaults()
             .withAckWait(Duration.ofMinutes(5))
             .withMaxUnacknowledged(20)
@@ -127,7 +129,9 @@ final class FixtureContents {
             publish(cache, job, Draft.of("jobs.mail", job).withHeader("job", job));
         }
         cache.consumers().setCeilings(CEILINGS);
-        cache.consumers().open("auditor", Topics.matching("orders.*", "news")).close();
+        cache.consumers()
+                .open("auditor", Topics.matching("orders.*", "news"), AUDITOR)
+                .close();
         cache.consumers().pause("auditor");
 
         List<Delivery> jobs =

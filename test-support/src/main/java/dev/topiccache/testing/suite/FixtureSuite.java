@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 
 import dev.topiccache.ConsumerInfo;
+import dev.topiccache.ConsumerOptions;
 import dev.topiccache.Continuity;
 import dev.topiccache.DeadLetter;
 import dev.topiccache.Delivery;
@@ -235,6 +236,8 @@ public abstract class FixtureSuite extends SqlSuite {
                         tuple("auditor", Topics.matching("orders.*", "news"), true, 0L, 4L),
                         tuple("mailer", Topics.of("jobs.mail"), false, 1L, 2L));
         assertThat(cache.consumers().info("mailer").options()).isEqualTo(FixtureContents.MAILER);
+        assertThat(cache.consumers().info("auditor").options())
+                .isEqualTo(format == 1 ? ConsumerOptions.defaults() : FixtureContents.AUDITOR);
         assertThat(cache.consumers().deadLetters().read("mailer", 10, null))
                 .extracting(DeadLetter::message, DeadLetter::lastError, DeadLetter::attempts, DeadLetter::deadAt)
                 .containsExactly(tuple(cache.get(saved("dead").id).orElseThrow(), "no such address", 1, END));
