@@ -68,17 +68,36 @@ abstract class InactivityContract extends ConsumerConcern {
     void anIdleWorkerKeepsItForAllNodesUntilItIsClosed() {
         TopicCache cache = node();
         TopicCache other = node();
-        ConsumerActivity activity = nodes().store().consumerActivity().orElseThrow();
         MessageStore store = nodes().store();
         DurableConsumer.Worker worker = open(cache, LIMITED).handle(1, delivery -> {});
         for (int i = 0; i < 3; i++) {
             clock.advance(HOUR);
-            Await.until(
-                    "a mark", () -> activity.toCheck(Long.MAX_VALUE, 1).get(0).usedAt() >= store.now());
+            Await.until("a mark", () -> usedAt(store) >= store.now());
             assertEquals(List.of("c"), namesAfter(Duration.ZERO, other));
         }
         worker.close();
         assertEquals(List.of(), namesAfter(HOUR.plus(MINUTE), other));
+    }
+
+    @Test
+    void aWorkerMarksItOftenEnoughForALimitThatWasShortened() {
+        TopicCache other = node();
+        MessageStore store = nodes().store();
+        open(node(), LIMITED).handle(1, delivery -> {});
+        Await.until("a mark", () -> usedAt(store) > store.now());
+        other.consumers().update("c", T, DEFAULTS.withInactivityLimit(SECOND));
+
+        clock.advance(SECOND);
+        Await.until("a mark for the new limit", () -> usedAt(store) == store.now() + 100_000);
+        assertEquals(List.of("c"), namesAfter(Duration.ZERO, other));
+    }
+
+    private static long usedAt(MessageStore store) {
+        return store.consumerActivity()
+                .orElseThrow()
+                .toCheck(Long.MAX_VALUE, 1)
+                .get(0)
+                .usedAt();
     }
 
     @Test

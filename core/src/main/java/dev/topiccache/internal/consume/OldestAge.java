@@ -96,8 +96,10 @@ public final class OldestAge {
     }
 
     private static boolean mayHaveMessagesThoughIdle(ConsumerTable.Status status) {
-        return status.pending() > 0
-                || status.redriven() > 0
-                || ConsumerDefinition.parse(status.row().definition()).paused();
+        if (status.pending() > 0 || status.redriven() > 0) {
+            return true;
+        }
+        ConsumerDefinition definition = ConsumerDefinition.parse(status.row().definition());
+        return definition.paused() || definition.options().waitsAtDeadLetters();
     }
 }

@@ -99,8 +99,11 @@ public final class UseMarks {
         long now = store.now();
         Map<String, Long> times = new HashMap<>();
         limits.forEach((name, limit) -> {
-            if (!isCovered(name, now)) {
-                times.put(name, now + Math.min(LONGEST_LEAD, Micros.of(limit) / 10));
+            long until = now + Math.min(LONGEST_LEAD, Micros.of(limit) / 10);
+            Covered last = covered.get(name);
+            // A mark that reaches further than a new one was made for a longer limit.
+            if (last == null || !last.includes(now) || last.until > until) {
+                times.put(name, until);
             }
         });
         if (!times.isEmpty()) {

@@ -11,6 +11,7 @@ import dev.topiccache.Topics;
 import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.BiConsumer;
 
 /** The code of docs/consumers.md. */
 final class Invoices {
@@ -23,13 +24,24 @@ final class Invoices {
 
     static DurableConsumer open(TopicCache cache) {
         ConsumerOptions options = ConsumerOptions.defaults().withMaxDeliveries(5);
-        DurableConsumer invoices = cache.consumers().open("invoices", Topics.matching("orders.*"), options);
+        DurableConsumer invoices = cache.consumers().ensure("invoices", Topics.matching("orders.*"), options);
         return invoices;
     }
 
     static DurableConsumer.Worker push(DurableConsumer invoices, Billing billing) {
         DurableConsumer.Worker worker = invoices.handle(16, delivery -> billing.bill(delivery.message()));
         return worker;
+    }
+
+    static void reportFailures(DurableConsumer invoices, BiConsumer<String, Throwable> errors) {
+        invoices.onFailure(
+                (delivery, failure) -> errors.accept(delivery.message().id(), failure));
+    }
+
+    static DurableConsumer session(TopicCache cache, String id, Topics topics) {
+        ConsumerOptions options = ConsumerOptions.defaults().withInactivityLimit(Duration.ofHours(1));
+        DurableConsumer session = cache.consumers().ensure("session-" + id, topics, options);
+        return session;
     }
 
     static void pull(DurableConsumer invoices, Billing billing) {
