@@ -41,6 +41,7 @@
     <maven.source.skip>${unpublished}</maven.source.skip>
 
     <assertj.version>3.27.7</assertj.version>
+    <cron-utils.version>9.2.1</cron-utils.version>
     <!-- 2.42 is the last line that runs on Java 17. -->
     <errorprone.version>2.42.0</errorprone.version>
     <hikari.version>7.1.0</hikari.version>
@@ -120,6 +121,11 @@
         <version>${micrometer.version}</version>
         <type>pom</type>
         <scope>import</scope>
+      </dependency>
+      <dependency>
+        <groupId>com.cronutils</groupId>
+        <artifactId>cron-utils</artifactId>
+        <version>${cron-utils.version}</version>
       </dependency>
       <dependency>
         <groupId>com.zaxxer</groupId>

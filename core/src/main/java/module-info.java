@@ -5,6 +5,7 @@ import org.jspecify.annotations.NullMarked;
 module dev.topiccache {
     requires transitive org.jspecify;
     requires transitive java.sql;
+    requires com.cronutils;
     requires org.slf4j;
     requires static micrometer.core;
 

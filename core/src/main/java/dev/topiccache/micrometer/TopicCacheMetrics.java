@@ -78,6 +78,7 @@ public final class TopicCacheMetrics implements MeterBinder {
         count(registry, "deliveries", "Messages handed to subscribers", meters.delivered);
         count(registry, "schedules.claimed", "Scheduled messages claimed for the dispatcher", meters.claimed);
         count(registry, "schedules.fired", "Waiting messages moved into the log", meters.fired);
+        count(registry, "schedules.occurrences", "Messages made of recurring schedules", meters.occurrences);
         count(registry, "schedules.set.aside", "Waiting messages set aside", meters.setAside);
         String handlers = "Calls of managed handlers that failed";
         count(registry, "handlers.failures", handlers, meters.handlerExceptions, "cause", "exception");

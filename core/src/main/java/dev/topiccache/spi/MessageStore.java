@@ -43,6 +43,11 @@ public interface MessageStore extends AutoCloseable {
     /** {@return the leases on waiting messages that need a dispatcher} */
     ClaimStrategy claims();
 
+    /** {@return the recurring schedules, without which a cache has none} */
+    default Optional<RecurringTable> recurring() {
+        return Optional.empty();
+    }
+
     /** {@return the steps within a host's transaction, without which a cache has no outbox} */
     default Optional<HostTransactions> hostTransactions() {
         return Optional.empty();

@@ -12,6 +12,7 @@ import dev.topiccache.spi.HostTransactions;
 import dev.topiccache.spi.LogReader;
 import dev.topiccache.spi.MessageStore;
 import dev.topiccache.spi.MirrorTable;
+import dev.topiccache.spi.RecurringTable;
 import dev.topiccache.spi.Removals;
 import dev.topiccache.spi.SettingsTable;
 import dev.topiccache.spi.Sweeps;
@@ -115,6 +116,11 @@ public final class MemoryStore implements MessageStore {
     @Override
     public ClaimStrategy claims() {
         return waiting;
+    }
+
+    @Override
+    public Optional<RecurringTable> recurring() {
+        return Optional.of(new MemoryRecurring(access));
     }
 
     @Override

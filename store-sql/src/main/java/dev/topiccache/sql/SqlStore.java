@@ -10,6 +10,7 @@ import dev.topiccache.spi.HostTransactions;
 import dev.topiccache.spi.LogReader;
 import dev.topiccache.spi.MessageStore;
 import dev.topiccache.spi.MirrorTable;
+import dev.topiccache.spi.RecurringTable;
 import dev.topiccache.spi.Removals;
 import dev.topiccache.spi.SettingsTable;
 import dev.topiccache.spi.Sweeps;
@@ -28,6 +29,7 @@ import dev.topiccache.sql.internal.log.SqlLog;
 import dev.topiccache.sql.internal.log.SqlMirrors;
 import dev.topiccache.sql.internal.log.SqlSettings;
 import dev.topiccache.sql.internal.transfer.SqlTransfer;
+import dev.topiccache.sql.internal.waiting.SqlRecurring;
 import dev.topiccache.sql.internal.waiting.SqlWaiting;
 import java.util.Optional;
 
@@ -42,6 +44,7 @@ public abstract class SqlStore implements MessageStore {
     private final SqlRemovals removals;
     private final SqlWaiting waiting;
     private final Erasure erasure;
+    private final RecurringTable recurring;
     private final SqlSettings settings;
     private final ConsumerTable consumers;
     private final ConsumerActivity consumerActivity;
@@ -64,6 +67,7 @@ public abstract class SqlStore implements MessageStore {
         catalog = new SqlCatalog(q, database);
         removals = new SqlRemovals(q, database);
         waiting = new SqlWaiting(q, database, settings);
+        recurring = new SqlRecurring(q, database, settings);
         consumers = new SqlConsumers(q, database);
         consumerActivity = new SqlConsumerActivity(q, database);
         letters = new SqlLetters(q, database);
@@ -104,6 +108,11 @@ public abstract class SqlStore implements MessageStore {
     @Override
     public WaitingTable waiting() {
         return waiting;
+    }
+
+    @Override
+    public Optional<RecurringTable> recurring() {
+        return Optional.of(recurring);
     }
 
     @Override

@@ -41,6 +41,9 @@ final class ExpectedLog {
         final Instant expiresAt;
         Fate fate = Fate.STORED;
 
+        /** The draft's, but for the occurrence of a recurring schedule. */
+        String id;
+
         /** Whether a mirror brought it. */
         boolean copy;
 
@@ -60,6 +63,7 @@ final class ExpectedLog {
 
         Entry(Draft draft, long sequence, Instant publishedAt, Instant expiresAt) {
             this.draft = draft;
+            this.id = draft.id();
             this.sequence = sequence;
             this.publishedAt = publishedAt;
             this.expiresAt = expiresAt;
@@ -72,8 +76,8 @@ final class ExpectedLog {
         /** What {@link #describe} gives for the real message. */
         @Override
         public String toString() {
-            return sequence + " " + topic() + " " + draft.id() + " " + new String(draft.payload(), UTF_8) + " "
-                    + publishedAt + " " + expiresAt;
+            return sequence + " " + topic() + " " + id + " " + new String(draft.payload(), UTF_8) + " " + publishedAt
+                    + " " + expiresAt;
         }
     }
 
@@ -189,7 +193,7 @@ final class ExpectedLog {
 
     Optional<Entry> storedWithId(String id) {
         return stored(Topics.all()).stream()
-                .filter(entry -> entry.draft.id().equals(id))
+                .filter(entry -> entry.id.equals(id))
                 .findAny();
     }
 
@@ -241,6 +245,7 @@ final class ExpectedLog {
     /** Appends a mirror's copy of another log's message. */
     Entry copy(Entry original) {
         Entry entry = add(original.draft, original.expiresAt);
+        entry.id = original.id;
         entry.copy = true;
         return entry;
     }
@@ -261,7 +266,9 @@ final class ExpectedLog {
                     }
                     remove(held.subList(0, first));
                 }));
-        while (bytes(stored(Topics.all())) > retention.maxBytes().orElse(Long.MAX_VALUE)) {
+        // The newest message stays, whatever its size.
+        while (stored(Topics.all()).size() > 1
+                && bytes(stored(Topics.all())) > retention.maxBytes().orElse(Long.MAX_VALUE)) {
             remove(stored(Topics.all()).subList(0, 1));
         }
     }

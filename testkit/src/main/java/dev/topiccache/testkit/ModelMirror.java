@@ -75,6 +75,6 @@ final class ModelMirror {
     }
 
     private boolean hasBeenAtDestination(Entry entry) {
-        return destination.entries.stream().anyMatch(other -> other.draft.id().equals(entry.draft.id()));
+        return destination.entries.stream().anyMatch(other -> other.id.equals(entry.id));
     }
 }

@@ -42,6 +42,7 @@ final class ModelRun implements AutoCloseable {
 
     private final TestClock clock = new TestClock();
     private final ExpectedLog log = new ExpectedLog(clock);
+    private final ModelRecurring recurring = new ModelRecurring(clock, log);
     private final Instant earliest = clock.instant().minus(FURTHEST_BACK);
     private final Supplier<Storage> storages;
     private final Nodes nodes;
@@ -66,7 +67,7 @@ final class ModelRun implements AutoCloseable {
     /** Node 0 has tiny pages and a tiny buffer, so that short runs cross their edges. */
     private TopicCache open(int node) {
         stores[node] = new FaultInjector();
-        return nodes.open(stores[node]::wrap, options -> {
+        return nodes.open(store -> stores[node].wrap(recurring.watching(store)), options -> {
             TopicCache.Builder manual = options.manualDueWork().pollingInterval(Duration.ofMillis(10));
             return node == 0
                     ? manual.pageLimit(2, 1 << 20).liveBuffer(3, 1 << 20).claim(2, Duration.ofMinutes(2))
@@ -82,7 +83,7 @@ final class ModelRun implements AutoCloseable {
             Optional<Entry> original = log.original(draft, receipt.duplicate());
             Entry entry = original.orElseGet(() -> log.publish(draft));
             assertEquals(
-                    List.of(entry.draft.id(), entry.sequence, original.isPresent()),
+                    List.of(entry.id, entry.sequence, original.isPresent()),
                     List.of(receipt.id(), receipt.sequence(), receipt.duplicate()));
             markersSeen.add(receipt.marker());
         }
@@ -135,7 +136,7 @@ final class ModelRun implements AutoCloseable {
         if (log.entries.isEmpty()) {
             return;
         }
-        String id = pick(log.entries, pick).draft.id();
+        String id = pick(log.entries, pick).id;
         // A message that has expired is gone already, and stays a gap.
         Optional<Entry> stored = log.storedWithId(id).filter(log::alive);
         assertEquals(stored.isPresent(), caches.get(node).admin().delete(id));
@@ -156,17 +157,27 @@ final class ModelRun implements AutoCloseable {
 
     void purge(int node, Topics topics) {
         assertEquals(log.purge(topics), caches.get(node).admin().purge(topics));
+        recurring.purged(topics);
         consumers.forEach(consumer -> consumer.purged(topics));
     }
 
     void erase(int node, Topics topics) {
         assertEquals(log.erase(topics), caches.get(node).admin().erase(topics));
+        recurring.purged(topics);
         consumers.forEach(consumer -> consumer.purged(topics));
     }
 
     void schedule(int node, Draft draft, Duration delay) {
         log.schedule(draft, clock.instant().plus(delay));
         caches.get(node).schedules().add(draft, delay);
+    }
+
+    void repeat(int node, Draft draft, Duration interval) {
+        recurring.repeat(caches.get(node), draft, interval);
+    }
+
+    void stopRepeating(int node) {
+        recurring.stop(caches.get(node));
     }
 
     void cancel(int node, String topic, String key) {
@@ -181,8 +192,10 @@ final class ModelRun implements AutoCloseable {
     }
 
     void runDueWork(int node) {
-        log.runDueWork();
-        caches.get(node).admin().runDueWork();
+        recurring.around(caches.get(node), () -> {
+            log.runDueWork();
+            caches.get(node).admin().runDueWork();
+        });
     }
 
     /** A publish may enforce the store's limit at any moment, so the limit is set for one pass only. */
@@ -345,7 +358,7 @@ final class ModelRun implements AutoCloseable {
         List<Entry> alive = log.where(Topics.all(), log::alive);
         if (!alive.isEmpty()) {
             Entry from = pick(alive, pick);
-            check(node, topics, Since.id(from.draft.id()), Integer.MAX_VALUE, entry -> entry.sequence > from.sequence);
+            check(node, topics, Since.id(from.id), Integer.MAX_VALUE, entry -> entry.sequence > from.sequence);
         }
     }
 
@@ -419,7 +432,9 @@ final class ModelRun implements AutoCloseable {
                 waiting.items().stream()
                         .map(row -> row.id() + " " + row.dueAt())
                         .toList());
-        assertEquals(log.waiting.size(), cache.admin().stats().waiting());
+        assertEquals(
+                log.waiting.size() + recurring.check(cache),
+                cache.admin().stats().waiting());
     }
 
     /** Ends a run: the counts, a resume from every marker seen, and the fate of each consumer's messages. */

@@ -178,6 +178,13 @@ public abstract class StoreContract {
     }
 
     @Nested
+    class Recurring extends RecurringContract {
+        Recurring() {
+            super(StoreContract.this::newStorage);
+        }
+    }
+
+    @Nested
     class Consuming extends ConsumersContract {
         Consuming() {
             super(StoreContract.this::newStorage);

@@ -132,6 +132,15 @@ public abstract class StoreModel {
                                 plain,
                                 SPAN,
                                 (run, node, sketch, delay) -> run.schedule(node, sketch.draft(), delay))),
+                choice(
+                        2,
+                        step(
+                                "repeat",
+                                TOPIC,
+                                SPAN,
+                                (run, node, topic, span) ->
+                                        run.repeat(node, Draft.of(topic, "r"), span.plusSeconds(30)))),
+                choice(1, step("stopRepeating", ModelRun::stopRepeating)),
                 choice(1, step("cancel", TOPIC, (run, node, topic) -> run.cancel(node, topic, Sketch.KEY))),
                 choice(3, step("setRetention", RETENTION, ModelRun::setRetention)),
                 choice(6, step("runDueWork", ModelRun::runDueWork)),

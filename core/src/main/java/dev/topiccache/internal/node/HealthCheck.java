@@ -62,6 +62,7 @@ final class HealthCheck {
         node.loops.forEach(loop -> jobs.add(loop.status()));
         jobs.addAll(node.consumers.workers().jobs());
         node.mirrors.all().forEach(mirror -> jobs.add(mirror.status()));
+        node.occurrences.job().ifPresent(jobs::add);
         node.subscriptions.stalls().job().ifPresent(jobs::add);
         Duration limit = node.options.stallLimit();
         jobs.replaceAll(job -> job instanceof JobStatus status ? status.failingIfStuck(limit) : job);

@@ -28,6 +28,7 @@ import dev.topiccache.internal.run.Retrier;
 import dev.topiccache.internal.schedule.DispatchJob;
 import dev.topiccache.internal.schedule.DueAppender;
 import dev.topiccache.internal.schedule.DueJob;
+import dev.topiccache.internal.schedule.Occurrences;
 import dev.topiccache.internal.schedule.StandardOutboxPort;
 import dev.topiccache.internal.schedule.StandardSchedules;
 import dev.topiccache.internal.settings.SharedSettings;
@@ -69,6 +70,7 @@ public final class Node {
     final HeadSignals signals;
 
     final @Nullable DispatchJob dispatchJob;
+    final Occurrences occurrences;
     final DueWork dueWork;
     final List<BackgroundLoop> loops = new ArrayList<>();
 
@@ -128,7 +130,8 @@ public final class Node {
                 meters);
 
         DueAppender dueAppender = new DueAppender(store.waiting(), pipeline, settings, meters);
-        DueJob dueJob = new DueJob(store.waiting(), dueAppender, settings, options);
+        occurrences = new Occurrences(store, settings, dueAppender, options, meters);
+        DueJob dueJob = new DueJob(store.waiting(), dueAppender, occurrences, settings, options);
         dispatchJob = options.dispatcher == null
                 ? null
                 : new DispatchJob(store, dueAppender, settings, options.dispatcher, options, meters);

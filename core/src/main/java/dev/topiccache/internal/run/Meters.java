@@ -19,6 +19,7 @@ public final class Meters {
     public final LongAdder retries = new LongAdder();
     public final LongAdder claimed = new LongAdder();
     public final LongAdder fired = new LongAdder();
+    public final LongAdder occurrences = new LongAdder();
     public final LongAdder setAside = new LongAdder();
     public final LongAdder delivered = new LongAdder();
     public final LongAdder handlerExceptions = new LongAdder();

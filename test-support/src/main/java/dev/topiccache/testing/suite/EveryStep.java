@@ -78,6 +78,7 @@ final class EveryStep {
         all.listsOfWaiting(store.waiting());
         all.firing(store.waiting(), store.claims());
         all.schedules(store.waiting());
+        RecurringSteps.of(store).forEach(all::step);
         all.outbox(((SqlWaiting) store.waiting()).outbox());
         all.appends(store.appender(), store.catalog());
         all.mirrors(store.mirrors());

@@ -8,6 +8,7 @@ import dev.topiccache.Draft;
 import dev.topiccache.KeyRing;
 import dev.topiccache.Mirror;
 import dev.topiccache.Receipt;
+import dev.topiccache.Recurrence;
 import dev.topiccache.Retention;
 import dev.topiccache.RetentionRule;
 import dev.topiccache.TopicCache;
@@ -29,6 +30,8 @@ final class FixtureContents {
     static final Instant START = Instant.parse("2026-01-01T00:00:00Z");
     static final Instant END = START.plus(Duration.ofHours(2));
     static final Instant DUE = START.plus(Duration.ofDays(1));
+    /** Its first time is long after all others in the fixture. */
+    static final Recurrence RECURRENCE = Recurrence.every(Duration.ofDays(1000));
 
     static final byte[] BINARY = {0, 1, 127, -128, -1, '\\', '\''};
     static final Map<String, byte[]> KEYS = Map.of(
@@ -107,6 +110,7 @@ final class FixtureContents {
                 .open()) {
             cache.schedules().add(Draft.of("reminders", "dispatched timer"), DUE.plusSeconds(1));
             cache.schedules().add(Draft.of("reminders", "set aside"), START);
+            cache.schedules().repeat("digest", Draft.of("digests", "recurring"), RECURRENCE);
             for (int attempt = 0; attempt < 10; attempt++) {
                 cache.admin().runDueWork();
                 clock.advance(Duration.ofMinutes(10));

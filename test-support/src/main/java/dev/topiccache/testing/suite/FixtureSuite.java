@@ -22,6 +22,7 @@ import dev.topiccache.MirrorOptions;
 import dev.topiccache.Receipt;
 import dev.topiccache.Replay;
 import dev.topiccache.ScheduledMessage;
+import dev.topiccache.Since;
 import dev.topiccache.TopicCache;
 import dev.topiccache.TopicCacheException;
 import dev.topiccache.TopicInfo;
@@ -265,6 +266,17 @@ public abstract class FixtureSuite extends SqlSuite {
         assertThat(Await.result(gap).continuity()).isEqualTo(Continuity.UNCERTAIN);
         Await.equal(
                 List.of("from another source"), () -> texts(cache.replay(Topics.of("news"), saved("unread").marker)));
+    }
+
+    @Test
+    final void aRecurringScheduleFiresFromFormat2On() throws IOException {
+        TopicCache cache = open();
+        clock.set(FixtureContents.RECURRENCE.next(FixtureContents.END));
+
+        cache.admin().runDueWork();
+
+        assertThat(texts(cache.replay(Topics.of("digests"), Since.all())))
+                .isEqualTo(format == 1 ? List.of() : List.of("recurring"));
     }
 
     @Test
