@@ -98,4 +98,44 @@ public interface Schedules {
      * @throws IllegalArgumentException if the text is not an id
      */
     boolean retry(String id);
+
+    /**
+     * Makes or changes a recurring schedule, and returns once that is durable. Every node may call it at every start: a
+     * schedule whose recurrence is unchanged keeps its next time, and so does one that is overdue.
+     *
+     * <p>Each occurrence is a scheduled message with a new id, the name as its schedule key, and its due time in the
+     * header {@link Recurrence#DUE_HEADER}. It enters the log exactly once. Runs that were missed collapse into one.
+     *
+     * @param name 1 to 255 UTF-8 bytes with no control character
+     * @param draft the topic, contents and TTL of each occurrence; it has no idempotency key and no schedule key
+     * @param recurrence when it fires
+     * @return the schedule
+     * @throws IllegalArgumentException if the name is bad, or the draft is too large or has a key
+     */
+    default RecurringSchedule repeat(String name, Draft draft, Recurrence recurrence) {
+        throw new TopicCacheException("this Schedules does not implement repeat");
+    }
+
+    /**
+     * Lists the recurring schedules by name.
+     *
+     * @param pageSize 1 to 1,000
+     * @param pageToken the previous page's token, or null for the first page
+     * @return the page
+     * @throws IllegalArgumentException if the size or the token is bad
+     */
+    default Page<RecurringSchedule> listRecurring(int pageSize, @Nullable String pageToken) {
+        throw new TopicCacheException("this Schedules does not implement listRecurring");
+    }
+
+    /**
+     * Deletes a recurring schedule. An occurrence that a node has taken up already stays a scheduled message.
+     *
+     * @param name its name
+     * @return whether there was one
+     * @throws IllegalArgumentException if the name is bad
+     */
+    default boolean stop(String name) {
+        throw new TopicCacheException("this Schedules does not implement stop");
+    }
 }

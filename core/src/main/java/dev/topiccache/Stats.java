@@ -11,7 +11,7 @@ public interface Stats {
     /** {@return how many topics hold a message} */
     long topics();
 
-    /** {@return how many scheduled and outbox messages have not entered the log, those set aside included} */
+    /** {@return how many scheduled and outbox messages have not entered the log, those set aside included} A recurring schedule counts as one. */
     long waiting();
 
     /** {@return how many messages have ever entered the log, each counted once, on all nodes} */

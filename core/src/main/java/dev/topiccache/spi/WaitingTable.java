@@ -250,7 +250,7 @@ public interface WaitingTable {
      * @param now the store's time
      * @param nextDue when the first row that needs no dispatcher is due
      * @param nextClaimable when the first row that needs one can be claimed
-     * @param unsettled whether {@link #settle} has work to do
+     * @param unsettled whether {@link #settle} has work to do, or a {@link RecurringTable.Entry} is due
      */
     record Outlook(long now, long nextDue, long nextClaimable, boolean unsettled) {}
 

@@ -18,7 +18,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 class FirstUseTest {
-    private static final String IN_EVERY_HOST = "topiccache-core slf4j-api slf4j-simple jspecify";
+    private static final String IN_EVERY_HOST = "topiccache-core slf4j-api slf4j-simple jspecify cron-utils";
     private static final String SQL = "topiccache-store-sql jooq r2dbc-spi reactive-streams";
     // A host whose logger shows INFO sees the pool that the PostgreSQL store opens for a URL start and stop.
     private static final String POOL_NOTICE = "\\[[\\w-]+] INFO com\\.zaxxer\\.hikari\\.\\S+ - topiccache-.*";

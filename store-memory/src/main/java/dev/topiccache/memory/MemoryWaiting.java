@@ -94,7 +94,7 @@ final class MemoryWaiting implements WaitingTable, ClaimStrategy {
                 .or(() -> data.original("", content.topic(), key, now).map(Original::of));
     }
 
-    private static Added insert(Data data, NewRow message, long dueAt) {
+    static Added insert(Data data, NewRow message, long dueAt) {
         Content content = message.content();
         data.waiting.replace(content.topic(), content.scheduleKey());
         Row row = new Row(++data.waiting.lastPosition, content, dueAt, State.WAITING, 0, null);
@@ -104,8 +104,15 @@ final class MemoryWaiting implements WaitingTable, ClaimStrategy {
 
     @Override
     public Outlook outlook() {
-        return access.read(data ->
-                new Outlook(data.now(), next(data, false), next(data, true), data.waiting.needsSettling(data.now())));
+        return access.read(data -> {
+            long now = data.now();
+            long recurring = next(data.waiting.recurring);
+            return new Outlook(
+                    now,
+                    Math.min(next(data.waiting.byAvailability(false)), recurring),
+                    next(data.waiting.byAvailability(true)),
+                    data.waiting.needsSettling(now) || recurring <= now);
+        });
     }
 
     @Override
@@ -124,8 +131,7 @@ final class MemoryWaiting implements WaitingTable, ClaimStrategy {
                         .isPresent());
     }
 
-    private static long next(Data data, boolean dispatch) {
-        NavigableMap<TimedPosition, Waiting> rows = data.waiting.byAvailability(dispatch);
+    private static long next(NavigableMap<TimedPosition, Waiting> rows) {
         return rows.isEmpty() ? Long.MAX_VALUE : rows.firstKey().time();
     }
 
@@ -175,8 +181,7 @@ final class MemoryWaiting implements WaitingTable, ClaimStrategy {
         return rows;
     }
 
-    private static List<Waiting> first(
-            Collection<Waiting> rows, Predicate<Waiting> wanted, int maxRows, long maxBytes) {
+    static List<Waiting> first(Collection<Waiting> rows, Predicate<Waiting> wanted, int maxRows, long maxBytes) {
         List<Waiting> taken = new ArrayList<>();
         long bytes = 0;
         for (Iterator<Waiting> rest = rows.iterator(); rest.hasNext() && taken.size() < maxRows && bytes < maxBytes; ) {

@@ -2,6 +2,7 @@ package dev.topiccache.memory;
 
 import dev.topiccache.ScheduledMessage;
 import dev.topiccache.Topics;
+import dev.topiccache.spi.RecurringTable;
 import dev.topiccache.spi.ScheduleChange;
 import dev.topiccache.spi.TopicPrefixes;
 import dev.topiccache.spi.WaitingTable;
@@ -46,6 +47,10 @@ final class WaitingRows {
             return row.state() == ScheduledMessage.State.SET_ASIDE;
         }
 
+        boolean isRecurring() {
+            return claim == RecurringTable.CLAIM;
+        }
+
         Waiting with(ScheduledMessage.State state, int attempts, @Nullable String error, long available, long holder) {
             return new Waiting(
                     new WaitingTable.Row(row.position(), row.content(), row.dueAt(), state, attempts, error),
@@ -67,6 +72,10 @@ final class WaitingRows {
     private final NavigableMap<TimedPosition, Waiting> plain = new TreeMap<>(TimedPosition.ORDER);
     private final NavigableMap<TimedPosition, Waiting> dispatched = new TreeMap<>(TimedPosition.ORDER);
     private final NavigableMap<TimedPosition, Waiting> replaced = new TreeMap<>(TimedPosition.ORDER);
+    final NavigableMap<TimedPosition, Waiting> recurring = new TreeMap<>(TimedPosition.ORDER);
+    /** The same rows, by their {@link RecurringTable.Entry#keyOf keys}. */
+    final NavigableMap<String, Waiting> recurringByKey = new TreeMap<>(TopicPrefixes.ORDER);
+
     private final NavigableMap<String, Set<Long>> byTopic = new TreeMap<>(TopicPrefixes.ORDER);
     private final Map<List<String>, Set<Long>> byName = new HashMap<>();
 
@@ -99,12 +108,18 @@ final class WaitingRows {
     }
 
     private NavigableMap<TimedPosition, Waiting> queueOf(Waiting waiting) {
+        if (waiting.isRecurring()) {
+            return recurring;
+        }
         return waiting.isMarked ? replaced : byAvailability(waiting.dispatch);
     }
 
     void put(Waiting waiting) {
         long position = waiting.position();
         byPosition.put(position, waiting);
+        if (waiting.isRecurring()) {
+            recurringByKey.put(waiting.row.content().idempotencyKey(), waiting);
+        }
         byTopic.computeIfAbsent(waiting.row.content().topic(), unused -> new TreeSet<>())
                 .add(position);
         byDue.put(new TimedPosition(waiting.row.dueAt(), position), waiting);
@@ -117,6 +132,9 @@ final class WaitingRows {
     void remove(Waiting waiting) {
         long position = waiting.position();
         byPosition.remove(position);
+        if (waiting.isRecurring()) {
+            recurringByKey.remove(waiting.row.content().idempotencyKey());
+        }
         byTopic.computeIfPresent(
                 waiting.row.content().topic(), (unused, rows) -> rows.remove(position) && rows.isEmpty() ? null : rows);
         byDue.remove(new TimedPosition(waiting.row.dueAt(), position));

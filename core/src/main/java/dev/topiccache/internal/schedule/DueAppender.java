@@ -51,15 +51,19 @@ public final class DueAppender {
         try {
             return Optional.of(new Ready(row, new WaitingMessage(row, codec).contents(), claim));
         } catch (TopicCacheException e) {
-            String encryptionKeyId = row.content().body().keyId();
-            if (!(e instanceof DamagedRowException)
-                    && EncryptionSettings.inUse(settings.refresh().settings().values())
-                            .contains(encryptionKeyId)) {
+            if (othersCanRead(row, e)) {
                 throw e;
             }
             setAside(row, claim, row.attempts(), FailureText.describe(e), FailureText.describe(e));
             return Optional.empty();
         }
+    }
+
+    /** Tells whether a row failed to decode only because this node lacks a key that the store has in use. */
+    boolean othersCanRead(WaitingTable.Row row, TopicCacheException failure) {
+        return !(failure instanceof DamagedRowException)
+                && EncryptionSettings.inUse(settings.refresh().settings().values())
+                        .contains(row.content().body().keyId());
     }
 
     void setAside(WaitingTable.Row row, long claim, int attempts, String error, String forLog) {

@@ -21,6 +21,7 @@ import java.util.List;
 public final class DueJob {
     private final WaitingTable waiting;
     private final DueAppender dueAppender;
+    private final Occurrences occurrences;
     private final SharedSettings settings;
     private final NodeOptions options;
     private final BackgroundLoop loop = new BackgroundLoop("schedules", this::pass);
@@ -29,15 +30,25 @@ public final class DueJob {
     /** Due rows, with the codec from before they were read. */
     private record Batch(BodyCodec codec, List<WaitingTable.Row> rows) {}
 
-    public DueJob(WaitingTable waiting, DueAppender dueAppender, SharedSettings settings, NodeOptions options) {
+    public DueJob(
+            WaitingTable waiting,
+            DueAppender dueAppender,
+            Occurrences occurrences,
+            SharedSettings settings,
+            NodeOptions options) {
         this.waiting = waiting;
         this.dueAppender = dueAppender;
+        this.occurrences = occurrences;
         this.settings = settings;
         this.options = options;
     }
 
     public BackgroundLoop loop() {
         return loop;
+    }
+
+    Occurrences occurrences() {
+        return occurrences;
     }
 
     /** Notes an outbox write, which is due as soon as the host commits. */
@@ -49,9 +60,10 @@ public final class DueJob {
 
     /** Fires everything that is due now. */
     public void runDue() {
-        WaitingTable.Outlook outlook = waiting.outlook();
+        WaitingTable.Outlook outlook = look();
         long now = outlook.now();
-        while (hasWork(outlook, Math.min(now, outlook.now()))) {
+        boolean more = hasWork(outlook, now);
+        while (more) {
             Batch batch = read(outlook);
             if (batch.rows.isEmpty() && !outlook.unsettled()) {
                 // What is due is being cancelled, by a transaction that may be the caller's own.
@@ -59,11 +71,17 @@ public final class DueJob {
             }
             fire(batch);
             outlook = waiting.outlook();
+            // What has fallen due since is left, or a schedule with a short interval would keep this going for ever.
+            boolean onlyLaterWork = outlook.nextDue() > now && outlook.nextDue() <= outlook.now();
+            more = !onlyLaterWork && hasWork(outlook, Math.min(now, outlook.now()));
+            if (more) {
+                occurrences.advance(outlook);
+            }
         }
     }
 
     private Duration pass() {
-        WaitingTable.Outlook outlook = waiting.outlook();
+        WaitingTable.Outlook outlook = look();
         if (hasWork(outlook, outlook.now())) {
             // A node that lost the race stands back briefly, rather than read every batch in vain.
             return fireFrom(read(outlook)) ? Duration.ZERO : Backoff.STORE.jittered(2);
@@ -73,6 +91,13 @@ public final class DueJob {
             wait = Math.min(wait, outlook.nextDue() - outlook.now());
         }
         return Duration.of(wait, ChronoUnit.MICROS);
+    }
+
+    /** Looks at the waiting table, and makes messages of the recurring schedules that it shows to be due. */
+    private WaitingTable.Outlook look() {
+        WaitingTable.Outlook outlook = waiting.outlook();
+        occurrences.advance(outlook);
+        return outlook;
     }
 
     private boolean hasWork(WaitingTable.Outlook outlook, long now) {

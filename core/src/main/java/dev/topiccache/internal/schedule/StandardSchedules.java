@@ -4,6 +4,8 @@ import dev.topiccache.CancelResult;
 import dev.topiccache.Draft;
 import dev.topiccache.Page;
 import dev.topiccache.PublishException;
+import dev.topiccache.Recurrence;
+import dev.topiccache.RecurringSchedule;
 import dev.topiccache.ScheduledMessage;
 import dev.topiccache.Schedules;
 import dev.topiccache.TopicCacheException;
@@ -43,6 +45,7 @@ public final class StandardSchedules implements Schedules {
     private final Retrier retrier;
     private final Publisher publisher;
     private final ScheduleResults results;
+    private final RecurringSchedules recurring;
     private final DueJob dueJob;
     private final @Nullable DispatchJob dispatchJob;
 
@@ -61,8 +64,12 @@ public final class StandardSchedules implements Schedules {
         this.retrier = retrier;
         this.publisher = publisher;
         this.results = new ScheduleResults(store, settings, retrier, options.page.bytes());
+        this.recurring = new RecurringSchedules(store, settings, options, retrier);
         this.dueJob = dueJob;
         this.dispatchJob = dispatchJob;
+        if (dispatchJob != null) {
+            dueJob.occurrences().onDispatched(dispatchJob.loop()::wake);
+        }
     }
 
     @Override
@@ -179,6 +186,23 @@ public final class StandardSchedules implements Schedules {
         boolean found = retrier.callAtMostOnce(() -> waiting.retry(checked));
         wake();
         return found;
+    }
+
+    @Override
+    public RecurringSchedule repeat(String name, Draft draft, Recurrence recurrence) {
+        RecurringSchedule schedule = recurring.repeat(name, draft, recurrence);
+        wake();
+        return schedule;
+    }
+
+    @Override
+    public Page<RecurringSchedule> listRecurring(int pageSize, @Nullable String pageToken) {
+        return recurring.list(pageSize, pageToken);
+    }
+
+    @Override
+    public boolean stop(String name) {
+        return recurring.stop(name);
     }
 
     private void wake() {

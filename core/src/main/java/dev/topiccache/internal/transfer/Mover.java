@@ -46,6 +46,7 @@ public final class Mover {
     }
 
     public Duration run() {
+        checkRecurringSchedulesFit();
         Duration pause;
         try {
             pause = handover.isFinished() ? Duration.ZERO : move(handover.begin());
@@ -57,6 +58,17 @@ public final class Mover {
         }
         listener.accept(new ProgressReport("done", 1, 1));
         return pause;
+    }
+
+    /** A store that does not know their rows would take them for messages. */
+    private void checkRecurringSchedulesFit() {
+        if (destination.recurring().isEmpty()
+                && source.recurring()
+                        .filter(table -> retrier.call(table::count) > 0)
+                        .isPresent()) {
+            throw new TopicCacheException(
+                    "the source has recurring schedules, and the destination lacks the RecurringTable role");
+        }
     }
 
     public void abandon() {
@@ -139,6 +151,7 @@ public final class Mover {
         copier.verifyMessages(from.sequence(), Long.MAX_VALUE, step);
         copier.copyIdempotencyKeys(
                 from.lapsesAfter(original.state(), window), from.lapsesBy(original.state(), window), step.phase());
+        checkRecurringSchedulesFit();
         CHANGING.forEach(section -> copier.replace(section, step));
 
         Transfer.Counters counters = retrier.call(source.transfer()::counters);

@@ -2,6 +2,7 @@ package dev.topiccache.examples.manual;
 
 import dev.topiccache.CancelResult;
 import dev.topiccache.Draft;
+import dev.topiccache.Recurrence;
 import dev.topiccache.ScheduledMessage;
 import dev.topiccache.TopicCache;
 import dev.topiccache.memory.MemoryStore;
@@ -12,6 +13,7 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Clock;
 import java.time.Duration;
+import java.time.ZoneId;
 import javax.sql.DataSource;
 
 /** The snippets of docs/schedules.md. */
@@ -65,5 +67,10 @@ final class SchedulesPage {
             connection.commit();
             cache.admin().runDueWork(); // The message is in the log now.
         }
+    }
+
+    static void sendDigests(TopicCache cache) {
+        Recurrence mornings = Recurrence.cron("0 8 * * MON-FRI", ZoneId.of("Europe/Berlin"));
+        cache.schedules().repeat("digest", Draft.of("jobs.digest", "send"), mornings);
     }
 }

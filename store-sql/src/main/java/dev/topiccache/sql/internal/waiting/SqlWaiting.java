@@ -57,8 +57,8 @@ public final class SqlWaiting implements WaitingTable {
                 database.lockScheduleKeys(session);
             }
             List<Added> added = inserts.add(session, present, messages, repeats);
-            while (keyed && changes.replaceForUnsettled(session)) {
-                // Outbox rows that were committed earlier take their turn first, as their positions are lower.
+            if (keyed) {
+                changes.replaceForAllUnsettled(session);
             }
             return added;
         });
@@ -150,6 +150,10 @@ public final class SqlWaiting implements WaitingTable {
 
     @Override
     public OptionalLong purge(Topics topics, long afterPosition) {
-        return database.write(Database.Intent.REMOVE, session -> purge.step(session, topics, afterPosition));
+        return database.write(Database.Intent.REMOVE, session -> {
+            // Otherwise a recurring schedule could add an occurrence, or be written anew, after its rows were read.
+            database.lockScheduleKeys(session);
+            return purge.step(session, topics, afterPosition);
+        });
     }
 }

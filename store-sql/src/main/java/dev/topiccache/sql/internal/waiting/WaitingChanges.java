@@ -261,6 +261,12 @@ final class WaitingChanges {
         return rows.size() == STEP;
     }
 
+    void replaceForAllUnsettled(Session session) throws SQLException {
+        while (replaceForUnsettled(session)) {
+            // Outbox rows that were committed earlier take their turn first, as their positions are lower.
+        }
+    }
+
     /** Deletes the marked rows whose lease has lapsed. */
     void deleteLapsed(Session session) throws SQLException {
         session.call(deleteLapsed).update();

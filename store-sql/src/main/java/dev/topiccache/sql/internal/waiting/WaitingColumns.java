@@ -3,6 +3,7 @@ package dev.topiccache.sql.internal.waiting;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.unindexed;
 
 import dev.topiccache.ScheduledMessage;
+import dev.topiccache.spi.RecurringTable;
 import dev.topiccache.spi.Transfer;
 import dev.topiccache.spi.WaitingTable;
 import dev.topiccache.sql.internal.jdbc.BodyTable;
@@ -23,6 +24,7 @@ public final class WaitingColumns extends BodyTable {
     static final long PLAIN = 0;
     static final long NEEDS_DISPATCHER = 1;
     static final long REPLACED = 2;
+    static final long RECURRING = 3;
 
     // Each state's index is its value in the column state.
     private static final List<ScheduledMessage.State> STATES = List.of(
@@ -147,7 +149,7 @@ public final class WaitingColumns extends BodyTable {
 
     public void bindItems(Call.Rows<Transfer.WaitingItem> items) {
         items.number(unsettled, item -> item.unsettled() ? 1 : 0)
-                .number(dispatch, item -> item.claim() == WaitingTable.REPLACED ? REPLACED : dispatch(item.dispatch()))
+                .number(dispatch, WaitingColumns::dispatch)
                 .number(availableAt, Transfer.WaitingItem::availableAt)
                 .number(claim, Transfer.WaitingItem::claim);
         bindContents(items.part(Transfer.WaitingItem::row)
@@ -157,6 +159,13 @@ public final class WaitingColumns extends BodyTable {
                 .number(attempts, WaitingTable.Row::attempts)
                 .text(lastError, WaitingTable.Row::lastError)
                 .part(WaitingTable.Row::content));
+    }
+
+    private static long dispatch(Transfer.WaitingItem item) {
+        if (item.claim() == RecurringTable.CLAIM) {
+            return RECURRING;
+        }
+        return item.claim() == WaitingTable.REPLACED ? REPLACED : dispatch(item.dispatch());
     }
 
     static long dispatch(boolean needsDispatcher) {

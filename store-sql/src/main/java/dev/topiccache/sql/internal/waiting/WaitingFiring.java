@@ -27,6 +27,7 @@ final class WaitingFiring {
     private final Field<Long> now;
     private final Field<Long> nextDue;
     private final Field<Long> nextClaimable;
+    private final Field<Long> nextRecurring;
     private final Field<Long> hasWork;
     private final Field<Long> unfolded;
     private final Sql outlook;
@@ -42,9 +43,10 @@ final class WaitingFiring {
         nextDue = DSL.least(queues.firstTime(queues.atOnce), queues.firstTime(queues.timed))
                 .as("next_due");
         nextClaimable = queues.firstTime(queues.needsDispatcher).as("next_claimable");
+        nextRecurring = queues.firstTime(queues.recurring).as("next_recurring");
         hasWork = WaitingChanges.of(q).hasWork;
         unfolded = queues.unfolded.as("unfolded");
-        outlook = queues.render(q.dsl.select(now, nextDue, nextClaimable, hasWork, unfolded));
+        outlook = queues.render(q.dsl.select(now, nextDue, nextClaimable, nextRecurring, hasWork, unfolded));
         due = queues.render(q.withinBytes(firstDue(q, queues), "available_at, position"));
         setAside = q.render(q.dsl.update(w.table)
                 .set(w.state, WaitingColumns.SET_ASIDE)
@@ -99,7 +101,10 @@ final class WaitingFiring {
         return session.call(outlook)
                 .one(row -> new Tallied<>(
                         new WaitingTable.Outlook(
-                                row.number(now), row.number(nextDue), row.number(nextClaimable), row.flag(hasWork)),
+                                row.number(now),
+                                Math.min(row.number(nextDue), row.number(nextRecurring)),
+                                row.number(nextClaimable),
+                                row.flag(hasWork) || row.number(nextRecurring) <= row.number(now)),
                         row.number(unfolded)));
     }
 

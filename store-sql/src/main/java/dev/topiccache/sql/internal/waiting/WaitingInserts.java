@@ -91,8 +91,7 @@ final class WaitingInserts {
         return added;
     }
 
-    private void insertInParts(
-            Session session, SettingsTable.Settings settings, List<WaitingTable.NewRow> rows, long time)
+    void insertInParts(Session session, SettingsTable.Settings settings, List<WaitingTable.NewRow> rows, long time)
             throws SQLException {
         for (int from = 0, to = 0; from < rows.size(); from = to) {
             for (long bytes = 0; to < rows.size() && bytes < STATEMENT_BYTES; to++) {

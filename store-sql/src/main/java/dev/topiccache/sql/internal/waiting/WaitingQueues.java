@@ -21,6 +21,7 @@ final class WaitingQueues {
 
     final Condition needsDispatcher;
     final Condition replaced;
+    final Condition recurring;
     final Condition unsettled;
 
     /** The number of rows in the table. */
@@ -42,6 +43,7 @@ final class WaitingQueues {
                 .and(hasFloors ? from(floor("timed_at"), floor("timed_position")) : w.availableAt.gt(atOnceTime));
         needsDispatcher = in(WaitingColumns.NEEDS_DISPATCHER).and(from(floor("claim_at"), floor("claim_position")));
         replaced = in(WaitingColumns.REPLACED).and(atLeast(w.availableAt, "replaced_at"));
+        recurring = in(WaitingColumns.RECURRING).and(atLeast(w.availableAt, "recurring_at"));
         unsettled = w.unsettled.eq(SqlBuilder.ONE).and(atLeast(w.indexedPosition, "unsettled"));
         rows = hasFloors ? floor("waiting") : DSL.field("(select waiting from {0})", Long.class, q.table("tally"));
         unfolded = hasFloors ? floor("unfolded") : SqlBuilder.ZERO;

@@ -1,0 +1,200 @@
+package dev.topiccache.internal.schedule;
+
+import dev.topiccache.Health;
+import dev.topiccache.Recurrence;
+import dev.topiccache.TopicCacheException;
+import dev.topiccache.internal.body.Contents;
+import dev.topiccache.internal.run.FailureText;
+import dev.topiccache.internal.run.JobStatus;
+import dev.topiccache.internal.run.Meters;
+import dev.topiccache.internal.run.NodeOptions;
+import dev.topiccache.internal.run.WarningLog;
+import dev.topiccache.internal.settings.Policy;
+import dev.topiccache.internal.settings.SharedSettings;
+import dev.topiccache.internal.text.MessageIds;
+import dev.topiccache.spi.MessageStore;
+import dev.topiccache.spi.Micros;
+import dev.topiccache.spi.RecurringTable;
+import dev.topiccache.spi.WaitingTable;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns the recurring schedules that are due into ordinary scheduled messages. The store adds each message in the
+ * transaction that moves its schedule on, which makes it happen once, however many nodes try.
+ */
+public final class Occurrences {
+    private static final int STEP = 200;
+    /** As for the log's time, a smaller step back of the clock is waited out, so that no run is repeated. */
+    private static final long TOLERATED_STEP_BACK = Micros.of(Duration.ofHours(1));
+    /** How long a schedule whose recurrence this node cannot read is put off. Another node may know its zone. */
+    private static final long UNREADABLE_DELAY = Micros.of(Duration.ofMinutes(1));
+
+    private record Problem(RecurringTable.Entry entry, String text) {}
+
+    private final @Nullable RecurringTable table;
+    private final SharedSettings settings;
+    private final DueAppender dueAppender;
+    private final NodeOptions options;
+    private final Meters meters;
+    private final WarningLog warning = new WarningLog(Occurrences.class);
+    private final AtomicLong lastTime = new AtomicLong();
+    private volatile boolean clockWentBack;
+    private volatile @Nullable Problem problem;
+    private volatile Runnable onDispatched = () -> {};
+
+    public Occurrences(
+            MessageStore store, SharedSettings settings, DueAppender dueAppender, NodeOptions options, Meters meters) {
+        this.table = store.recurring().orElse(null);
+        this.settings = settings;
+        this.dueAppender = dueAppender;
+        this.options = options;
+        this.meters = meters;
+    }
+
+    /** Has this node's dispatcher told of occurrences that need one. */
+    void onDispatched(Runnable wake) {
+        onDispatched = wake;
+    }
+
+    static long firstAfter(Recurrence recurrence, long time) {
+        return Micros.of(recurrence.next(Micros.toInstant(time)));
+    }
+
+    /** Tells whether a schedule's next time was worked out while the clock was far ahead. */
+    static boolean isTooFarAhead(RecurringTable.Entry entry, Recurrence recurrence, long now) {
+        return entry.nextAt() > firstAfter(recurrence, now + TOLERATED_STEP_BACK);
+    }
+
+    /** Returns a failing job while a schedule that this node could not read is still stored. */
+    public Optional<Health.Job> job() {
+        return Optional.ofNullable(problem)
+                .map(found -> new JobStatus(
+                                "recurring schedules",
+                                Optional.empty(),
+                                Optional.empty(),
+                                Optional.empty(),
+                                false,
+                                Duration.ZERO)
+                        .failingBecause(found.text));
+    }
+
+    /** Does what each look at the waiting table calls for, which is usually nothing. */
+    void advance(WaitingTable.Outlook outlook) {
+        RecurringTable schedules = table;
+        if (schedules == null || settings.policy().sealed()) {
+            return;
+        }
+        if (lastTime.getAndSet(outlook.now()) - outlook.now() > TOLERATED_STEP_BACK) {
+            clockWentBack = true;
+        }
+        if (clockWentBack) {
+            bringBack(schedules, outlook.now());
+            clockWentBack = false;
+        }
+        Problem known = problem;
+        if (known != null
+                && schedules
+                        .find(known.entry.name())
+                        .filter(entry -> entry.position() == known.entry.position())
+                        .isEmpty()) {
+            problem = null;
+        }
+        if (outlook.unsettled() && outlook.nextDue() <= outlook.now()) {
+            settings.apply(policy -> fire(schedules, outlook.now(), policy));
+        }
+    }
+
+    private int fire(RecurringTable schedules, long now, Policy policy) {
+        List<RecurringTable.Step> steps = schedules.due(STEP, options.batch.bytes()).stream()
+                .map(entry -> step(new StoredSchedule(entry, policy.codec()), Math.max(now, entry.nextAt()), policy))
+                .toList();
+        int taken = steps.isEmpty() ? 0 : schedules.advance(policy.version(), steps);
+        meters.occurrences.add(Math.min(
+                taken,
+                steps.stream().filter(step -> step.occurrence().isPresent()).count()));
+        if (taken > 0) {
+            onDispatched.run();
+        }
+        return taken;
+    }
+
+    private RecurringTable.Step step(StoredSchedule schedule, long now, Policy policy) {
+        RecurringTable.Entry entry = schedule.entry();
+        Recurrence recurrence;
+        try {
+            recurrence = schedule.recurrence();
+        } catch (TopicCacheException e) {
+            report(entry, "is put off for a minute", e);
+            return new RecurringTable.Step(entry, now + UNREADABLE_DELAY, null);
+        }
+        // An interval keeps its rhythm, however late this run is.
+        long nextAt = recurrence
+                .interval()
+                .map(Micros::of)
+                .map(interval -> now + interval - (now - entry.nextAt()) % interval)
+                .orElseGet(() -> firstAfter(recurrence, now));
+        Contents contents;
+        try {
+            contents = schedule.template().contents();
+        } catch (TopicCacheException e) {
+            if (dueAppender.othersCanRead(schedule.template().row(), e)) {
+                throw e;
+            }
+            report(entry, "has lost a run", e);
+            return new RecurringTable.Step(entry, nextAt, null);
+        }
+        return new RecurringTable.Step(entry, nextAt, occurrence(schedule, contents, policy));
+    }
+
+    private static WaitingTable.NewRow occurrence(StoredSchedule schedule, Contents contents, Policy policy) {
+        Map<String, String> headers = new LinkedHashMap<>(contents.headers());
+        headers.put(Recurrence.DUE_HEADER, schedule.nextAt().toString());
+        String id = MessageIds.next();
+        WaitingTable.Content content = new WaitingTable.Content(
+                id,
+                schedule.topic(),
+                policy.encode(id, schedule.topic(), new Contents(headers, contents.payload(), contents.tombstone())),
+                schedule.template().row().content().ttl(),
+                null,
+                // So it replaces an earlier occurrence that is still waiting, as for a dispatcher that is down.
+                schedule.name());
+        return new WaitingTable.NewRow(content, schedule.entry().nextAt(), false, schedule.dispatched());
+    }
+
+    private void report(RecurringTable.Entry entry, String outcome, TopicCacheException cause) {
+        String text = "Recurring schedule \"" + entry.name() + "\" " + outcome
+                + ", as it cannot be read; repeat it again" + " or stop it: " + FailureText.describe(cause);
+        problem = new Problem(entry, text);
+        warning.log(text);
+    }
+
+    /** After the clock was far ahead, works out anew the next times that date from then. */
+    private void bringBack(RecurringTable schedules, long now) {
+        for (List<RecurringTable.Entry> page = schedules.list("", STEP, options.batch.bytes());
+                !page.isEmpty();
+                page = schedules.list(page.get(page.size() - 1).name(), STEP, options.batch.bytes())) {
+            List<RecurringTable.Step> steps = new ArrayList<>();
+            for (RecurringTable.Entry entry : page) {
+                try {
+                    Recurrence recurrence =
+                            new StoredSchedule(entry, settings.policy().codec()).recurrence();
+                    if (isTooFarAhead(entry, recurrence, now)) {
+                        steps.add(new RecurringTable.Step(entry, firstAfter(recurrence, now), null));
+                    }
+                } catch (TopicCacheException e) {
+                    report(entry, "keeps its next time", e);
+                }
+            }
+            if (!steps.isEmpty()) {
+                settings.apply(policy -> schedules.advance(policy.version(), steps));
+            }
+        }
+    }
+}
