@@ -145,6 +145,9 @@ final class EveryStep {
         step("rows by sequence", () -> log.rowsAt(sequences, BYTES));
         step("keys by sequence", () -> log.keysAt(sequences));
         step("routes by sequence", () -> log.routesAt(sequences));
+        Topics many = Topics.matching(
+                IntStream.range(0, 40).mapToObj(i -> "gone." + 2 * i + ".*").toList());
+        step("watermarks of many patterns", () -> log.watermarks(new LogReader.WatermarkFilter(many, 0, 0, 0, 0), 1));
         step("find by id", () -> log.find("new4000"));
         step("find by id after the state", () -> log.findGiven("new4000", LogReader.State::head));
         step("find by time", () -> log.sequenceBefore(DENSE));

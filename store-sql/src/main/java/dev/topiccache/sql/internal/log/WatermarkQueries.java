@@ -3,6 +3,7 @@ package dev.topiccache.sql.internal.log;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.number;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.text;
 
+import dev.topiccache.Topics;
 import dev.topiccache.spi.LogReader;
 import dev.topiccache.spi.StoredWatermark;
 import dev.topiccache.spi.TopicPrefixes;
@@ -25,6 +26,7 @@ final class WatermarkQueries {
     private final LogTables.TopicRows t;
     private final Sql named;
     private final Sql bySequence;
+    private final Sql byPrefixes;
 
     WatermarkQueries(SqlBuilder q) {
         t = new LogTables.TopicRows(q);
@@ -44,7 +46,13 @@ final class WatermarkQueries {
                 // SQLite seeks by the first of two bounds. The second lets it use the partial index.
                 .where(t.goneSequence.gt(number("after")), t.goneSequence.gt(SqlBuilder.ZERO), passes)
                 .and(name.ge(text("from")).and(name.lt(text("to"))))
+                .and(PatternFilter.fitsShapes(q, t.topic))
                 .orderBy(t.goneSequence)
+                .limit(number("limit")));
+        byPrefixes = q.render(q.dsl.select(t.watermarkColumns)
+                .from(q.seek(PatternFilter.prefixes(q), t, PatternFilter.underPrefix(t.topic)))
+                .where(SqlBuilder.unindexed(t.goneSequence).gt(number("after")), passes)
+                .and(PatternFilter.fitsShapes(q, t.topic))
                 .limit(number("limit")));
     }
 
@@ -54,16 +62,46 @@ final class WatermarkQueries {
             Call call = session.call(named).withTexts("topics", filter.topics().names());
             read(call, filter, filter.afterSequence(), limit, found);
         }
-        int pageSize = Math.max(PAGE, limit);
-        for (NameRange range : NameRange.covering(TopicPrefixes.of(filter.topics()))) {
-            long after = filter.afterSequence();
-            // The first page is small, as one watermark is usually all that is wanted.
-            for (int size = limit; after >= 0 && found.size() < limit; size = pageSize) {
-                List<StoredWatermark> page = read(range.bind(session.call(bySequence)), filter, after, size, found);
-                after = page.size() < size ? -1 : page.get(size - 1).watermark().sequence();
-            }
+        if (!filter.topics().patterns().isEmpty()) {
+            findByPatterns(session, filter, limit, found);
         }
         return found.values().stream().limit(limit).toList();
+    }
+
+    /**
+     * Follows the watermarks after the reader's position, which are mostly few. If the patterns are too many for the
+     * database to test, and the watermarks outnumber them, it seeks by their prefixes instead.
+     */
+    private void findByPatterns(
+            Session session, LogReader.WatermarkFilter filter, int limit, Map<String, LogReader.Watermark> found)
+            throws SQLException {
+        Topics patterns = Topics.matching(filter.topics().patterns());
+        List<String> prefixes =
+                TopicPrefixes.of(patterns).stream().sorted(TopicPrefixes.ORDER).toList();
+        boolean filtered = PatternFilter.canFilter(patterns);
+        long after = filter.afterSequence();
+        // The first page is small, as one watermark is usually all that is wanted.
+        int size = filtered ? limit : Math.max(limit, prefixes.size());
+        do {
+            Call call = session.call(bySequence)
+                    .with("from", prefixes.get(0))
+                    .with("to", TopicPrefixes.upperBound(prefixes.get(prefixes.size() - 1)))
+                    .withTexts("shapes", PatternFilter.shapes(patterns));
+            List<StoredWatermark> page = read(call, filter, after, size, found);
+            if (page.size() < size) {
+                return;
+            }
+            after = page.get(size - 1).watermark().sequence();
+            size = Math.max(PAGE, limit);
+        } while (filtered && found.size() < limit);
+        for (size = limit; found.size() < limit; size *= 8) {
+            Call call = session.call(byPrefixes)
+                    .withTexts("prefixes", prefixes)
+                    .withTexts("shapes", PatternFilter.shapesUnderPrefixes(patterns.patterns()));
+            if (read(call, filter, after, size, found).size() < size) {
+                return;
+            }
+        }
     }
 
     /** Reads a page, and adds to {@code found} the watermarks in it that pass the filter. */
