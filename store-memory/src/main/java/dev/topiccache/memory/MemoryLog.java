@@ -85,7 +85,7 @@ final class MemoryLog implements LogReader {
         Stream<Data.Topic> named = TopicPrefixes.namesOutside(topics, prefixes).stream()
                 .map(data.topics::get)
                 .filter(Objects::nonNull);
-        long most = Math.min(scan.through() - scan.after(), topics.names().size() + 1000L);
+        long most = Math.min(scan.through() - scan.after(), topics.names().size() + 16L * prefixes.size() + 1000);
         List<NavigableMap<Long, Data.StoredMessage>> logs = new ArrayList<>();
         named.forEach(topic -> logs.add(topic.log));
         for (String prefix : prefixes) {

@@ -2,7 +2,9 @@ package dev.topiccache.testkit;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
+import dev.topiccache.Continuity;
 import dev.topiccache.Draft;
+import dev.topiccache.Marker;
 import dev.topiccache.Message;
 import dev.topiccache.Since;
 import dev.topiccache.TopicCache;
@@ -49,6 +51,25 @@ abstract class PatternsContract extends Concern {
                     .mapToObj(i -> i % 4 == 3 ? topics.get(random.nextInt(topics.size())) : selector(true))
                     .toList());
             assertReads(cache, all, chosen, limit);
+        }
+    }
+
+    @Test
+    void manyPatternsFindTheirOwnLossAmongThoseOfOtherTopics() {
+        TopicCache cache = node();
+        Marker start = head(cache);
+        cache.publishAll(IntStream.range(0, 300)
+                .mapToObj(i -> Draft.of("room." + i + ".chat", "m"))
+                .toList());
+        cache.admin().purge(Topics.matching("room.*.chat"));
+
+        for (int count : List.of(9, 40)) {
+            // They lie around the rooms that have lost a message, and some share their prefixes.
+            List<String> patterns = new ArrayList<>(List.of("a.>", "z.>"));
+            IntStream.range(0, count).forEach(i -> patterns.add("room." + (250 + i) + ".*.other" + i));
+            assertReplay(cache.replay(Topics.matching(patterns), start), Continuity.COMPLETE);
+            patterns.add("room.299.*");
+            assertReplay(cache.replay(Topics.matching(patterns), start), Continuity.GAP);
         }
     }
 

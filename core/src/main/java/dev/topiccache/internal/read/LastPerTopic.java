@@ -5,6 +5,7 @@ import dev.topiccache.internal.settings.Policy;
 import dev.topiccache.spi.Catalog;
 import dev.topiccache.spi.LogReader;
 import dev.topiccache.spi.TopicPrefixes;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -114,7 +115,14 @@ final class LastPerTopic {
                 .filter(sequence -> sequence <= head)
                 .sorted()
                 .toArray();
-        Set<String> remaining = rows.stream().map(Catalog.TopicRow::name).collect(Collectors.toSet());
+        Set<String> remaining = new HashSet<>();
+        for (Catalog.TopicRow row : rows) {
+            if (row.firstSequence() <= head) {
+                remaining.add(row.name());
+            } else {
+                foundNothing(row.name());
+            }
+        }
         if (newest.length > 0) {
             log.primary().keysAt(newest).stream()
                     .filter(this::settles)
@@ -129,7 +137,13 @@ final class LastPerTopic {
             settled[0] = settles(summary);
             return !settled[0];
         });
-        if (!settled[0] && policy.isCompacted(topic)) {
+        if (!settled[0]) {
+            foundNothing(topic);
+        }
+    }
+
+    private void foundNothing(String topic) {
+        if (policy.isCompacted(topic)) {
             found.lackValue();
         }
     }

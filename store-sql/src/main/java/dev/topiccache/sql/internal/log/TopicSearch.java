@@ -38,7 +38,7 @@ final class TopicSearch {
     private final List<String> prefixes;
     private final List<LogReader.Key> matches = new ArrayList<>();
     private long reached;
-    // How many rows the database has sent that did not match.
+    // How many rows the database has sent that did not match, since the search took its present way.
     private long rejected;
 
     TopicSearch(ScanStatements sql, SegmentFinder finder, Session session, Scan scan) {
@@ -83,7 +83,9 @@ final class TopicSearch {
         double density = (found == 0 && prefixes.contains("") ? 0.5 : found) / (double) stretch;
         double toWalk = wanted() / density;
         double toProbe = PatternFilter.prefixesDecide(topics.patterns()) ? density * SEGMENT : SEGMENT;
-        return toWalk <= toProbe ? Math.max(SAMPLE, (long) (2 * toWalk)) : 0;
+        long next = toWalk <= toProbe ? Math.max(SAMPLE, (long) (2 * toWalk)) : 0;
+        // Where every row is sent, a dense run that ends must not waste much more than it gave.
+        return PatternFilter.canFilter(topics) ? next : Math.min(next, 2 * stretch);
     }
 
     private void walk(long stretch) throws SQLException {
@@ -98,6 +100,7 @@ final class TopicSearch {
         if (isDone()) {
             return;
         }
+        rejected = 0;
         Scan rest = restUpTo(scan.end());
         SegmentFinder.Candidates found = finder.find(session, rest, names, prefixes);
         long[] segments = found.segments();
