@@ -83,7 +83,7 @@ class SqliteStatisticsTest extends StatisticsSuite {
     }
 
     /** Counts the instructions that SQLite runs on a store's connections. Reading a row takes about ten. */
-    private static final class Instructions extends ProgressHandler implements Meter {
+    static final class Instructions extends ProgressHandler implements Meter {
         private static final int PER_ROW = 10;
 
         private final MessageStore store;

@@ -52,6 +52,7 @@ public abstract class StoreModel {
                     .withRule(RetentionRule.matching("*.x").withMaxBytes(8).withMaxAge(Duration.ofMinutes(3))));
 
     private final List<ModelRun> open = new ArrayList<>();
+    private final List<ModelRules> openRules = new ArrayList<>();
 
     /** For a store's test. */
     protected StoreModel() {}
@@ -84,6 +85,27 @@ public abstract class StoreModel {
     final void closeRuns() {
         open.forEach(ModelRun::close);
         open.clear();
+    }
+
+    @Property(seed = "20270101")
+    @AddLifecycleHook(ModelSeed.class)
+    final void compactsAndKeepsJobsAsTheModelDoes(@ForAll("runsOfRules") ActionChain<ModelRules> run) {
+        run.run().checkEverything();
+    }
+
+    @Provide
+    final Arbitrary<ActionChain<ModelRules>> runsOfRules() {
+        return ModelRules.runs(() -> {
+            ModelRules run = new ModelRules(newStorage());
+            openRules.add(run);
+            return run;
+        });
+    }
+
+    @AfterTry
+    final void closeRunsOfRules() {
+        openRules.forEach(ModelRules::close);
+        openRules.clear();
     }
 
     /** A fault needs several steps of one kind to meet, so each run favours one theme over the others. */

@@ -45,6 +45,7 @@ final class FixtureContents {
                     .withMaxAge(Duration.ofDays(3))
                     .withMaxMessages(1)
                     .withMaxBytes(4096));
+    static final RetentionRule QUEUE = RetentionRule.matching("queue.>").untilAcknowledged();
     static final ConsumerOptions CEILINGS =
             ConsumerOptions.defaults().withAckWait(Duration.ofHours(1)).withMaxDeliveries(50);
     static final ConsumerOptions AUDITOR =
@@ -115,9 +116,11 @@ final class FixtureContents {
                 cache.admin().runDueWork();
                 clock.advance(Duration.ofMinutes(10));
             }
+            // It expires before the others of its chunk, so the sweep lists them.
+            clock.set(END.minusSeconds(1));
+            publish(cache, "trimmed", Draft.of("metrics.cpu", "trimmed").withTtl(Duration.ofSeconds(1)));
             clock.set(END);
-
-            publish(cache, "trimmed", Draft.of("metrics.cpu", "trimmed"));
+            cache.admin().updateRetention(retention -> retention.withRule(QUEUE));
             publish(cache, "kept", Draft.of("metrics.cpu", "kept"));
             cache.admin().runDueWork();
             // What follows is not yet counted in the topics' rows.

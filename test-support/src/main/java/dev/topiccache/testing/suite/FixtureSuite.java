@@ -152,7 +152,11 @@ public abstract class FixtureSuite extends SqlSuite {
                         tuple("news", 1L),
                         tuple("orders.1", 3L));
         assertThat(cache.admin().stats().published()).isEqualTo(12);
-        assertThat(cache.admin().retention()).isEqualTo(FixtureContents.RETENTION);
+        assertThat(cache.admin().retention())
+                .isEqualTo(
+                        format == 1
+                                ? FixtureContents.RETENTION
+                                : FixtureContents.RETENTION.withRule(FixtureContents.QUEUE));
 
         Receipt repeat = cache.publish(Draft.of("orders.1", "paid again").withIdempotencyKey("pay-1"));
         assertThat(new Saved(repeat.id(), repeat.marker())).isEqualTo(saved("paid"));
