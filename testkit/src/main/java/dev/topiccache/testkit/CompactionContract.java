@@ -197,11 +197,14 @@ abstract class CompactionContract extends Concern {
         TopicCache earlier = node();
         TopicCache cache = node(COMPACTED);
         Marker start = head(cache);
-        publish(cache, "key.a", "1", "2");
+        publish(cache, "key.a", "1");
+        String replaced = cache.publish("key.a", "2").id();
+        publish(cache, "key.a", "3");
 
-        assertTrue(earlier.admin().delete(cache.publish("key.a", "3").id()));
+        assertTrue(earlier.admin().delete(replaced));
+        assertTrue(earlier.admin().delete(cache.publish("key.a", "4").id()));
 
-        assertStats(cache, 0, 0, 0, 3);
+        assertStats(cache, 0, 0, 0, 4);
         assertReplay(cache.replay(KEYS, start), COMPLETE);
     }
 

@@ -6,8 +6,11 @@ import dev.topiccache.Draft;
 import dev.topiccache.Retention;
 import dev.topiccache.RetentionRule;
 import dev.topiccache.TopicCache;
+import dev.topiccache.spi.MessageStore;
+import java.lang.reflect.Proxy;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Random;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -71,6 +74,31 @@ abstract class TrimmingContract extends Concern {
         first.admin().updateRetention(retention -> retention.withoutRule("t.spared"));
         cache.admin().runDueWork();
         assertLog(cache, "2", "4");
+    }
+
+    @Test
+    void aStoreWithoutSweepsHasThePlainRulesAndRefusesTheOthers() {
+        TopicCache cache = nodes().open(
+                        store -> (MessageStore) Proxy.newProxyInstance(
+                                MessageStore.class.getClassLoader(),
+                                new Class<?>[] {MessageStore.class},
+                                (self, method, arguments) -> method.getName().equals("sweeps")
+                                        ? Optional.empty()
+                                        : method.invoke(store, arguments)),
+                        options -> options.manualDueWork()
+                                .retention(Retention.defaults().withRule(ONE)));
+        publish(cache, "t.a", "1", "2");
+        publish(cache, "u", "brief", MINUTE);
+        clock.advance(MINUTE);
+
+        cache.admin().runDueWork();
+
+        assertStats(cache, 1, 1, 1, 3);
+        for (RetentionRule rule : List.of(ONE.compacted(), ONE.untilAcknowledged())) {
+            assertFails(
+                    () -> cache.admin().updateRetention(retention -> retention.withRuleReplaced(rule)),
+                    "MessageStore.sweeps()");
+        }
     }
 
     @Test

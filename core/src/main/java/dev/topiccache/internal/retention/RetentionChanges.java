@@ -1,6 +1,7 @@
 package dev.topiccache.internal.retention;
 
 import dev.topiccache.Retention;
+import dev.topiccache.RetentionRule;
 import dev.topiccache.internal.run.Retrier;
 import dev.topiccache.internal.settings.RetentionSettings;
 import dev.topiccache.internal.settings.SharedSettings;
@@ -27,7 +28,14 @@ public final class RetentionChanges {
         if (retention.rules().stream().anyMatch(rule -> rule.isCompacted() || rule.isUntilAcknowledged())) {
             RemovalSteps.sweeps(store);
         }
+        if (queues(retention) != queues(RetentionSettings.read(values))) {
+            WorkQueues.countChange(values);
+        }
         RetentionSettings.write(retention, values);
+    }
+
+    private static long queues(Retention retention) {
+        return RulePatterns.fingerprint(retention.rules(), RetentionRule::isUntilAcknowledged);
     }
 
     /** Applies a function to the stored retention once, and returns its result. */

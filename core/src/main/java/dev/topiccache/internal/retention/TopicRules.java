@@ -27,6 +27,7 @@ public final class TopicRules {
         }
     }
 
+    private final MessageStore store;
     private final SharedSettings settings;
     private final TopicTrimmer trimmer;
     private final TopicLimits limits;
@@ -35,6 +36,7 @@ public final class TopicRules {
 
     public TopicRules(
             MessageStore store, StoredLog log, SharedSettings settings, Unsettled.Reader consumers, Meters meters) {
+        this.store = store;
         this.settings = settings;
         this.trimmer = new TopicTrimmer(store, log, meters);
         this.limits = new TopicLimits(store, trimmer);
@@ -62,11 +64,14 @@ public final class TopicRules {
                 || limits.step(policy, totals, goal.head);
     }
 
-    /** Removes all that a folded message has replaced, if its topic is compacted. */
+    /** Removes all that a folded message has replaced, if it is the value of a compacted topic. */
     void removeReplacedBy(String topic, long sequence) {
         settings.refresh();
         settings.apply(policy -> {
-            List<String> left = policy.isCompacted(topic) ? List.of(topic) : List.of();
+            boolean isValue = policy.isCompacted(topic)
+                    && store.catalog().topicsNamed(List.of(topic)).stream()
+                            .anyMatch(row -> row.lastSequence() == sequence);
+            List<String> left = isValue ? List.of(topic) : List.of();
             while (!left.isEmpty()) {
                 left = trimmer.step(policy, left, sequence - 1);
             }

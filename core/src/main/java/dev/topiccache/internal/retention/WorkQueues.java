@@ -5,7 +5,6 @@ import dev.topiccache.Topics;
 import dev.topiccache.internal.read.Folding;
 import dev.topiccache.internal.run.Meters;
 import dev.topiccache.internal.settings.Policy;
-import dev.topiccache.internal.settings.RetentionSettings;
 import dev.topiccache.internal.settings.SharedSettings;
 import dev.topiccache.spi.Catalog;
 import dev.topiccache.spi.LogReader;
@@ -25,7 +24,11 @@ import java.util.stream.LongStream;
  * steps, which does no harm.
  */
 public final class WorkQueues {
-    private static final String FENCE = "retention-fence";
+    /**
+     * Counts the changes that may make a sweep keep more. A node that sees it rise releases what is kept, as another node
+     * may have kept it for a consumer or a rule that has come and gone since.
+     */
+    private static final String CHANGES = "retention-queue-changes";
 
     /** A pass, which is complete once nothing is left. Those that begin later have higher numbers. */
     private record Pass(long number, long settingsVersion, long epoch, QueueConsumers consumers, NewlySettled left) {}
@@ -57,9 +60,12 @@ public final class WorkQueues {
         Policy policy = settings.refresh();
         if (!policy.removalsPaused()
                 && !policy.under(RetentionRule::isUntilAcknowledged, topics).isEmpty()) {
-            settings.update(
-                    values -> values.merge(FENCE, "1", (count, one) -> Long.toString(Long.parseLong(count) + 1)));
+            settings.update(WorkQueues::countChange);
         }
+    }
+
+    static void countChange(Map<String, String> values) {
+        values.put(CHANGES, Long.toString(Long.parseLong(values.getOrDefault(CHANGES, "0")) + 1));
     }
 
     /** Returns what {@link #step} takes to cover all that is settled by now. */
@@ -69,8 +75,7 @@ public final class WorkQueues {
 
     /** Takes one step, and returns false if a pass with at least that number is complete. */
     boolean step(Policy policy, Catalog.Totals totals, long wantedPass) {
-        if (completed.number >= wantedPass
-                || !RetentionSettings.mayHaveKept(policy.settings().values())) {
+        if (completed.number >= wantedPass || !policy.settings().values().containsKey(CHANGES)) {
             return false;
         }
         Pass pass = current;
@@ -98,6 +103,7 @@ public final class WorkQueues {
         QueueConsumers earlier = last.epoch == epoch ? last.consumers : QueueConsumers.NONE;
         QueueConsumers later = earlier.reread(policy, store.consumers(), reader);
         Set<Object> terms = later.terms();
+        terms.add(policy.settings().values().getOrDefault(CHANGES, ""));
         Set<Object> ended = new HashSet<>(keptUnder);
         ended.removeAll(terms);
         if (!ended.isEmpty()) {

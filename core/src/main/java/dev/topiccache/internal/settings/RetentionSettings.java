@@ -11,8 +11,6 @@ import org.jspecify.annotations.Nullable;
 public final class RetentionSettings {
     private static final String PREFIX = "retention.";
     private static final String RULE = PREFIX + "rule.";
-    // It outlives the rules, as the messages that they have kept do.
-    private static final String EVER_KEPT = "retention-kept";
 
     private RetentionSettings() {}
 
@@ -57,18 +55,12 @@ public final class RetentionSettings {
             }
             if (rule.isUntilAcknowledged()) {
                 values.put(name + ".acknowledged", "");
-                values.put(EVER_KEPT, "");
                 SharedSettings.stopFormat1Nodes(values);
             }
             rule.maxAge().ifPresent(age -> values.put(name + ".age", age.toString()));
             rule.maxMessages().ifPresent(messages -> values.put(name + ".messages", Long.toString(messages)));
             rule.maxBytes().ifPresent(bytes -> values.put(name + ".bytes", Long.toString(bytes)));
         }
-    }
-
-    /** Tells whether the store has ever had a rule that keeps messages past their expiry. */
-    public static boolean mayHaveKept(Map<String, String> values) {
-        return values.containsKey(EVER_KEPT);
     }
 
     private static <T> T with(T target, @Nullable String value, BiFunction<T, String, T> change) {

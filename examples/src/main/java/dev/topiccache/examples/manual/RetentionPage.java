@@ -22,6 +22,13 @@ final class RetentionPage {
         cache.admin().setRetention(retention);
     }
 
+    static void change(TopicCache cache) {
+        cache.admin()
+                .updateRetention(retention -> retention
+                        .withRuleReplaced(RetentionRule.matching("jobs.>").untilAcknowledged())
+                        .withoutRule("presence.*"));
+    }
+
     static void listTopics(TopicCache cache) {
         String token = null;
         do {
