@@ -31,6 +31,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A consumer under the model's eye. Nothing is delivered early, twice at once or after its end, and each message that it
  * is owed ends up acknowledged, dead-lettered, retracted or reported as gone. What was purged never comes back.
+ * With order per topic, a message comes in its turn and no sooner.
  */
 final class ModelConsumer {
     private static final Duration ACK_WAIT = Duration.ofMinutes(2);
@@ -61,6 +62,9 @@ final class ModelConsumer {
     private static final class Progress {
         State state = State.OWED;
         int attempts;
+        /** Whether it has been delivered since it was published or last redriven. */
+        boolean begun;
+
         Instant availableAt = Instant.MIN;
 
         @Nullable
@@ -70,6 +74,7 @@ final class ModelConsumer {
     private record Held(int node, Entry entry, Delivery delivery) {}
 
     private final String name;
+    private final ConsumerOptions options;
     private final ExpectedStart start;
     private final ExpectedLog log;
     private final Map<Integer, DurableConsumer> handles = new HashMap<>();
@@ -90,16 +95,29 @@ final class ModelConsumer {
     private long headAtLastFetch;
     private int gaps;
 
-    ModelConsumer(List<TopicCache> caches, String name, Topics topics, ExpectedStart start, ExpectedLog log) {
+    ModelConsumer(
+            List<TopicCache> caches,
+            String name,
+            Topics topics,
+            ConsumerOptions options,
+            ExpectedStart start,
+            ExpectedLog log) {
+        this.options = options;
         this.name = name;
         this.topics = topics;
         this.start = start;
         this.log = log;
         topicsEver.add(topics);
-        caches.get(0).consumers().open(name, topics, OPTIONS.withStart(start.since));
+        caches.get(0).consumers().open(name, topics, options.withStart(start.since));
         for (int node = 0; node < caches.size(); node++) {
             attach(node, caches.get(node));
         }
+    }
+
+    /** Picks no order for half of the consumers, and one of the two kinds of order for the others. */
+    static ConsumerOptions options(int pick) {
+        return List.of(OPTIONS, OPTIONS.withOrderPerTopic(), OPTIONS, OPTIONS.withWaitAtDeadLetters())
+                .get(pick % 4);
     }
 
     /** Takes a node's new cache. What its old one held is lost, as in a crash. */
@@ -110,7 +128,7 @@ final class ModelConsumer {
 
     /** Changes its topics. Its place stays, and so do the messages that it has delivered. */
     void update(TopicCache cache, Topics next) {
-        cache.consumers().update(name, next, OPTIONS);
+        cache.consumers().update(name, next, options);
         perhapsPassed.addAll(log.where(
                 next,
                 entry -> !topics.matches(entry.topic())
@@ -153,19 +171,34 @@ final class ModelConsumer {
         // What a listener throws is only logged.
         newGaps.forEach(this::told);
         newGaps.clear();
+        noteLapsedLetters(cache);
         for (Delivery delivery : deliveries) {
             Entry entry = log.entryOf(delivery.message());
             Progress was = of(entry);
             String what = name + " got " + entry + " in state " + was.state;
             assertTrue(delivered.contains(entry) || (topics.matches(entry.topic()) && start.allows(entry)), what);
             assertTrue(isDeliverable(entry), what);
+            assertEquals(List.of(), where(other -> mustWaitFor(entry, other)), what + " before these");
+            was.begun = true;
             assertEquals(++was.attempts, delivery.attempt(), what);
             was.availableAt = log.now().plus(ACK_WAIT);
             was.holder = delivery;
             delivered.add(entry);
             held.add(new Held(node, entry, delivery));
         }
-        // The fetch may have made letters of messages whose last lease has lapsed.
+        checkLetters(cache);
+        long unacknowledged = cache.consumers().info(name).unacknowledged();
+        assertTrue(unacknowledged <= MAX_UNACKNOWLEDGED, name + " has " + unacknowledged + " unacknowledged");
+        checkPending(cache, unacknowledged);
+        if (deliveries.isEmpty() && unacknowledged < MAX_UNACKNOWLEDGED) {
+            assertEquals(
+                    List.of(), where(entry -> mustBeDelivered(entry) && !mayWait(entry)), name + " withheld these");
+        }
+        return deliveries.size();
+    }
+
+    /** A fetch may make letters of messages whose last lease has lapsed. */
+    private void noteLapsedLetters(TopicCache cache) {
         for (Entry entry : letters(cache)) {
             Progress was = of(entry);
             if (isOpen(was) && !entry.purged && was.attempts == MAX_DELIVERIES && isDue(was)) {
@@ -173,14 +206,40 @@ final class ModelConsumer {
                 was.holder = null;
             }
         }
-        checkLetters(cache);
-        long unacknowledged = cache.consumers().info(name).unacknowledged();
-        assertTrue(unacknowledged <= MAX_UNACKNOWLEDGED, name + " has " + unacknowledged + " unacknowledged");
-        checkPending(cache, unacknowledged);
-        if (deliveries.isEmpty() && unacknowledged < MAX_UNACKNOWLEDGED) {
-            assertEquals(List.of(), where(this::mustBeDelivered), name + " withheld these");
+    }
+
+    /** Tells whether the order of a topic forbids a delivery, because of another of its messages. */
+    private boolean mustWaitFor(Entry entry, Entry other) {
+        if (!options.orderPerTopic() || other.equals(entry) || !other.topic().equals(entry.topic())) {
+            return false;
         }
-        return deliveries.size();
+        Progress own = of(entry);
+        Progress its = of(other);
+        boolean readable =
+                its.state == State.REDRIVEN || (its.state == State.OWED && !ExpectedLog.wasUnreadable(other));
+        if (its.begun && readable) {
+            return true;
+        }
+        if (own.begun) {
+            return false;
+        }
+        if (own.state == State.REDRIVEN) {
+            return its.state == State.REDRIVEN && other.sequence < entry.sequence;
+        }
+        return its.state == State.REDRIVEN
+                || (its.state == State.DEAD && options.waitsAtDeadLetters())
+                || (other.sequence < entry.sequence ? !its.begun && mustBeDelivered(other) : delivered.contains(other));
+    }
+
+    /** Tells whether a message may be waiting its turn. One that has gone can keep the turn until it is due. */
+    private boolean mayWait(Entry entry) {
+        return options.orderPerTopic()
+                && !of(entry).begun
+                && log.where(Topics.of(entry.topic()), other -> !other.equals(entry)).stream()
+                        .map(this::of)
+                        .anyMatch(other -> other.state == State.DEAD
+                                ? options.waitsAtDeadLetters() && of(entry).state == State.OWED
+                                : other.state != State.ACKNOWLEDGED && !isDue(other));
     }
 
     void settle(TopicCache cache, int pick, Verdict verdict, Duration delay) {
@@ -241,13 +300,15 @@ final class ModelConsumer {
         assertEquals(where(entry -> of(entry).state == State.DEAD), letters(cache), "the letters of " + name);
     }
 
-    void redrive(TopicCache cache) {
+    /** Returns how many letters there were. */
+    int redrive(TopicCache cache) {
         List<Entry> dead = where(entry -> of(entry).state == State.DEAD);
         assertEquals(dead.size(), cache.consumers().deadLetters().redriveAll(name));
         for (Entry entry : dead) {
             progress.remove(entry);
             of(entry).state = State.REDRIVEN;
         }
+        return dead.size();
     }
 
     void purged(Topics purged) {
@@ -268,7 +329,7 @@ final class ModelConsumer {
     /** Acknowledges all that is left, once every lease and delay is over, and accounts for each message. */
     void finish(int node, TopicCache cache) {
         held.clear();
-        while (fetch(node, cache, 3) > 0) {
+        while (fetch(node, cache, 3) > 0 || (options.waitsAtDeadLetters() && redrive(cache) > 0)) {
             List.copyOf(held).forEach(one -> settle(cache, one, Verdict.ACK, Duration.ZERO));
         }
         assertEquals(

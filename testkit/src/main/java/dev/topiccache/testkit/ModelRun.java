@@ -286,7 +286,8 @@ final class ModelRun implements AutoCloseable {
         if (consumers.size() == MAX_CONSUMERS) {
             finish(node, consumers.remove(0));
         }
-        consumers.add(new ModelConsumer(caches, "c" + consumersMade++, topics, start(kind, pick), log));
+        consumers.add(new ModelConsumer(
+                caches, "c" + consumersMade++, topics, ModelConsumer.options(pick), start(kind, pick), log));
     }
 
     void update(int node, Topics topics, int pick) {

@@ -255,6 +255,13 @@ public abstract class StoreContract {
     }
 
     @Nested
+    class Backlogs extends BacklogContract {
+        Backlogs() {
+            super(StoreContract.this::newStorage);
+        }
+    }
+
+    @Nested
     class Ordering extends OrderingContract {
         Ordering() {
             super(StoreContract.this::newStorage);

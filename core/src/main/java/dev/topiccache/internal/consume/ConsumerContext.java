@@ -5,6 +5,7 @@ import dev.topiccache.internal.body.Contents;
 import dev.topiccache.internal.body.DamagedRowException;
 import dev.topiccache.internal.read.CursorFactory;
 import dev.topiccache.internal.read.LogEntry;
+import dev.topiccache.internal.read.ReadOperations;
 import dev.topiccache.internal.run.Meters;
 import dev.topiccache.internal.run.NodeOptions;
 import dev.topiccache.internal.run.Retrier;
@@ -25,6 +26,7 @@ import org.jspecify.annotations.Nullable;
 public record ConsumerContext(
         MessageStore store,
         CursorFactory cursors,
+        ReadOperations reads,
         SharedSettings settings,
         Retrier retrier,
         NodeOptions options,
@@ -34,11 +36,12 @@ public record ConsumerContext(
     public ConsumerContext(
             MessageStore store,
             CursorFactory cursors,
+            ReadOperations reads,
             SharedSettings settings,
             Retrier retrier,
             NodeOptions options,
             Meters meters) {
-        this(store, cursors, settings, retrier, options, meters, new UseMarks(store, settings));
+        this(store, cursors, reads, settings, retrier, options, meters, new UseMarks(store, settings));
     }
 
     ConsumerTable.Status status(String name) {

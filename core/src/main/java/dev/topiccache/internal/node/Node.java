@@ -138,8 +138,8 @@ public final class Node {
         schedules = new StandardSchedules(store, settings, options, retrier, publisher, dueJob, dispatchJob);
         outbox = new StandardOutboxPort(store, settings, options, retrier, dueJob);
 
-        consumers =
-                new ConsumerRegistry(new ConsumerContext(store, cursors, settings, retrier, options, meters), signals);
+        consumers = new ConsumerRegistry(
+                new ConsumerContext(store, cursors, reads, settings, retrier, options, meters), signals);
         dueWork = new DueWork(settings, dueJob, dispatchJob, consumers, sweeper, retrier);
         mirrors = new RunningMirrors(this, new MirrorJob.Destination(store.mirrors(), log, pipeline, options));
         admin = new Administration(this);

@@ -76,7 +76,7 @@ final class ReadAhead implements PageSource {
         return new LogReader.Scan(like.topics(), after, through, false, like.maxRows(), like.maxBytes());
     }
 
-    private static Fetched decoded(Fetched page) {
+    static Fetched decoded(Fetched page) {
         try {
             page.entries().forEach(LogEntry::message);
         } catch (TopicCacheException e) {

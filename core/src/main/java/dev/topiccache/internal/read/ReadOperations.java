@@ -24,6 +24,7 @@ public final class ReadOperations {
     private final Retrier retrier;
     private final Meters meters;
     private final ReadAheadPool readAheadPool = new ReadAheadPool();
+    private final BacklogPages.Holders backlogHolders = new BacklogPages.Holders();
 
     public ReadOperations(CursorFactory cursors, Retrier retrier, Meters meters) {
         this.cursors = cursors;
@@ -37,6 +38,11 @@ public final class ReadOperations {
         Checks.present(since, "since");
         return new PagedReplay(
                 cursors, retrier, meters, readAheadPool, topics, retrier.call(() -> cursors.open(topics, since)));
+    }
+
+    /** Makes a source of pages for one consumer. */
+    public BacklogPages backlogPages() {
+        return new BacklogPages(log, readAheadPool, backlogHolders);
     }
 
     public void close(Deadline deadline) {
