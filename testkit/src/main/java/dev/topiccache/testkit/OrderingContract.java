@@ -134,6 +134,19 @@ abstract class OrderingContract extends OrderingConcern {
     }
 
     @Test
+    void manyTopicsThatAreSlowHoldUpNoOther() {
+        TopicCache cache = unpollingNode();
+        DurableConsumer consumer = consumer(cache, ORDERED.withAckWait(HOUR));
+        cache.publishAll(IntStream.range(0, 600)
+                .mapToObj(i -> Draft.of("t" + i % 200, "slow"))
+                .toList());
+        assertEquals(200, consumer.fetch(200, Duration.ZERO).size());
+        send(cache, "a1");
+
+        assertEquals(List.of("a1#1"), describe(consumer.fetch(200, Await.PATIENCE)));
+    }
+
+    @Test
     void aFetchKeepsToAPageOfBytes() {
         TopicCache cache = node(options -> options.pageLimit(100, 64 << 10));
         DurableConsumer consumer = consumer(cache, ORDERED);

@@ -7,6 +7,7 @@ import dev.topiccache.TopicCacheException;
 import dev.topiccache.internal.read.Cursor;
 import dev.topiccache.internal.read.LogEntry;
 import dev.topiccache.internal.read.LogView;
+import dev.topiccache.internal.read.PageSource;
 import dev.topiccache.internal.read.StartLookup;
 import dev.topiccache.internal.read.StoredLog;
 import dev.topiccache.internal.run.SizeLimit;
@@ -18,7 +19,9 @@ import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
@@ -33,6 +36,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class ConsumerFetcher {
     private static final long SAVE_PLACE_NANOS = TimeUnit.SECONDS.toNanos(1);
+    private static final long MAX_GIVE_WAY_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
     private static final int MAX_PAGES = 16;
 
     /**
@@ -45,6 +49,7 @@ final class ConsumerFetcher {
     final String name;
     private final ConsumerContext context;
     private final StoredLog log;
+    private final PageSource pages;
     private final FetchWaiters waiters;
     private final LaneTurns.Memory laneMemory;
     // Rounds run one at a time. Two at once would read the same version, and one's commit would fail.
@@ -62,9 +67,10 @@ final class ConsumerFetcher {
     ConsumerFetcher(ConsumerContext context, String name, FetchWaiters waiters) {
         this.context = context;
         this.log = context.cursors().log();
+        this.pages = context.reads().backlogPages();
         this.name = name;
         this.waiters = waiters;
-        this.laneMemory = new LaneTurns.Memory(log);
+        this.laneMemory = new LaneTurns.Memory(log, pages);
     }
 
     /** Tells whether a round is under way, or the last one left no slot free or a topic waiting its turn. */
@@ -80,8 +86,10 @@ final class ConsumerFetcher {
      *     long that leases would lapse meanwhile
      */
     Round round(int max, boolean last, boolean gapFirst) {
+        long began = 0;
         lock.lock();
         try {
+            began = System.nanoTime();
             mayLackSlot = true;
             FetchPlan uncertain = inDoubt;
             if (uncertain != null && !uncertain.offers.isEmpty()) {
@@ -95,10 +103,19 @@ final class ConsumerFetcher {
             if (e.kind() != StoreException.Kind.STALE) {
                 throw e;
             }
+            giveWay(System.nanoTime() - began);
             return new Round(List.of(), null, Duration.ZERO);
         } finally {
             lock.unlock();
         }
+    }
+
+    /**
+     * Waits a few rounds' time after losing to another node. Two nodes that kept in step would both read every message,
+     * and one of them in vain.
+     */
+    private static void giveWay(long roundNanos) {
+        LockSupport.parkNanos(ThreadLocalRandom.current().nextLong(1 + Math.min(8 * roundNanos, MAX_GIVE_WAY_NANOS)));
     }
 
     private Round planAndCommit(int max, boolean last, boolean gapFirst) {
@@ -125,7 +142,7 @@ final class ConsumerFetcher {
         Marker before = cursor.position();
         Redeliveries redeliveries = new Redeliveries(context, plan, current.definition, stored, view);
         Outlook outlook = options.orderPerTopic()
-                ? planOrdered(redeliveries, plan, status, current)
+                ? planOrdered(redeliveries, plan, status, current, last)
                 : planUnordered(redeliveries, plan, status, current);
         Gap gap = plan.gap(cursor.takeContinuity(), before, view);
         Gap toReport = gap != null ? gap : unreportedGap;
@@ -177,14 +194,18 @@ final class ConsumerFetcher {
             int added = plan.added();
             more = turns.planLeftovers(slots);
             slots -= plan.added() - added;
-            lanesMoved = turns.released();
+            lanesMoved = turns.moved();
         }
         more |= planNew(plan, current.cursor, slots, view.head());
         return new Outlook(more, status.nextAvailable(), false, lanesMoved);
     }
 
     private Outlook planOrdered(
-            Redeliveries redeliveries, FetchPlan plan, ConsumerTable.Status status, CachedConsumer current) {
+            Redeliveries redeliveries,
+            FetchPlan plan,
+            ConsumerTable.Status status,
+            CachedConsumer current,
+            boolean last) {
         LogReader.State state = current.cursor.view().state();
         OrderedRound round = new OrderedRound(context, plan, status, current.lanes, state.now());
         if (mayHaveLostItems(status, state)) {
@@ -192,11 +213,17 @@ final class ConsumerFetcher {
             lostCheckedAt = !waiting.isEmpty() && redeliveries.planLost(waiting) ? -1 : state.removals();
         }
         LaneTurns turns = turns(plan, current);
+        laneMemory.patience.begin(last, current.cursor, current.lanes);
         boolean more = round.plan(redeliveries, turns);
-        // Within a polling interval, as a longer wait lasts until the consumer's status changes.
-        long poll =
-                round.waitsAtLetter() ? state.now() + Micros.of(context.options().pollingInterval) - 1 : Long.MAX_VALUE;
-        return new Outlook(more, Math.min(round.nextAvailable(), poll), round.waitsForSettling(), turns.released());
+        boolean patient = laneMemory.patience.waits();
+        long lookAgainAt = round.nextAvailable();
+        if (patient || round.waitsAtLetter()) {
+            // Within a polling interval, as a longer wait lasts until the consumer's status changes.
+            long poll = Micros.of(context.options().pollingInterval) - 1;
+            lookAgainAt =
+                    Math.min(lookAgainAt, state.now() + (patient ? Math.min(poll, Micros.of(Patience.PAUSE)) : poll));
+        }
+        return new Outlook(more, lookAgainAt, patient || round.waitsForSettling(), turns.moved());
     }
 
     private LaneTurns turns(FetchPlan plan, CachedConsumer current) {
@@ -262,7 +289,7 @@ final class ConsumerFetcher {
     /** Plans messages that were never delivered. Returns true if it stopped early, and another round may find more. */
     private boolean planNew(FetchPlan plan, Cursor cursor, long slots, long head) {
         long left = slots;
-        for (int pages = 0; left > 0 && plan.room() > 0; ) {
+        for (int reads = 0; left > 0 && plan.room() > 0; ) {
             LogEntry entry = cursor.peek();
             if (entry != null) {
                 plan.first(entry.sequence(), entry, log.readableUntil(entry.topic(), entry.expiresAt()));
@@ -270,14 +297,14 @@ final class ConsumerFetcher {
                 left--;
             } else if (!cursor.isBefore(head)) {
                 return false;
-            } else if (cursor.takeRestarted() || ++pages > MAX_PAGES) {
+            } else if (cursor.takeRestarted() || ++reads > MAX_PAGES) {
                 return true;
             } else {
                 int rows = (int) Math.min(
                         Math.min(left, plan.room()), context.options().page.messages());
                 // Expired messages fill a page too, so each further page is larger.
                 cursor.fetch(
-                        log, head, new SizeLimit(pages == 1 ? rows : Math.max(rows, 64 * pages), plan.roomBytes()));
+                        pages, head, new SizeLimit(reads == 1 ? rows : Math.max(rows, 64 * reads), plan.roomBytes()));
             }
         }
         cursor.dropPage();

@@ -23,20 +23,25 @@ import java.util.TreeMap;
  * hold them back.
  */
 final class LaneTurns {
-    private static final int MAX_PAGES = 16;
+    // Few, as a long round loses to every short one of another node, and then has read in vain.
+    private static final int MAX_PAGES = 3;
+    private static final int WORTH_STORING = 1000;
     private static final int MAX_SEARCHES = 6;
     private static final SizeLimit SUMMARY_PAGE = new SizeLimit(4096, Long.MAX_VALUE);
 
     /** What one node remembers from round to round. It makes rounds cheaper and fairer, and none depends on it. */
     static final class Memory {
         final HeldMessages held;
+        final PageSource pages;
+        final Patience patience = new Patience();
         /** Whether the cursor last passed over more than it delivered. */
         boolean mostlyPassing;
         /** Whether the lanes last left no room for the cursor, which therefore goes first. */
         boolean cursorsTurn;
 
-        Memory(StoredLog log) {
-            held = new HeldMessages(log);
+        Memory(StoredLog log, PageSource pages) {
+            this.held = new HeldMessages(log);
+            this.pages = pages;
         }
     }
 
@@ -50,8 +55,9 @@ final class LaneTurns {
     private final long head;
     private LogView view;
     private Set<String> blocked = Set.of();
+    private Set<Long> unleased = Set.of();
     private long slots;
-    private boolean released;
+    private boolean moved;
 
     /** Starts on a round, given the consumer's topics and a cursor that has adopted the round's view. */
     LaneTurns(ConsumerContext context, FetchPlan plan, Lanes lanes, Topics topics, Cursor cursor, Memory memory) {
@@ -68,7 +74,7 @@ final class LaneTurns {
         for (Lane lane : lanes.holding()) {
             long last = lane.last();
             lane.cutAfter(topics.matches(lane.topic) ? cursor.position().sequence() : 0);
-            released |= lane.last() != last;
+            moved |= lane.last() != last;
         }
         memory.held.keepFor(lanes, view.state().epoch());
         this.gaps = new LaneGaps(context.cursors(), lanes, plan, view.state());
@@ -78,8 +84,10 @@ final class LaneTurns {
      * Plans at most one message of each topic. Returns true if it stopped early, and another round may find more.
      *
      * @param waitingAtLetters the topics that must get none
+     * @param unleasedItems the items that wait for a retry
      */
-    boolean planOrdered(long freeSlots, Set<String> waitingAtLetters) {
+    boolean planOrdered(long freeSlots, Set<String> waitingAtLetters, Set<Long> unleasedItems) {
+        unleased = unleasedItems;
         slots = freeSlots;
         blocked = waitingAtLetters;
         lanes.all().removeIf(Lane::isIdle);
@@ -102,13 +110,24 @@ final class LaneTurns {
         return more;
     }
 
-    /** Tells whether a lane has let go of something, which moves the consumer's floor and must be stored. */
-    boolean released() {
-        return released;
+    /** Tells whether the lanes must be stored: one has let go of something, or other nodes would read much again. */
+    boolean moved() {
+        return moved;
     }
 
     private long wanted() {
         return Math.min(slots, plan.room());
+    }
+
+    private boolean isFree(String topic) {
+        return lanes.find(topic) == null && !blocked.contains(topic);
+    }
+
+    private boolean getsOn(String topic) {
+        Lane lane = lanes.find(topic);
+        return lane != null
+                && !blocked.contains(topic)
+                && (lane.items.isEmpty() || !unleased.contains(lane.items.get(0)));
     }
 
     private boolean isReady(Lane lane) {
@@ -140,7 +159,7 @@ final class LaneTurns {
         while (found < left && plan.room() > 0) {
             LogEntry entry = cursor.peek();
             if (entry != null) {
-                boolean free = lanes.find(entry.topic()) == null && !blocked.contains(entry.topic());
+                boolean free = isFree(entry.topic());
                 if (free && whole) {
                     deliver(entry);
                 } else {
@@ -159,17 +178,21 @@ final class LaneTurns {
             } else {
                 whole = pages == 1 && !memory.mostlyPassing;
                 fetchPage(whole, left);
+                if (memory.patience.waitsAt(cursor, this::isFree, this::getsOn)) {
+                    break;
+                }
             }
         }
         cursor.dropPage();
-        memory.mostlyPassing = found + passed == 0 ? memory.mostlyPassing : passed > found;
+        moved |= passed >= WORTH_STORING;
+        memory.mostlyPassing = found + passed == 0 ? memory.mostlyPassing && !memory.patience.waits() : passed > found;
         return serve(unread) || pages > MAX_PAGES;
     }
 
     private void fetchPage(boolean whole, long topicsWanted) {
         if (whole) {
             int rows = (int) Math.min(topicsWanted, context.options().page.messages());
-            cursor.fetch(log, head, new SizeLimit(rows, plan.roomBytes()));
+            cursor.fetch(memory.pages, head, new SizeLimit(rows, plan.roomBytes()));
         } else {
             cursor.fetch(new SummaryPages(log, context.settings().policy().codec()), head, SUMMARY_PAGE);
         }
@@ -193,7 +216,7 @@ final class LaneTurns {
             ready.forEach(lane -> pick(lane, each, picks));
             deliver(picks);
             ready.stream().filter(Lane::isIdle).forEach(lanes::remove);
-            released = true;
+            moved = true;
         }
         return false;
     }

@@ -6,6 +6,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /**
  * Plans one round of a consumer with order per topic. A topic's turn goes to its item if it has one, then to its
@@ -57,7 +58,9 @@ final class OrderedRound {
         }
         Set<String> blocked = new HashSet<>(dead.keySet());
         blocked.addAll(redriven.keySet());
-        return turns.planOrdered(slots, blocked) || more;
+        Set<Long> unleased =
+                items.waiting().stream().map(ConsumerTable.Pending::item).collect(Collectors.toSet());
+        return turns.planOrdered(slots, blocked, unleased) || more;
     }
 
     long nextAvailable() {

@@ -20,7 +20,7 @@ import java.util.Map;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 
-/** Counts the statements and rows of a consumer's calls beside a backlog of retries and of dead letters. */
+/** Counts the statements and rows of a consumer's calls beside a backlog of retries, of dead letters or of a stuck topic. */
 final class ConsumerCosts {
     private static final int SMALL = 300;
     private static final Duration HOUR = Duration.ofHours(1);
@@ -60,6 +60,7 @@ final class ConsumerCosts {
         ConsumerCosts costs = new ConsumerCosts(database, backlog);
         try (TopicCache cache = costs.cache) {
             costs.deadLetters();
+            costs.order();
             costs.retries();
             cache.admin().runDueWork();
             database.catchUpOnHousekeeping();
@@ -107,6 +108,27 @@ final class ConsumerCosts {
             assertThat(store.deadLetters().purge(Topics.matching("dead.8.x", "dead.9.*"), 0))
                     .isEmpty();
             assertThat(letters.read("dying", "dead.9.x", 10, null).items()).isEmpty();
+        });
+    }
+
+    private void order() {
+        DurableConsumer consumer = cache.consumers()
+                .open(
+                        "ordered",
+                        Topics.of("stuck", "free"),
+                        OPTIONS.withWaitAtDeadLetters().withMaxUnacknowledged(2));
+        publish(backlog, i -> "stuck");
+        assertThat(consumer.fetch(10, Duration.ZERO).get(0).deadLetter("down")).isTrue();
+        publish(2, i -> "free");
+        fetchAndAck(consumer, 1);
+        DeadLetters letters = cache.consumers().deadLetters();
+
+        calls.put("fetch past a stuck topic", () -> fetchAndAck(consumer, 1));
+        calls.put("catch up on a stuck topic", () -> {
+            assertThat(letters.redriveAll("ordered")).isEqualTo(1);
+            for (int i = 0; i < 5; i++) {
+                fetchAndAck(consumer, 1);
+            }
         });
     }
 
