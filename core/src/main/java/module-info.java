@@ -5,8 +5,8 @@ import org.jspecify.annotations.NullMarked;
 module dev.topiccache {
     requires transitive org.jspecify;
     requires transitive java.sql;
-    requires com.cronutils;
     requires org.slf4j;
+    requires static com.cronutils;
     requires static micrometer.core;
 
     exports dev.topiccache;
