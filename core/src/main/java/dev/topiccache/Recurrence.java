@@ -42,6 +42,7 @@ public final class Recurrence {
      * @param zone whose clocks the expression reads
      * @return the recurrence
      * @throws IllegalArgumentException if the expression is malformed or never fires, naming the cause
+     * @throws TopicCacheException on the module path, unless the module {@code com.cronutils} is required or added
      */
     public static Recurrence cron(String expression, ZoneId zone) {
         Checks.between(
@@ -50,9 +51,20 @@ public final class Recurrence {
                 MAX_EXPRESSION_LENGTH,
                 "the length of a cron expression");
         Checks.present(zone, "zone");
-        CronTimes times = CronTimes.parse(expression);
+        CronTimes times = timesOf(expression);
         String spelling = expression.strip().replaceAll("\\s+", " ").toLowerCase(Locale.ROOT);
         return new Recurrence("cron " + zone.getId() + " " + spelling, after -> times.next(after, zone), null);
+    }
+
+    private static CronTimes timesOf(String expression) {
+        try {
+            return CronTimes.parse(expression);
+        } catch (NoClassDefFoundError e) {
+            throw new TopicCacheException(
+                    "cron expressions need cron-utils. On the module path, start the JVM with --add-modules com.cronutils,"
+                            + " or require that module in your own",
+                    e);
+        }
     }
 
     /**

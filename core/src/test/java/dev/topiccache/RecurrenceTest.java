@@ -2,7 +2,11 @@ package dev.topiccache;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.lang.reflect.Method;
+import java.net.URL;
+import java.net.URLClassLoader;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;
@@ -139,5 +143,18 @@ class RecurrenceTest {
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> Recurrence.every(Duration.ZERO))
                 .withMessageContaining("interval");
+    }
+
+    @Test
+    void withoutCronUtilsIntervalsWorkAndCronSaysWhatToAdd() throws Exception {
+        URL[] onlyCore = {Recurrence.class.getProtectionDomain().getCodeSource().getLocation()};
+        try (URLClassLoader loader = new URLClassLoader(onlyCore, ClassLoader.getPlatformClassLoader())) {
+            Method parse = loader.loadClass(Recurrence.class.getName()).getMethod("parse", String.class);
+
+            assertThat(parse.invoke(null, "every PT1M")).hasToString("every PT1M");
+            assertThatThrownBy(() -> parse.invoke(null, "cron UTC @daily"))
+                    .cause()
+                    .hasMessageContaining("--add-modules com.cronutils");
+        }
     }
 }

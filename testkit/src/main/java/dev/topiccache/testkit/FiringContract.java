@@ -12,6 +12,7 @@ import dev.topiccache.ScheduledMessage;
 import dev.topiccache.TopicCache;
 import dev.topiccache.TopicCacheException;
 import dev.topiccache.Topics;
+import dev.topiccache.spi.StoreException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -159,5 +160,40 @@ abstract class FiringContract extends Concern {
 
             assertEquals(0, cache.admin().stats().waiting());
         }
+    }
+
+    @Test
+    void aRunningNodeFiresABacklogInOrderWhileItReadsAhead() {
+        FaultInjector faults = new FaultInjector();
+        List<String> texts = numbered("m", 55);
+        node().schedules().addAll(drafts("t", texts), clock.instant());
+        faults.once("WaitingTable.dueExcept", FaultInjector.failure(StoreException.Kind.TRANSIENT));
+
+        TopicCache cache = nodes().open(faults::wrap, options -> options.claim(10, MINUTE));
+
+        Await.equal(texts, () -> texts(log(cache)));
+        assertEquals(6, faults.steps("Appender.append"));
+        assertEquals(5, faults.steps("WaitingTable.dueExcept"));
+    }
+
+    @Test
+    void aDispatcherThatCannotRecordItsBacklogStopsClaiming() {
+        FaultInjector faults = new FaultInjector();
+        List<String> dispatched = new CopyOnWriteArrayList<>();
+        node(options -> options.dispatcher(message -> {}))
+                .schedules()
+                .addAll(drafts("t", numbered("m", 40)), clock.instant());
+        faults.always("Appender.append", FaultInjector.failure(StoreException.Kind.TRANSIENT));
+
+        TopicCache cache = nodes().open(
+                        faults::wrap,
+                        options ->
+                                options.dispatchConcurrency(4).dispatcher(message -> dispatched.add(message.text())));
+
+        Await.equal(true, () -> faults.steps("Appender.append") >= 4);
+        assertTrue(dispatched.size() <= 8, "one batch is being recorded, and one more was claimed beside it");
+        faults.heal();
+        Await.equal(40, () -> log(cache).size());
+        assertEquals(40, dispatched.size());
     }
 }

@@ -353,6 +353,7 @@ abstract class RecurringContract extends KeysConcern {
         assertRefused("name", () -> schedules.repeat("", DIGEST, HOURLY));
         assertRefused("idempotency key", () -> schedules.repeat("n", DIGEST.withIdempotencyKey("k"), HOURLY));
         assertRefused("schedule key", () -> schedules.repeat("n", DIGEST.withScheduleKey("k"), HOURLY));
+        assertRefused("expected", () -> schedules.repeat("n", DIGEST.withExpectedSequence(0), HOURLY));
         assertRefused("payload", () -> schedules.repeat("n", Draft.of("t", new byte[(1 << 20) + 1]), HOURLY));
         assertRefused("page token", () -> schedules.listRecurring(1, "nonsense"));
         assertRefused("name", () -> schedules.stop("a\nb"));

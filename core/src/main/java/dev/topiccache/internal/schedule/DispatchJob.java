@@ -24,7 +24,9 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /**
@@ -37,6 +39,7 @@ public final class DispatchJob {
     private static final Backoff RETRY = new Backoff(Duration.ofSeconds(1), Duration.ofMinutes(5));
     private static final Duration OTHERS_GRACE = Duration.ofSeconds(1);
     private static final Duration TIME_TO_RECORD = Duration.ofMillis(500);
+    private static final Duration WAIT_FOR_BATCH = Duration.ofMillis(5);
     // Running dispatches hold at most this many payloads of the largest size, or of 1 MiB if that is more.
     private static final long LARGEST_PAYLOADS = 32;
 
@@ -53,6 +56,8 @@ public final class DispatchJob {
     // Guards the set, and keeps a host's runDueWork from overlapping a pass. No dispatcher runs under it.
     private final ReentrantLock lock = new ReentrantLock();
     private final Set<Dispatch> running = new LinkedHashSet<>();
+    // Belongs to the loop's thread: what its last pass began, if more is likely to be due.
+    private List<Dispatch> backlog = List.of();
 
     public DispatchJob(
             MessageStore store,
@@ -112,13 +117,23 @@ public final class DispatchJob {
     }
 
     private Duration pass() {
+        List<Dispatch> begun = backlog;
+        backlog = List.of();
+        if (!begun.isEmpty()) {
+            // Quick calls end together, and one append for all of them costs far less than several.
+            Deadline moment = Deadline.after(WAIT_FOR_BATCH);
+            begun.forEach(dispatch -> moment.await(dispatch.done));
+            if (goesOnWith(locked(this::claimWhileFinishing))) {
+                return Duration.ZERO;
+            }
+        }
         locked(this::finish);
         WaitingTable.Outlook outlook = store.waiting().outlook();
         if (outlook.nextClaimable() > outlook.now()) {
             long wait = Math.min(Micros.of(options.pollingInterval), outlook.nextClaimable() - outlook.now());
             return Duration.of(wait, ChronoUnit.MICROS);
         }
-        if (locked(this::claim).rows > 0) {
+        if (goesOnWith(locked(this::claim))) {
             return Duration.ZERO;
         }
         int hung = locked(this::hungDispatches);
@@ -129,6 +144,30 @@ public final class DispatchJob {
         return Backoff.STORE.jittered(4);
     }
 
+    private boolean goesOnWith(Claimed claim) {
+        backlog = claim.full ? claim.begun : List.of();
+        return claim.rows > 0;
+    }
+
+    /**
+     * Claims for the slots of the dispatches that have succeeded, while those are appended. If that append fails, the
+     * next pass claims nothing until they are recorded.
+     */
+    private Claimed claimWhileFinishing() {
+        List<Dispatch> succeeded = recordFailures();
+        Set<Dispatch> recorded = ConcurrentHashMap.newKeySet();
+        try (SideStep<Integer> append = SideStep.start("dispatcher-append", () -> fire(succeeded, recorded::add))) {
+            WaitingTable.Outlook outlook = store.waiting().outlook();
+            Claimed claim = outlook.nextClaimable() <= outlook.now()
+                    ? claim(outlook.unsettled(), succeeded.size())
+                    : Claimed.NOTHING;
+            append.result();
+            return claim;
+        } finally {
+            running.removeAll(recorded);
+        }
+    }
+
     /** Returns how many dispatches are running, if all of them should have ended long ago, and otherwise 0. */
     private int hungDispatches() {
         long longAgo = store.now() - Micros.of(options.stallLimit());
@@ -136,15 +175,21 @@ public final class DispatchJob {
     }
 
     private Claimed claim() {
-        int free = Math.min(options.claimMessages, options.dispatchConcurrency - running.size());
+        return claim(true, 0);
+    }
+
+    private Claimed claim(boolean settle, int beingRecorded) {
+        int free = Math.min(options.claimMessages, options.dispatchConcurrency - running.size() + beingRecorded);
         long freeBytes = options.withinHeap(LARGEST_PAYLOADS * Math.max(1 << 20, options.maxPayloadBytes))
                 - running.stream().mapToLong(Dispatch::bytes).sum();
         if (free <= 0 || freeBytes <= 0 || loop.isStopped() || settings.policy().sealed()) {
-            return new Claimed(0, List.of());
+            return Claimed.NOTHING;
         }
         // A node that could not finish the rows would hide them from those that can, and use up their attempts.
         settings.checkEncryptionKeys();
-        store.waiting().settle();
+        if (settle) {
+            store.waiting().settle();
+        }
         long claim = random.nextLong() | 1;
         long lease = Micros.of(options.claimLease);
         BodyCodec codec = dueAppender.codec();
@@ -167,11 +212,16 @@ public final class DispatchJob {
                 begun.add(dispatch);
             });
         }
-        return new Claimed(rows.size(), begun);
+        return new Claimed(rows.size(), rows.size() == free, begun);
     }
 
     /** Records the dispatches that have ended. If the store fails, they stay for the next pass. */
     private int finish() {
+        return fire(recordFailures(), running::remove);
+    }
+
+    /** Stops the dispatches whose lease has lapsed, records those that failed, and returns those that succeeded. */
+    private List<Dispatch> recordFailures() {
         List<Dispatch> succeeded = new ArrayList<>();
         for (Dispatch dispatch : List.copyOf(running)) {
             if (!dispatch.hasEnded()) {
@@ -186,10 +236,14 @@ public final class DispatchJob {
                 running.remove(dispatch);
             }
         }
+        return succeeded;
+    }
+
+    private int fire(List<Dispatch> succeeded, Consumer<Dispatch> recorded) {
         return dueAppender.fire(
                 succeeded.stream().map(dispatch -> dispatch.ready).toList(),
                 options.batch,
-                index -> running.remove(succeeded.get(index)));
+                index -> recorded.accept(succeeded.get(index)));
     }
 
     private void failed(DueAppender.Ready ready, Dispatch.ErrorText failure) {
@@ -220,6 +274,8 @@ public final class DispatchJob {
         }
     }
 
-    /** How many rows were claimed, and the dispatches of those that were not set aside. */
-    private record Claimed(int rows, List<Dispatch> begun) {}
+    /** How many rows were claimed, whether that was all there was room for, and the dispatches that were begun. */
+    private record Claimed(int rows, boolean full, List<Dispatch> begun) {
+        static final Claimed NOTHING = new Claimed(0, false, List.of());
+    }
 }

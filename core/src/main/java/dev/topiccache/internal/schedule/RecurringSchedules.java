@@ -49,6 +49,7 @@ final class RecurringSchedules {
                     "a recurring draft must have no idempotency key, which would drop its later"
                             + " occurrences, and no schedule key, as the schedule's name is that key");
         }
+        ScheduleInput.check(List.of(draft), settings, retrier);
         // Each occurrence has this header too, and must be within the limits with it.
         options.checked(draft.withHeader(Recurrence.DUE_HEADER, "2000-01-01T00:00:00.000001Z"));
         RecurringTable table = table();
