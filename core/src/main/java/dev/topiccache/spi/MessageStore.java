@@ -61,6 +61,11 @@ public interface MessageStore extends AutoCloseable {
         return Optional.empty();
     }
 
+    /** {@return the acknowledgements in hosts' transactions, if this store can take part in those} */
+    default Optional<HostAcks> hostAcks() {
+        return Optional.empty();
+    }
+
     /** {@return the dead letters} */
     DeadLetterTable deadLetters();
 

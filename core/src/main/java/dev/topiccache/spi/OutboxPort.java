@@ -1,8 +1,10 @@
 package dev.topiccache.spi;
 
 import dev.topiccache.CancelResult;
+import dev.topiccache.Delivery;
 import dev.topiccache.Draft;
 import dev.topiccache.TopicCacheException;
+import java.sql.Connection;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.function.BiFunction;
@@ -49,6 +51,17 @@ public interface OutboxPort {
     default CancelResult cancel(
             String topic, String key, BiFunction<SettingsTable.Settings, WaitingTable.Content, CancelResult> cancel) {
         throw new TopicCacheException("this OutboxPort does not implement cancel");
+    }
+
+    /**
+     * Acknowledges a delivery in the host's transaction.
+     *
+     * @param connection the host's connection
+     * @param delivery one of this cache's deliveries
+     * @return whether it still held its message
+     */
+    default boolean ack(Connection connection, Delivery delivery) {
+        throw new TopicCacheException("this OutboxPort does not implement ack");
     }
 
     /** Writes one waiting row. */

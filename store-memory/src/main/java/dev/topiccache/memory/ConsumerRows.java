@@ -8,11 +8,13 @@ import dev.topiccache.spi.TopicPrefixes;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.NavigableSet;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Stream;
@@ -27,6 +29,8 @@ final class ConsumerRows {
         final NavigableSet<ConsumerTable.Pending> byExpiry =
                 new TreeSet<>(Comparator.comparingLong(ConsumerTable.Pending::expiresAt)
                         .thenComparingLong(ConsumerTable.Pending::item));
+        final Set<MemoryAcks.Open> openAcks = new HashSet<>();
+        boolean newlyAcknowledged;
         long redelivered;
         ConsumerTable.Row row;
         long usedAt;

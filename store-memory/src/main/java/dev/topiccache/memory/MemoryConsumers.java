@@ -2,6 +2,7 @@ package dev.topiccache.memory;
 
 import dev.topiccache.spi.ConsumerTable;
 import dev.topiccache.spi.DeadLetterTable;
+import dev.topiccache.spi.HostAckRule;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
@@ -110,10 +111,13 @@ final class MemoryConsumers implements ConsumerTable {
             LongPredicate isStored =
                     item -> item > 0 ? data.log.containsKey(item) : data.consuming.letters.containsKey(-item);
             Set<Long> applied = new HashSet<>();
-            for (Step step : change.effects(consumer.items::get, isStored, now)) {
+            List<Step> effects = change.effects(consumer.items::get, isStored, now);
+            HostAckRule hosts = MemoryAcks.ruleFor(consumer, effects);
+            for (Step step : hosts.revise(effects, consumer.items::get, now)) {
                 write(data.consuming, consumer, step, now);
                 applied.add(step.item());
             }
+            applied.removeAll(hosts.overruled());
             return applied;
         });
     }

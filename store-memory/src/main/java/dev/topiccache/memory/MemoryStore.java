@@ -8,6 +8,7 @@ import dev.topiccache.spi.ConsumerTable;
 import dev.topiccache.spi.DeadLetterTable;
 import dev.topiccache.spi.EpochTable;
 import dev.topiccache.spi.Erasure;
+import dev.topiccache.spi.HostAcks;
 import dev.topiccache.spi.HostTransactions;
 import dev.topiccache.spi.LogReader;
 import dev.topiccache.spi.MessageStore;
@@ -126,6 +127,11 @@ public final class MemoryStore implements MessageStore {
     @Override
     public Optional<HostTransactions> hostTransactions() {
         return Optional.of(new MemoryOutbox(access));
+    }
+
+    @Override
+    public Optional<HostAcks> hostAcks() {
+        return Optional.of(new MemoryAcks(access));
     }
 
     @Override

@@ -38,7 +38,7 @@ final class PostgresDatabase implements Database {
     private static final Sql NOTIFY = Sql.of("SELECT pg_notify(@channel, @text)");
     private static final Sql WRITERS = Sql.of("""
             SELECT virtualtransaction FROM pg_locks
-            WHERE relation = to_regclass(@table) AND mode = 'RowExclusiveLock'
+            WHERE relation IN (to_regclass(@table), to_regclass(@acks)) AND mode = 'RowExclusiveLock'
               AND database = (SELECT oid FROM pg_database WHERE datname = current_database())""");
 
     private final StoreSchema schema;
@@ -229,8 +229,10 @@ final class PostgresDatabase implements Database {
 
     @Override
     public Set<String> openOutboxTransactions() {
-        return Set.copyOf(read(session ->
-                session.call(WRITERS).with("table", schema.qualified("waiting")).list(ResultRow::onlyText)));
+        return Set.copyOf(read(session -> session.call(WRITERS)
+                .with("table", schema.qualified("waiting"))
+                .with("acks", schema.qualified("acks"))
+                .list(ResultRow::onlyText)));
     }
 
     private <T> T borrow(Work<T> work, AtomicBoolean committing) {

@@ -93,6 +93,17 @@ record PostgresDialect(boolean serverClock) implements Dialect {
         return "delete from {0} using {1} where {2}";
     }
 
+    /** Leases are random, so these keys need nothing that names the store. */
+    @Override
+    public Optional<String> lockDelivery() {
+        return Optional.of("select pg_advisory_xact_lock_shared(@lease), pg_advisory_xact_lock(@key)");
+    }
+
+    @Override
+    public String deliveryIsLocked() {
+        return "case when pg_try_advisory_xact_lock({0}) then false else not pg_try_advisory_xact_lock({1}) end";
+    }
+
     @Override
     public String topicIndexHint() {
         return "";

@@ -46,6 +46,14 @@ ALTER TABLE topiccache_topics ADD COLUMN gone_early_version bigint NOT NULL DEFA
 -- The message with which the topic's row began, or 0 if that is not known. No later loss of it has been forgotten.
 ALTER TABLE topiccache_topics ADD COLUMN first_sequence bigint NOT NULL DEFAULT 0;
 
+-- Deliveries that a host has acknowledged in its own transaction. Each stays until a node has deleted its pending item.
+CREATE TABLE topiccache_acks (
+    consumer text COLLATE "C" NOT NULL,
+    item     bigint NOT NULL,
+    lease    bigint NOT NULL,
+    PRIMARY KEY (consumer, item, lease)
+) WITH (autovacuum_vacuum_scale_factor = 0.02);
+
 -- Only the primary key can answer a condition on position, and only the last index one on due_at + 0. A planner that
 -- takes the table to be empty would otherwise walk a whole index for them.
 DROP INDEX topiccache_waiting_available, topiccache_waiting_due, topiccache_waiting_unsettled, topiccache_waiting_aside;

@@ -1,6 +1,7 @@
 package dev.topiccache.sql;
 
 import dev.topiccache.CancelResult;
+import dev.topiccache.Delivery;
 import dev.topiccache.Draft;
 import dev.topiccache.TopicCache;
 import dev.topiccache.spi.HostTransactions;
@@ -105,6 +106,26 @@ public final class Outbox {
     public CancelResult cancel(Connection connection, String topic, String key) {
         checkPresent(connection);
         return port.cancel(topic, key, (settings, request) -> transactions.cancel(connection, settings, request));
+    }
+
+    /**
+     * Acknowledges a delivery if and only if the connection's transaction commits, so that what else it writes happens
+     * exactly once. Until it ends, the message goes to no other worker, even if the lease lapses. Other messages are not
+     * held up, except by SQLite's write lock.
+     *
+     * <p>A managed handler that calls this has its message settled by the commit alone. If it returns without one, the
+     * attempt has failed.
+     *
+     * @param connection the host's connection to the store's database
+     * @param delivery one that this cache handed out
+     * @return false if the delivery is settled or its message has gone to another worker. The host must then roll back
+     * @throws IllegalArgumentException if the delivery is another cache's, or the connection is to another database. The
+     *     transaction is then unharmed
+     * @throws dev.topiccache.TopicCacheException if a statement failed. The host should roll back
+     */
+    public boolean ack(Connection connection, Delivery delivery) {
+        checkPresent(connection);
+        return port.ack(connection, delivery);
     }
 
     private OutboxPort.Insert insertOn(Connection connection) {

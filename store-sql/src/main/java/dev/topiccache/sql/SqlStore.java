@@ -6,6 +6,7 @@ import dev.topiccache.spi.ConsumerTable;
 import dev.topiccache.spi.DeadLetterTable;
 import dev.topiccache.spi.EpochTable;
 import dev.topiccache.spi.Erasure;
+import dev.topiccache.spi.HostAcks;
 import dev.topiccache.spi.HostTransactions;
 import dev.topiccache.spi.LogReader;
 import dev.topiccache.spi.MessageStore;
@@ -21,6 +22,7 @@ import dev.topiccache.sql.internal.catalog.SqlErasure;
 import dev.topiccache.sql.internal.catalog.SqlRemovals;
 import dev.topiccache.sql.internal.consumers.SqlConsumerActivity;
 import dev.topiccache.sql.internal.consumers.SqlConsumers;
+import dev.topiccache.sql.internal.consumers.SqlHostAcks;
 import dev.topiccache.sql.internal.consumers.SqlLetters;
 import dev.topiccache.sql.internal.jdbc.Database;
 import dev.topiccache.sql.internal.jdbc.SqlBuilder;
@@ -47,6 +49,7 @@ public abstract class SqlStore implements MessageStore {
     private final RecurringTable recurring;
     private final SqlSettings settings;
     private final ConsumerTable consumers;
+    private final HostAcks hostAcks;
     private final ConsumerActivity consumerActivity;
     private final DeadLetterTable letters;
     private final MirrorTable mirrors;
@@ -68,8 +71,9 @@ public abstract class SqlStore implements MessageStore {
         removals = new SqlRemovals(q, database);
         waiting = new SqlWaiting(q, database, settings);
         recurring = new SqlRecurring(q, database, settings);
-        consumers = new SqlConsumers(q, database);
-        consumerActivity = new SqlConsumerActivity(q, database);
+        hostAcks = new SqlHostAcks(q, database, settings);
+        consumers = new SqlConsumers(q, database, hostAcks);
+        consumerActivity = new SqlConsumerActivity(q, database, hostAcks);
         letters = new SqlLetters(q, database);
         mirrors = new SqlMirrors(q, database);
         transfer = new SqlTransfer(q, database, settings, catalog);
@@ -118,6 +122,11 @@ public abstract class SqlStore implements MessageStore {
     @Override
     public Optional<HostTransactions> hostTransactions() {
         return Optional.of(waiting.outbox());
+    }
+
+    @Override
+    public Optional<HostAcks> hostAcks() {
+        return Optional.of(hostAcks);
     }
 
     @Override

@@ -86,6 +86,16 @@ record SqliteDialect() implements Dialect {
     }
 
     @Override
+    public Optional<String> lockDelivery() {
+        return Optional.empty();
+    }
+
+    @Override
+    public String deliveryIsLocked() {
+        return "false";
+    }
+
+    @Override
     public String topicIndexHint() {
         return " indexed by topiccache_messages_topic";
     }

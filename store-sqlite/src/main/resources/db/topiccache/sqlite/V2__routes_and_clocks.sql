@@ -59,4 +59,12 @@ ALTER TABLE topiccache_topics ADD COLUMN gone_early_version INTEGER NOT NULL DEF
 -- The message with which the topic's row began, or 0 if that is not known. No later loss of it has been forgotten.
 ALTER TABLE topiccache_topics ADD COLUMN first_sequence INTEGER NOT NULL DEFAULT 0;
 
+-- Deliveries that a host has acknowledged in its own transaction. Each stays until a node has deleted its pending item.
+CREATE TABLE topiccache_acks (
+    consumer TEXT NOT NULL,
+    item     INTEGER NOT NULL,
+    lease    INTEGER NOT NULL,
+    PRIMARY KEY (consumer, item, lease)
+) WITHOUT ROWID;
+
 INSERT INTO topiccache_format VALUES (2);

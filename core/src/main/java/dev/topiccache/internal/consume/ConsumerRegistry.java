@@ -38,6 +38,7 @@ public final class ConsumerRegistry implements Consumers {
     private final FetchWaiters waiters = new FetchWaiters();
     private final ConsumerWatch watch;
     private final Workers workers;
+    private final HostAcknowledgements hostAcks;
     private final ConsumerReports reports;
     private final OldestAge oldestAge;
     private final InactiveConsumers inactive;
@@ -51,6 +52,7 @@ public final class ConsumerRegistry implements Consumers {
         this.reports = new ConsumerReports(context);
         this.oldestAge = new OldestAge(context, workers);
         this.inactive = new InactiveConsumers(context, waiters, watch);
+        this.hostAcks = new HostAcknowledgements(context, waiters);
         this.deadLetters = new DeadLetterQueues(context, waiters);
     }
 
@@ -314,6 +316,10 @@ public final class ConsumerRegistry implements Consumers {
         return inactive;
     }
 
+    public HostAcknowledgements hostAcks() {
+        return hostAcks;
+    }
+
     public Workers workers() {
         return workers;
     }
@@ -332,5 +338,6 @@ public final class ConsumerRegistry implements Consumers {
     public void close() {
         waiters.wakeAll();
         workers.close();
+        hostAcks.close();
     }
 }

@@ -184,6 +184,10 @@ final class HandlerCall implements Runnable {
     /** Returns how to settle it. One that has not ended, or was never handled, is released. */
     LeasedDelivery.Action outcome() {
         String failure = error;
+        if (failure == null && returned && lease.isLeftToHost()) {
+            // If the host has committed, the store makes an acknowledgement of this.
+            failure = "its handler returned without committing the transaction that acknowledges it";
+        }
         if (failure != null) {
             Backoff backoff = new Backoff(lease.options.firstBackoff(), lease.options.maxBackoff());
             return lease.retrying(backoff.after(lease.attempt()), failure);

@@ -6,7 +6,10 @@ import dev.topiccache.Message;
 import dev.topiccache.internal.settings.Policy;
 import dev.topiccache.internal.text.Checks;
 import dev.topiccache.spi.ConsumerTable;
+import dev.topiccache.spi.HostAckRule;
+import dev.topiccache.spi.HostAcks;
 import dev.topiccache.spi.Micros;
+import java.sql.Connection;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -31,6 +34,11 @@ final class LeasedDelivery implements Delivery {
             LeasedDelivery lease,
             ConsumerTable.@Nullable Pending next,
             @Nullable String deadLetterReason) {
+        /** Tells whether its step is {@linkplain HostAckRule#contested contested}. */
+        boolean isContested() {
+            return next == null ? deadLetterReason != null : next.lease() == 0;
+        }
+
         ConsumerTable.Step step(Policy policy) {
             return new ConsumerTable.Step(
                     lease.offer.item(),
@@ -52,6 +60,7 @@ final class LeasedDelivery implements Delivery {
     private final long plannedAt;
     private final FetchWaiters waiters;
     private volatile boolean ended;
+    private volatile boolean leftToHost;
     private volatile long leasedAt;
     private volatile long leasedUntil;
 
@@ -82,6 +91,10 @@ final class LeasedDelivery implements Delivery {
             return 0;
         }
         LeasedDelivery any = byItem.values().iterator().next().lease;
+        // A store checks only contested steps against hosts' acknowledgements, so others must find those settled.
+        if (byItem.values().stream().anyMatch(action -> action.lease.leftToHost && !action.isContested())) {
+            any.context.store().hostAcks().orElseThrow().settle(any.consumer);
+        }
         long now = any.context.store().now();
         Set<Long> applied = any.context.apply(
                 any.consumer,
@@ -95,7 +108,10 @@ final class LeasedDelivery implements Delivery {
             if (next != null && next.lease() > 0 && applied.contains(next.item())) {
                 action.lease.leasedAt = now;
                 action.lease.leasedUntil = now + next.availableAt();
-            } else {
+            } else if (!action.lease.leftToHost
+                    || !action.isContested()
+                    || applied.contains(action.lease.offer.item())) {
+                // Otherwise the host's transaction may have been in the way, and may yet roll back.
                 action.lease.ended = true;
             }
             // If the message of a dead letter has been removed, the store leaves its item due instead, and a round must
@@ -108,6 +124,22 @@ final class LeasedDelivery implements Delivery {
             any.waiters.slotFreed(any.consumer);
         }
         return applied.size();
+    }
+
+    /** Acknowledges it if the host's transaction commits, and returns whether it still held its message. */
+    boolean ackIn(Connection connection, HostAcks acks) {
+        leftToHost = true;
+        long storeId = context.settings().policy().settings().storeId();
+        return !ended && acks.add(connection, storeId, consumer, offer.item(), token);
+    }
+
+    /** Tells whether the host has set out to acknowledge it in a transaction, whatever came of that. */
+    boolean isLeftToHost() {
+        return leftToHost;
+    }
+
+    boolean isOf(FetchWaiters node) {
+        return waiters.equals(node);
     }
 
     boolean isEnded() {

@@ -61,6 +61,7 @@ final class HealthCheck {
         List<Health.Job> jobs = new ArrayList<>();
         node.loops.forEach(loop -> jobs.add(loop.status()));
         jobs.addAll(node.consumers.workers().jobs());
+        node.consumers.hostAcks().job().ifPresent(jobs::add);
         node.mirrors.all().forEach(mirror -> jobs.add(mirror.status()));
         node.occurrences.job().ifPresent(jobs::add);
         node.subscriptions.stalls().job().ifPresent(jobs::add);

@@ -136,10 +136,10 @@ public final class Node {
                 ? null
                 : new DispatchJob(store, dueAppender, settings, options.dispatcher, options, meters);
         schedules = new StandardSchedules(store, settings, options, retrier, publisher, dueJob, dispatchJob);
-        outbox = new StandardOutboxPort(store, settings, options, retrier, dueJob);
 
         consumers = new ConsumerRegistry(
                 new ConsumerContext(store, cursors, reads, settings, retrier, options, meters), signals);
+        outbox = new StandardOutboxPort(store, settings, options, retrier, dueJob, consumers.hostAcks()::ack);
         dueWork = new DueWork(settings, dueJob, dispatchJob, consumers, sweeper, retrier);
         mirrors = new RunningMirrors(this, new MirrorJob.Destination(store.mirrors(), log, pipeline, options));
         admin = new Administration(this);

@@ -1,6 +1,7 @@
 package dev.topiccache.internal.schedule;
 
 import dev.topiccache.CancelResult;
+import dev.topiccache.Delivery;
 import dev.topiccache.Draft;
 import dev.topiccache.internal.run.NodeOptions;
 import dev.topiccache.internal.run.Retrier;
@@ -10,10 +11,12 @@ import dev.topiccache.spi.Micros;
 import dev.topiccache.spi.OutboxPort;
 import dev.topiccache.spi.SettingsTable;
 import dev.topiccache.spi.WaitingTable;
+import java.sql.Connection;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.function.BiFunction;
+import java.util.function.BiPredicate;
 
 /** Prepares the waiting rows that an outbox inserts within the host's own transaction. */
 public final class StandardOutboxPort implements OutboxPort {
@@ -22,9 +25,16 @@ public final class StandardOutboxPort implements OutboxPort {
     private final NodeOptions options;
     private final Retrier retrier;
     private final DueJob dueJob;
+    private final BiPredicate<Connection, Delivery> acks;
 
     public StandardOutboxPort(
-            MessageStore store, SharedSettings settings, NodeOptions options, Retrier retrier, DueJob dueJob) {
+            MessageStore store,
+            SharedSettings settings,
+            NodeOptions options,
+            Retrier retrier,
+            DueJob dueJob,
+            BiPredicate<Connection, Delivery> acks) {
+        this.acks = acks;
         this.store = store;
         this.settings = settings;
         this.options = options;
@@ -61,6 +71,11 @@ public final class StandardOutboxPort implements OutboxPort {
             settings.checkTakesWrites(policy);
             return cancel.apply(policy.settings(), ScheduleInput.content(request, policy));
         });
+    }
+
+    @Override
+    public boolean ack(Connection connection, Delivery delivery) {
+        return acks.test(connection, delivery);
     }
 
     private void write(Draft draft, long due, boolean relative, boolean dispatch, Insert insert) {

@@ -86,6 +86,7 @@ public final class Mover {
         handover.seal(to, checkpoint);
         listener.accept(new ProgressReport("finishing", 0, 0));
         outbox.await(source.transfer());
+        source.hostAcks().ifPresent(acks -> retrier.run(acks::settleAll));
         finish(copier, to, checkpoint, window);
         handover.open(to);
         return Duration.ofNanos(System.nanoTime() - pausedAt);

@@ -84,6 +84,7 @@ final class EveryStep {
         all.mirrors(store.mirrors());
         all.letters(store.deadLetters());
         all.consumers(store.consumers());
+        HostAckSteps.of(store, host).forEach(all.steps::add);
         all.consumerActivity(store.consumerActivity().orElseThrow());
         all.removals(store.removals());
         all.erasure(store.erasure().orElseThrow());

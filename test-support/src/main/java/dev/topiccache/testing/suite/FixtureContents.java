@@ -13,6 +13,8 @@ import dev.topiccache.Retention;
 import dev.topiccache.RetentionRule;
 import dev.topiccache.TopicCache;
 import dev.topiccache.Topics;
+import dev.topiccache.spi.ConsumerTable;
+import dev.topiccache.spi.MessageStore;
 import dev.topiccache.sql.Outbox;
 import dev.topiccache.testkit.Await;
 import dev.topiccache.testkit.TestClock;
@@ -67,7 +69,20 @@ final class FixtureContents {
         contents.writePlain(place, source);
         contents.writeUnderTheOldKey(place);
         contents.writeUnderTheNewKey(place);
+        contents.acknowledgeAsHost(place);
         return contents.saved;
+    }
+
+    /** Acknowledges the mailer's first job while no node runs, so that the note stays. */
+    private void acknowledgeAsHost(TestDatabase place) throws SQLException {
+        try (MessageStore store = place.open(clock);
+                Connection host = place.sql().connect()) {
+            ConsumerTable.Pending done =
+                    store.consumers().pending("mailer", Long.MAX_VALUE, 1).get(0);
+            long storeId = store.settings().read().storeId();
+            assertThat(store.hostAcks().orElseThrow().add(host, storeId, "mailer", done.item(), done.lease()))
+                    .isTrue();
+        }
     }
 
     private void writePlain(TestDatabase place, TestDatabase source) {
@@ -143,7 +158,6 @@ final class FixtureContents {
 
         List<Delivery> jobs =
                 cache.consumers().open("mailer", Topics.of("jobs.mail"), MAILER).fetch(4, Await.PATIENCE);
-        jobs.get(0).ack();
         jobs.get(1).retry(Duration.ofMinutes(1));
         jobs.get(2).deadLetter("no such address");
         jobs.get(3).deadLetter("mailbox full");

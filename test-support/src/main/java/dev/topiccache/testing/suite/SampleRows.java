@@ -72,6 +72,9 @@ public final class SampleRows {
                                             published_at, expires_at, attempts, last_error, payload)
             SELECT i, CASE WHEN v % 4 = 1 OR v % 1000 = 0 THEN 1 ELSE 0 END, :owner, :owner, 'dead' || i, v, 1, v,
                    v, :future, 1, '', 'x' FROM n""",
+            """
+            INSERT INTO topiccache_acks (consumer, item, lease)
+            SELECT CASE WHEN v % 2 = 0 THEN 'deleted' ELSE 'deleted' || (v % 10) END, i, 9 FROM n""",
             "INSERT INTO topiccache_mirrors (name, position) SELECT 'm' || i, 'p' FROM n");
 
     private final TestDatabase database;

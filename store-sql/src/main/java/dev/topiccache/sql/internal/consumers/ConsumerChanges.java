@@ -7,6 +7,7 @@ import static dev.topiccache.sql.internal.jdbc.SqlBuilder.unindexed;
 
 import dev.topiccache.spi.ConsumerTable;
 import dev.topiccache.spi.DeadLetterTable;
+import dev.topiccache.spi.HostAckRule;
 import dev.topiccache.sql.internal.jdbc.ResultRow;
 import dev.topiccache.sql.internal.jdbc.Session;
 import dev.topiccache.sql.internal.jdbc.Sql;
@@ -67,6 +68,7 @@ final class ConsumerChanges {
     private final LetterColumns l;
     private final Field<Long> now;
     private final Field<Long> settingsVersion;
+    private final AckNotes notes;
     private final Sql lock;
     private final Sql replace;
     private final Sql between;
@@ -85,6 +87,7 @@ final class ConsumerChanges {
         c = new ConsumerColumns(q);
         p = new PendingColumns(q);
         l = new LetterColumns(q);
+        notes = AckNotes.of(q);
         LogTables.Messages m = new LogTables.Messages(q);
         LogTables.SettingsRow s = new LogTables.SettingsRow(q);
         Condition named = c.name.eq(text("name"));
@@ -283,7 +286,8 @@ final class ConsumerChanges {
         List<ConsumerTable.Pending> added = new ArrayList<>();
         List<DeadLetterTable.Letter> letters = new ArrayList<>();
         LongStream.Builder ended = LongStream.builder();
-        for (ConsumerTable.Step step : effects) {
+        HostAckRule hosts = notes.ruleFor(session, change.name(), effects);
+        for (ConsumerTable.Step step : hosts.revise(effects, present::get, time)) {
             applied.add(step.item());
             ConsumerTable.Pending next = step.next();
             if (next == null) {
@@ -297,6 +301,7 @@ final class ConsumerChanges {
             Optional.ofNullable(step.letter()).ifPresent(letters::add);
         }
         write(session, change.name(), stored, present, added, counts);
+        applied.removeAll(hosts.overruled());
         long[] settled = letterIds(ended.build());
         if (settled.length > 0) {
             session.call(deleteLetters).with("letters", settled).update();

@@ -36,6 +36,9 @@ final class ConsumerStatements {
     final Sql forgetItems;
     final Sql buryRedriven;
 
+    /** In the statuses' rows: whether hosts' acknowledgements are yet to be taken out of the status. */
+    final Field<Long> unsettled;
+
     private final Condition isOut;
     private final Field<Long> itemCount;
     private final Field<Long> redelivered;
@@ -68,6 +71,7 @@ final class ConsumerStatements {
                 .limit(DSL.inline(ConsumerTable.MAX_REDRIVEN_COUNT))
                 .asTable("undelivered");
         redriven = DSL.field(DSL.selectCount().from(undelivered)).as("redriven_count");
+        unsettled = DSL.when(AckNotes.of(q).anyOfConsumer, ONE).otherwise(ZERO).as("unsettled");
         create = q.render(q.unlessPresent(q.insertRows(c, c.columns)));
         find = q.render(statuses(q, c.name.eq(text("name"))));
         findAll = q.render(statuses(q, q.in(c.name, "names")));
@@ -121,7 +125,7 @@ final class ConsumerStatements {
 
     private SelectLimitStep<?> statuses(SqlBuilder q, Condition chosen) {
         return q.dsl.select(c.columns)
-                .select(itemCount, redelivered, lowestSequence, nextAvailable, nextExpiry, redriven)
+                .select(itemCount, redelivered, lowestSequence, nextAvailable, nextExpiry, redriven, unsettled)
                 .from(c.table.leftJoin(p.table).on(isOut))
                 .where(chosen)
                 .groupBy(c.name)

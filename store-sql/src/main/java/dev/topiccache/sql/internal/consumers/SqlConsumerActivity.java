@@ -4,6 +4,7 @@ import static dev.topiccache.sql.internal.jdbc.SqlBuilder.ZERO;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.given;
 
 import dev.topiccache.spi.ConsumerActivity;
+import dev.topiccache.spi.HostAcks;
 import dev.topiccache.spi.TopicPrefixes;
 import dev.topiccache.sql.internal.jdbc.Database;
 import dev.topiccache.sql.internal.jdbc.Sql;
@@ -21,9 +22,9 @@ public final class SqlConsumerActivity implements ConsumerActivity {
     private final SqlConsumers consumers;
     private final Statements sql;
 
-    public SqlConsumerActivity(SqlBuilder q, Database database) {
+    public SqlConsumerActivity(SqlBuilder q, Database database, HostAcks hostAcks) {
         this.database = database;
-        this.consumers = new SqlConsumers(q, database);
+        this.consumers = new SqlConsumers(q, database, hostAcks);
         this.sql = q.once(Statements.class, Statements::new);
     }
 

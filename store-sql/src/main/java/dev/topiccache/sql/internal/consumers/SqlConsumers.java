@@ -1,6 +1,7 @@
 package dev.topiccache.sql.internal.consumers;
 
 import dev.topiccache.spi.ConsumerTable;
+import dev.topiccache.spi.HostAcks;
 import dev.topiccache.sql.internal.jdbc.Call;
 import dev.topiccache.sql.internal.jdbc.Database;
 import dev.topiccache.sql.internal.jdbc.Session;
@@ -22,8 +23,10 @@ public final class SqlConsumers implements ConsumerTable {
     private final Database database;
     private final ConsumerStatements sql;
     private final ConsumerChanges changes;
+    private final HostAcks hostAcks;
 
-    public SqlConsumers(SqlBuilder q, Database database) {
+    public SqlConsumers(SqlBuilder q, Database database, HostAcks hostAcks) {
+        this.hostAcks = hostAcks;
         this.database = database;
         this.sql = q.once(ConsumerStatements.class, ConsumerStatements::new);
         this.changes = ConsumerChanges.of(q);
@@ -41,20 +44,33 @@ public final class SqlConsumers implements ConsumerTable {
 
     @Override
     public Optional<Status> find(String name) {
-        return database.read(
-                session -> session.call(sql.find).with("name", name).first(sql::status));
+        return statuses(session -> session.call(sql.find).with("name", name)).stream()
+                .findFirst();
     }
 
     @Override
     public List<Status> findAll(List<String> names) {
-        return database.read(
-                session -> session.call(sql.findAll).withTexts("names", names).list(sql::status));
+        return statuses(session -> session.call(sql.findAll).withTexts("names", names));
     }
 
     @Override
     public List<Status> list(String after, int limit) {
-        return database.read(session ->
-                session.call(sql.list).with("after", after).with("limit", limit).list(sql::status));
+        return statuses(session -> session.call(sql.list).with("after", after).with("limit", limit));
+    }
+
+    /** Reads statuses that count no item whose acknowledgement a host had committed before this call. */
+    private List<Status> statuses(Function<Session, Call> query) {
+        List<String> unsettled = new ArrayList<>();
+        List<Status> found = database.read(session -> query.apply(session).list(row -> {
+            if (row.flag(sql.unsettled)) {
+                unsettled.add(row.text(sql.c.name));
+            }
+            return sql.status(row);
+        }));
+        unsettled.forEach(hostAcks::settle);
+        return unsettled.isEmpty()
+                ? found
+                : database.read(session -> query.apply(session).list(sql::status));
     }
 
     @Override

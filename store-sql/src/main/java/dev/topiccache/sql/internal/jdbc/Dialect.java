@@ -65,6 +65,18 @@ public interface Dialect {
      */
     String deleteForRows();
 
+    /**
+     * Returns a query that takes the lock {@code @lease} shared and then {@code @key} alone, until the transaction ends.
+     * It is empty if a writing transaction excludes all others anyway.
+     */
+    Optional<String> lockDelivery();
+
+    /**
+     * Returns a condition on the locks {@code {0}} and {@code {1}}, as {@link #lockDelivery} names them, that holds if
+     * another transaction has both. Otherwise it takes the first that is free, alone. It never waits.
+     */
+    String deliveryIsLocked();
+
     /** Returns what must follow the log's table so that a query uses the topic index. */
     String topicIndexHint();
 
