@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The list of epochs stays short, and no marker is trusted that should not be. */
@@ -100,6 +101,7 @@ abstract class EpochsContract extends Concern {
     }
 
     @Test
+    @Tag("slow")
     void evenAnIntactLogKeepsOnlySoManyEmptyEpochs() {
         List<Marker> markers = openings(10_100);
         retract(markers);
