@@ -25,6 +25,7 @@ import picocli.CommandLine.Spec;
             WorkerCommand.class,
             JobsCommand.class,
             FlagsCommand.class,
+            WebhooksCommand.class,
             MoveCommand.class
         })
 @SuppressWarnings("NullAway.Init") // picocli fills the fields.
