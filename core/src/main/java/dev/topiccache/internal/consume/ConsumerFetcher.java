@@ -84,8 +84,10 @@ final class ConsumerFetcher {
      * @param last whether the caller is about to stop, so that the position is stored even if nothing is delivered
      * @param gapFirst whether a round that reports a gap should deliver nothing. The host's gap listener may take so
      *     long that leases would lapse meanwhile
+     * @param handled deliveries to acknowledge in the round's commit, if it makes one. The caller settles those that
+     *     have not ended afterwards
      */
-    Round round(int max, boolean last, boolean gapFirst) {
+    Round round(int max, boolean last, boolean gapFirst, List<LeasedDelivery> handled) {
         long began = 0;
         lock.lock();
         try {
@@ -98,7 +100,7 @@ final class ConsumerFetcher {
             inDoubt = null;
             // A consumer that runs just behind expiry finds a gap in every round. It must still get messages, so
             // deliveries are never withheld twice in a row.
-            return planAndCommit(max, last, gapFirst && !offersWithheld);
+            return planAndCommit(max, last, gapFirst && !offersWithheld, handled);
         } catch (StoreException e) {
             if (e.kind() != StoreException.Kind.STALE) {
                 throw e;
@@ -118,7 +120,7 @@ final class ConsumerFetcher {
         LockSupport.parkNanos(ThreadLocalRandom.current().nextLong(1 + Math.min(8 * roundNanos, MAX_GIVE_WAY_NANOS)));
     }
 
-    private Round planAndCommit(int max, boolean last, boolean gapFirst) {
+    private Round planAndCommit(int max, boolean last, boolean gapFirst, List<LeasedDelivery> handled) {
         ConsumerTable.Status status = context.table()
                 .find(name)
                 .orElseThrow(() -> new TopicCacheException("consumer \"" + name + "\" has been deleted"));
@@ -164,6 +166,7 @@ final class ConsumerFetcher {
                     row.version() + 1,
                     row.definition(),
                     position.with(current.lanes).format());
+            handled.forEach(plan::acknowledge);
             deliveries = commit(row, plan, toReport, now);
         }
         cached = new CachedConsumer(row, current.definition, cursor, current.lanes);
@@ -259,6 +262,7 @@ final class ConsumerFetcher {
         unreportedGap = gap;
         try {
             Set<Long> applied = context.apply(name, row, plan::steps);
+            plan.acknowledged.forEach(lease -> lease.endIfAmong(applied));
             placeSavedAt = System.nanoTime();
             return plan.offers.stream()
                     .filter(offer -> applied.contains(offer.item()))

@@ -36,6 +36,7 @@ final class FetchPlan {
     final String consumer;
     final ConsumerOptions options;
     final List<Offer> offers = new ArrayList<>();
+    final List<LeasedDelivery> acknowledged = new ArrayList<>();
 
     private final int maxOffers;
     private final long maxBytes;
@@ -110,6 +111,13 @@ final class FetchPlan {
                         true,
                         null,
                         ConsumerContext.letter(consumer, entry, was.attempts(), reason, policy)));
+    }
+
+    /** Adds the acknowledgement of an earlier delivery, unless it has other plans for that item. Call it last. */
+    void acknowledge(LeasedDelivery lease) {
+        if (!lease.isEnded() && steps.putIfAbsent(lease.item(), lease.acking()::step) == null) {
+            acknowledged.add(lease);
+        }
     }
 
     /** Forgets an item whose message can no longer be read. */

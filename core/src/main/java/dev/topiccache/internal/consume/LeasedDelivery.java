@@ -142,6 +142,17 @@ final class LeasedDelivery implements Delivery {
         return waiters.equals(node);
     }
 
+    long item() {
+        return offer.item();
+    }
+
+    /** Learns the outcome of a round's commit that included its acknowledgement. */
+    void endIfAmong(Set<Long> applied) {
+        if (applied.contains(offer.item())) {
+            ended = true;
+        }
+    }
+
     boolean isEnded() {
         return ended;
     }
