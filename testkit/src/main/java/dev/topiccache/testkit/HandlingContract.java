@@ -1,5 +1,7 @@
 package dev.topiccache.testkit;
 
+import static dev.topiccache.spi.StoreException.Kind.TRANSIENT;
+import static dev.topiccache.testkit.FaultInjector.failure;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -42,6 +44,26 @@ abstract class HandlingContract extends ConsumerConcern {
         gate.open();
         Await.asserted(() -> assertInfo(cache, 40, 0, 0, 0));
         assertEquals(40, handled.size());
+    }
+
+    @Test
+    void inABacklogOneTransactionAcknowledgesAndLeases() {
+        TopicCache cache = unpollingNode();
+        AtomicInteger commits = countCommits();
+        publish(cache, "t", numbered("m", 30));
+        open(cache).handle(1, handled::add);
+        Await.asserted(() -> assertInfo(cache, 30, 0, 0, 0));
+        assertEquals(numbered("m", 30), textsOf(handled));
+        Await.equal(31, commits::get);
+    }
+
+    @Test
+    void aRoundThatKeepsFailingHoldsUpNoAcknowledgement() {
+        TopicCache cache = unpollingNode();
+        TopicCache other = node();
+        publish(cache, "t", "a", "b");
+        open(cache).handle(1, delivery -> faults.always("ConsumerTable.find", failure(TRANSIENT)));
+        Await.asserted(() -> assertInfo(other, 1, 0, 0, 1));
     }
 
     @Test

@@ -68,7 +68,7 @@ final class ConsumerHandle implements DurableConsumer {
             while (!closed && !context.retrier().isClosed()) {
                 signal.drainPermits();
                 boolean last = deadline.passed();
-                ConsumerFetcher.Round round = context.retrier().call(() -> round(max, last));
+                ConsumerFetcher.Round round = context.retrier().call(() -> round(max, last, List.of()));
                 Gap gap = round.gap();
                 if (gap != null) {
                     report(gap);
@@ -110,8 +110,8 @@ final class ConsumerHandle implements DurableConsumer {
     }
 
     /** Makes one attempt. The caller must {@link #report} its gap. */
-    ConsumerFetcher.Round round(int max, boolean last) {
-        return fetcher.round(max, last, gapListener != null);
+    ConsumerFetcher.Round round(int max, boolean last, List<LeasedDelivery> handled) {
+        return fetcher.round(max, last, gapListener != null, handled);
     }
 
     /** Returns how long to wait for a wake-up. Whatever is a polling interval or more away is left to the watch. */

@@ -19,7 +19,8 @@ final class HandlerCall implements Runnable {
             ConsumerHandle handle,
             DurableConsumer.Handler handler,
             @Nullable ClassLoader loader,
-            Runnable onEnd) {}
+            Runnable onEnd,
+            Runnable onTimeoutReported) {}
 
     private static final ThreadLocal<@Nullable HandlerCall> CURRENT = new ThreadLocal<>();
 
@@ -153,7 +154,7 @@ final class HandlerCall implements Runnable {
             setting.handle.reportFailure(lease, timeout);
         } finally {
             reportingTimeout = false;
-            setting.onEnd.run();
+            setting.onTimeoutReported.run();
             CURRENT.remove();
         }
     }
@@ -168,6 +169,11 @@ final class HandlerCall implements Runnable {
 
     boolean hasOutcome() {
         return done || timedOut;
+    }
+
+    /** Tells whether it has ended, and a plain acknowledgement settles it. */
+    boolean hasSucceeded() {
+        return done && outcome().equals(lease.acking());
     }
 
     /** Tells whether none of the host's code is running for it any more. */

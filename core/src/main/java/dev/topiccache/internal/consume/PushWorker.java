@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +30,8 @@ import org.jspecify.annotations.Nullable;
 final class PushWorker implements DurableConsumer.Worker {
     private static final Duration LAST_SETTLING = Duration.ofSeconds(1);
     private static final Duration AFTER_INTERRUPT = Duration.ofMillis(200);
+    private static final Duration GATHERING_PER_CALL = Duration.ofNanos(20_000);
+    private static final int MAX_GATHERED_CALLS = 500;
 
     final ConsumerHandle handle;
     private final int concurrency;
@@ -44,8 +47,12 @@ final class PushWorker implements DurableConsumer.Worker {
     private final AtomicLong roundsWanted = new AtomicLong();
     private volatile long roundsServed;
     private volatile Deadline nextRound = Deadline.after(SharedLoops.UNTIL_WOKEN);
+    // Quick calls that began together are given a moment to end together, and then cost one transaction between them.
+    private final AtomicInteger unended = new AtomicInteger();
+    private volatile Deadline gatherUntil = Deadline.after(Duration.ZERO);
     private List<LeasedDelivery> fetched = List.of();
     private int started;
+    private boolean inBacklog;
     private @Nullable Deadline fullUntil;
     private @Nullable Gap unreported;
     private volatile long heldBytes;
@@ -61,7 +68,7 @@ final class PushWorker implements DurableConsumer.Worker {
         this.workers = workers;
         this.loop = workers.loops.loop("consumer " + handle.name(), this::pass);
         this.setting = new HandlerCall.Setting(
-                handle, handler, Thread.currentThread().getContextClassLoader(), this::callEnded);
+                handle, handler, Thread.currentThread().getContextClassLoader(), this::callEnded, loop::wake);
         this.gaps = new GapReports(handle, loop::wake);
     }
 
@@ -80,16 +87,25 @@ final class PushWorker implements DurableConsumer.Worker {
 
     private void callEnded() {
         workers.callEnded();
-        loop.wake();
+        if (unended.decrementAndGet() == 0 || gatherUntil.passed()) {
+            loop.wake();
+        }
     }
 
     private Duration pass() {
+        Duration gathering = gatherUntil.left();
+        if (unended.get() > 0 && !gathering.isZero()) {
+            return gathering;
+        }
         Thread.currentThread().setContextClassLoader(setting.loader());
         long wantedBefore = roundsWanted.get();
         try {
-            settleAndExtend();
-            startFetched();
-            Duration pause = fetchIfDue();
+            List<LeasedDelivery> handled = handledInBacklog();
+            if (handled == null) {
+                settleAndExtend();
+                startFetched();
+            }
+            Duration pause = handled == null || handled.isEmpty() ? fetchIfDue() : acknowledgeAndFetch(handled);
             loop.setUrgent(!runs.isEmpty());
             if (runs.isEmpty() && !pause.isZero() && gaps.headStartLeft().isZero()) {
                 idleThrough = roundsServed;
@@ -103,7 +119,6 @@ final class PushWorker implements DurableConsumer.Worker {
     /** Returns how long it is until a round may be due. */
     private Duration fetchIfDue() {
         Duration headStart = gaps.headStartLeft();
-        long wanted = roundsWanted.get();
         if (closing) {
             if (runs.isEmpty()) {
                 finish();
@@ -116,15 +131,67 @@ final class PushWorker implements DurableConsumer.Worker {
             return SharedLoops.UNTIL_WOKEN;
         }
         fullUntil = null;
-        if (wanted != roundsServed || nextRound.passed()) {
-            ConsumerFetcher.Round round = handle.round(concurrency - runs.size(), false);
-            fetched = round.deliveries();
-            unreported = round.gap();
-            startFetched();
-            nextRound = Deadline.after(handle.pauseAfter(round));
-            roundsServed = wanted;
+        if (roundsWanted.get() != roundsServed || nextRound.passed()) {
+            if (fetch(concurrency - runs.size(), List.of())) {
+                // Calls that end while they are being gathered do not wake the loop.
+                return shorter(gatherUntil.left(), nextRound.left());
+            }
         }
         return nextRound.left();
+    }
+
+    /**
+     * Returns the handled messages, if the next round can acknowledge them and nothing else must be stored. A round does
+     * not count on those acknowledgements, so that is no use where it would have to wait for them.
+     */
+    private @Nullable List<LeasedDelivery> handledInBacklog() {
+        if (!inBacklog
+                || closing
+                || handle.fetcher.mayLackSlot()
+                || !gaps.headStartLeft().isZero()
+                || !workers.haveRoomForPage(heldBytes)) {
+            return null;
+        }
+        long now = handle.context.store().now();
+        List<LeasedDelivery> handled = new ArrayList<>();
+        for (HandlerCall run : runs.values()) {
+            run.timeOutIfDue(now, workers.handlers);
+            // Failures and renewals are stored before a round, which delivers first what is due again.
+            if (run.lease.needsExtending(now) || (run.hasOutcome() && !run.hasSucceeded())) {
+                return null;
+            } else if (run.hasSucceeded()) {
+                handled.add(run.lease);
+            }
+        }
+        return handled;
+    }
+
+    /** Does both in one transaction, and returns how long to wait for the new calls. */
+    private Duration acknowledgeAndFetch(List<LeasedDelivery> handled) {
+        boolean unused = fetch(concurrency - runs.size() + handled.size(), handled);
+        // The round has left them if it made no commit.
+        LeasedDelivery.apply(handled.stream().map(LeasedDelivery::acking).toList());
+        handled.forEach(runs::remove);
+        countBytes();
+        handle.waiters.slotFreed(handle.name());
+        return gatherUntil.left();
+    }
+
+    /** Makes a round, starts its calls, and returns whether there were any. */
+    private boolean fetch(int max, List<LeasedDelivery> handled) {
+        // If the round fails, the next pass settles first.
+        inBacklog = false;
+        long wanted = roundsWanted.get();
+        ConsumerFetcher.Round round = handle.round(max, false, handled);
+        fetched = round.deliveries();
+        unreported = round.gap();
+        gatherUntil = Deadline.after(GATHERING_PER_CALL.multipliedBy(Math.min(fetched.size(), MAX_GATHERED_CALLS)));
+        startFetched();
+        nextRound = Deadline.after(handle.pauseAfter(round));
+        roundsServed = wanted;
+        inBacklog = round.deliveries().size() == max
+                && !round.deliveries().get(0).options.orderPerTopic();
+        return !round.deliveries().isEmpty();
     }
 
     private Duration untilRunsNeedAPass() {
@@ -157,20 +224,25 @@ final class PushWorker implements DurableConsumer.Worker {
 
     private void startFetched() {
         for (; started < fetched.size(); started++) {
-            workers.handlers.execute(
-                    runs.computeIfAbsent(fetched.get(started), lease -> new HandlerCall(setting, lease)));
+            HandlerCall call = runs.computeIfAbsent(fetched.get(started), lease -> new HandlerCall(setting, lease));
+            unended.incrementAndGet();
+            workers.handlers.execute(call);
         }
         fetched = List.of();
         started = 0;
+        countBytes();
+        if (unreported != null) {
+            gaps.add(unreported);
+            unreported = null;
+        }
+    }
+
+    private void countBytes() {
         long bytes = 0;
         for (LeasedDelivery lease : runs.keySet()) {
             bytes += lease.length();
         }
         heldBytes = bytes;
-        if (unreported != null) {
-            gaps.add(unreported);
-            unreported = null;
-        }
     }
 
     private void settleAndExtend() {
