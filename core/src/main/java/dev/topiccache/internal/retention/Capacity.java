@@ -49,6 +49,7 @@ public final class Capacity {
 
     /** Makes room for a batch, or refuses it. */
     public void admit(Policy policy, List<Appender.NewMessage> batch, long bytes) {
+        rules.keepPace(policy, batch);
         OptionalLong maxBytes = policy.retention().maxBytes();
         if (maxBytes.isEmpty()) {
             return;

@@ -7,8 +7,11 @@ import dev.topiccache.spi.Catalog;
 import dev.topiccache.spi.LogReader;
 import dev.topiccache.spi.MessageStore;
 import dev.topiccache.spi.Sweeps;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,16 +19,33 @@ import org.jspecify.annotations.Nullable;
  * so it follows the log from a stored position and checks the topics that it meets. Thread-safe.
  */
 final class TopicLimits {
-    /** A stretch of the log, and those of its topics that are still to be trimmed. */
-    private record Stretch(long settingsVersion, long epoch, long after, long through, List<String> topics) {}
+    private static final int MAX_STRETCH_MESSAGES = 16 * RemovalSteps.MAX_MESSAGES;
+    private static final int MAX_STRETCH_TOPICS = 4 * RemovalSteps.MAX_MESSAGES;
+    private static final int FAR_BEHIND = 3 * MAX_STRETCH_MESSAGES / 2;
+    // With fewer, a step's messages would lie too far apart, each on a page of its own.
+    private static final int MIN_TOPICS_PER_STEP = 500;
+
+    /**
+     * A stretch of the log, and those of its topics that are still to be trimmed. Much of a step's cost is for each topic.
+     * So a sweep that is behind takes a long stretch, and in each step more messages from fewer topics, which lets it
+     * catch up.
+     */
+    private record Stretch(
+            long settingsVersion, long epoch, long after, long through, List<String> topics, int topicsPerStep) {
+        Stretch with(List<String> left) {
+            return new Stretch(settingsVersion, epoch, after, through, left, topicsPerStep);
+        }
+    }
 
     private final MessageStore store;
     private final TopicTrimmer trimmer;
+    private final WriterPace pace;
     private volatile long carriedOverTo = -1;
     // It only spares a stretch that takes several steps from being read again.
     private volatile @Nullable Stretch unfinished;
 
-    TopicLimits(MessageStore store, TopicTrimmer trimmer) {
+    TopicLimits(MessageStore store, TopicTrimmer trimmer, WriterPace pace) {
+        this.pace = pace;
         this.store = store;
         this.trimmer = trimmer;
     }
@@ -35,6 +55,7 @@ final class TopicLimits {
         List<RetentionRule> rules = policy.retention().rules();
         if (totals.trimmed() >= Math.min(through, totals.folded())
                 || rules.stream().noneMatch(RulePatterns::limitsSize)) {
+            pace.step(false);
             return false;
         }
         if (totals.state().settingsVersion() != policy.version()) {
@@ -47,12 +68,20 @@ final class TopicLimits {
             return true;
         }
         Stretch stretch = nextStretch(policy, totals);
-        List<String> left = trimmer.step(policy, stretch.topics, stretch.through);
+        // Where no topic comes twice in a stretch, the log is more likely gaining topics than excess.
+        pace.step(totals.state().head() - totals.trimmed() > FAR_BEHIND
+                && !stretch.topics.isEmpty()
+                && stretch.topicsPerStep < RemovalSteps.MAX_MESSAGES);
+        int taken = Math.min(stretch.topicsPerStep, stretch.topics.size());
+        List<String> left = Stream.concat(
+                        trimmer.step(policy, stretch.topics.subList(0, taken), stretch.through).stream(),
+                        stretch.topics.stream().skip(taken))
+                .toList();
         if (left.isEmpty()) {
             unfinished = null;
             store.catalog().markTrimmed(stretch.through, policy.version());
         } else {
-            unfinished = new Stretch(stretch.settingsVersion, stretch.epoch, stretch.after, stretch.through, left);
+            unfinished = stretch.with(left);
         }
         return true;
     }
@@ -67,20 +96,29 @@ final class TopicLimits {
                 && begun.through <= totals.folded()) {
             return begun;
         }
-        LogReader.Slice<LogReader.Key> summaries = store.log()
-                .keys(new LogReader.Scan(
-                        Topics.all(),
-                        totals.trimmed(),
-                        totals.folded(),
-                        false,
-                        RemovalSteps.MAX_MESSAGES,
-                        Long.MAX_VALUE));
-        List<String> limited = summaries.items().stream()
-                .map(LogReader.Key::topic)
-                .distinct()
-                .filter(topic ->
-                        policy.ruleFor(topic).filter(RulePatterns::limitsSize).isPresent())
-                .toList();
-        return new Stretch(policy.version(), epoch, totals.trimmed(), summaries.reached(), limited);
+        Set<String> limited = new LinkedHashSet<>();
+        long messages = 0;
+        long through = totals.trimmed();
+        for (int read = 0;
+                read < MAX_STRETCH_MESSAGES && limited.size() < MAX_STRETCH_TOPICS && through < totals.folded();
+                read += RemovalSteps.MAX_MESSAGES) {
+            LogReader.Slice<LogReader.Key> summaries = store.log()
+                    .keys(new LogReader.Scan(
+                            Topics.all(), through, totals.folded(), false, RemovalSteps.MAX_MESSAGES, Long.MAX_VALUE));
+            for (LogReader.Key summary : summaries.items()) {
+                String topic = summary.topic();
+                if (limited.contains(topic)
+                        || policy.ruleFor(topic)
+                                .filter(RulePatterns::limitsSize)
+                                .isPresent()) {
+                    limited.add(topic);
+                    messages++;
+                }
+            }
+            through = summaries.reached();
+        }
+        long fitting = (long) RemovalSteps.MAX_MESSAGES * limited.size() / Math.max(1, messages);
+        return new Stretch(policy.version(), epoch, totals.trimmed(), through, List.copyOf(limited), (int)
+                Math.max(MIN_TOPICS_PER_STEP, fitting));
     }
 }

@@ -4,8 +4,10 @@ import dev.topiccache.internal.read.StoredLog;
 import dev.topiccache.internal.run.Meters;
 import dev.topiccache.internal.settings.Policy;
 import dev.topiccache.internal.settings.SharedSettings;
+import dev.topiccache.spi.Appender;
 import dev.topiccache.spi.Catalog;
 import dev.topiccache.spi.MessageStore;
+import java.time.Duration;
 import java.util.List;
 
 /**
@@ -30,6 +32,7 @@ public final class TopicRules {
     private final MessageStore store;
     private final SharedSettings settings;
     private final TopicTrimmer trimmer;
+    private final WriterPace pace = new WriterPace(Duration.ofSeconds(1));
     private final TopicLimits limits;
     private final WorkQueues queues;
     private final Expiry expiry;
@@ -39,9 +42,20 @@ public final class TopicRules {
         this.store = store;
         this.settings = settings;
         this.trimmer = new TopicTrimmer(store, log, meters);
-        this.limits = new TopicLimits(store, trimmer);
+        this.limits = new TopicLimits(store, trimmer, pace);
         this.queues = new WorkQueues(store, consumers, meters);
         this.expiry = new Expiry(store, trimmer, queues, meters);
+    }
+
+    /** Waits for a moment if a batch adds to topics with limits while trimming is far behind. */
+    void keepPace(Policy policy, List<Appender.NewMessage> batch) {
+        if (pace.holdsBack()) {
+            pace.admit(batch.stream()
+                    .filter(message -> policy.ruleFor(message.topic())
+                            .filter(RulePatterns::limitsSize)
+                            .isPresent())
+                    .count());
+        }
     }
 
     /** Removes some of what has expired. */
