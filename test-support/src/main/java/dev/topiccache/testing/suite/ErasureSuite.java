@@ -10,6 +10,7 @@ import dev.topiccache.Continuity;
 import dev.topiccache.Draft;
 import dev.topiccache.DurableConsumer;
 import dev.topiccache.Marker;
+import dev.topiccache.Recurrence;
 import dev.topiccache.Replay;
 import dev.topiccache.Since;
 import dev.topiccache.StoreMove;
@@ -58,6 +59,11 @@ public abstract class ErasureSuite extends SqlSuite {
         cache.publish(Draft.of("user." + word + ".emptied", word));
         cache.admin().purge(Topics.of("user." + word + ".emptied"));
         cache.schedules().add(draft.withScheduleKey(word).withIdempotencyKey(word + 2), Duration.ofDays(1));
+
+        cache.schedules().repeat("digest of " + word, Draft.of(topic, word), Recurrence.every(Duration.ofDays(1)));
+        cache.consumers()
+                .open("ordered", USERS, ConsumerOptions.defaults().withOrderPerTopic())
+                .fetch(10, Duration.ZERO);
 
         ConsumerOptions options = ConsumerOptions.defaults().withBackoff(Duration.ofHours(1), Duration.ofHours(1));
         DurableConsumer failing = cache.consumers().open("failing", USERS, options);
