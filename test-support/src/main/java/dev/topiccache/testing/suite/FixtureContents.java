@@ -168,6 +168,11 @@ final class FixtureContents {
                 .get(1)
                 .id();
         cache.consumers().deadLetters().redrive("mailer", letter);
+
+        cache.consumers()
+                .open("ordered", Topics.of("jobs.mail"), CEILINGS.withWaitAtDeadLetters())
+                .fetch(10, Await.PATIENCE)
+                .forEach(Delivery::ack);
     }
 
     private TopicCache.Builder builder(TestDatabase place) {

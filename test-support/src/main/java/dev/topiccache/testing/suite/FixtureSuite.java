@@ -230,6 +230,13 @@ public abstract class FixtureSuite extends SqlSuite {
     final void consumersGoOnWhereTheyStopped() throws IOException {
         TopicCache cache = open();
         assertThat(cache.consumers().ceilings()).isEqualTo(FixtureContents.CEILINGS);
+        if (format >= 2) {
+            assertThat(cache.consumers().open("ordered", Topics.of("jobs.mail")).fetch(10, Await.PATIENCE))
+                    .extracting(delivery -> delivery.message().text())
+                    .containsExactly("retried");
+            assertThat(cache.consumers().info("ordered").waiting()).isEqualTo(3);
+            cache.consumers().delete("ordered");
+        }
         assertThat(cache.consumers().list(10, null))
                 .extracting(
                         ConsumerInfo::name,
