@@ -118,6 +118,20 @@ abstract class OrderedRemovalContract extends OrderingConcern {
     }
 
     @Test
+    void aBacklogThatIsKeptUntilAcknowledgedOutlivesItsAge() {
+        TopicCache cache = node(options -> options.retention(
+                Retention.defaults().withRule(RetentionRule.matching("a").untilAcknowledged())));
+        DurableConsumer consumer = consumer(cache, ORDERED);
+        send(cache, "a1", "a2", "a3");
+        assertFetch(consumer, "a1#1").get(0).retry(DAY);
+
+        clock.advance(DAY.multipliedBy(30));
+        cache.admin().runDueWork();
+        assertEquals(List.of("a1", "a2", "a3"), drain(consumer));
+        assertEquals(List.of(), gaps);
+    }
+
+    @Test
     void aStartAtEachTopicsNewestMessageHoldsBackOnlyLaterOnes() {
         TopicCache cache = node();
         send(cache, "a1", "a2", "b1");

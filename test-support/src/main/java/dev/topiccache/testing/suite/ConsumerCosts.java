@@ -60,8 +60,10 @@ final class ConsumerCosts {
         ConsumerCosts costs = new ConsumerCosts(database, backlog);
         try (TopicCache cache = costs.cache) {
             costs.deadLetters();
+            // Each consumer ends up near the head, so that none reads ahead on another thread.
+            DurableConsumer retrying = costs.withRetries();
             costs.order();
-            costs.retries();
+            costs.retries(retrying);
             cache.admin().runDueWork();
             database.catchUpOnHousekeeping();
             StatisticsSuite.Meter meter = suite.meter(database, costs.store);
@@ -133,7 +135,7 @@ final class ConsumerCosts {
     }
 
     /** Each message waits a second longer than the one before, as if they had failed one by one. */
-    private void retries() {
+    private DurableConsumer withRetries() {
         DurableConsumer consumer = cache.consumers().open("retrying", Topics.of("job"), OPTIONS);
         publish(backlog, i -> "job");
         for (int left = backlog; left > 0; ) {
@@ -144,6 +146,10 @@ final class ConsumerCosts {
                 .mapToObj(i -> retry(out.get(i), HOUR.plusSeconds(i)))
                 .toList();
         store.consumers().apply(new ConsumerTable.Change("retrying", 0, null, failures));
+        return consumer;
+    }
+
+    private void retries(DurableConsumer consumer) {
         publish(3, i -> "job");
         fetchAndAck(consumer, 1);
 
