@@ -253,12 +253,16 @@ BEGIN
     IF current_setting('synchronous_commit') = 'off' THEN
         ignored := set_config('synchronous_commit', 'on', true);
     END IF;
-    -- Only a warning tells of a cancelled wait for a standby.
-    ignored := set_config('client_min_messages', 'warning', true);
-    -- Plans are kept, and one made for an empty table must still be right for a full one.
-    ignored := set_config('search_path', schema_path, true) || set_config('lock_timeout', coalesce(lock_wait, '5s'), true)
-        || set_config('plan_cache_mode', 'force_generic_plan', true) || set_config('enable_seqscan', 'off', true)
-        || set_config('enable_bitmapscan', 'off', true) || set_config('jit', 'off', true);
+    -- A session that keeps these settings gives no path.
+    IF schema_path IS NOT NULL THEN
+        -- Only a warning tells of a cancelled wait for a standby.
+        ignored := set_config('client_min_messages', 'warning', true);
+        -- Plans are kept, and one made for an empty table must still be right for a full one.
+        ignored := set_config('search_path', schema_path, true)
+            || set_config('lock_timeout', coalesce(lock_wait, '5s'), true)
+            || set_config('plan_cache_mode', 'force_generic_plan', true) || set_config('enable_seqscan', 'off', true)
+            || set_config('enable_bitmapscan', 'off', true) || set_config('jit', 'off', true);
+    END IF;
     ignored := pg_advisory_xact_lock(lock_key);
 
     SELECT greatest(t.folded, m.sequence),

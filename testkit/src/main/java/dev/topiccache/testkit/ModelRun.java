@@ -6,12 +6,15 @@ import static dev.topiccache.Continuity.COMPLETE;
 import static dev.topiccache.Continuity.GAP;
 import static dev.topiccache.Retention.WhenFull.DROP_OLDEST;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.topiccache.Continuity;
 import dev.topiccache.Draft;
 import dev.topiccache.Marker;
 import dev.topiccache.Message;
 import dev.topiccache.Page;
+import dev.topiccache.PublishException;
 import dev.topiccache.Receipt;
 import dev.topiccache.Replay;
 import dev.topiccache.Retention;
@@ -54,6 +57,7 @@ final class ModelRun implements AutoCloseable {
     private final List<ModelConsumer> consumers = new ArrayList<>();
     private final List<ModelReplay> replays = new ArrayList<>();
     private @Nullable ModelPartner partner;
+    private @Nullable ModelValues values;
     private int consumersMade;
 
     ModelRun(Supplier<Storage> storages) {
@@ -88,6 +92,35 @@ final class ModelRun implements AutoCloseable {
             markersSeen.add(receipt.marker());
         }
         published.addAll(drafts);
+    }
+
+    /** Publishes with the sequence of the topic's value or, for every other pick, of any recent message. */
+    void compareAndSet(int node, Draft draft, int pick) {
+        List<Entry> value = log.newest(Topics.of(draft.topic()));
+        assertEquals(
+                ExpectedLog.describeEntries(value),
+                ExpectedLog.describe(
+                        caches.get(node).latest(draft.topic()).stream().toList()));
+        long present = value.isEmpty() ? 0 : value.get(0).sequence;
+        long expected = pick % 2 == 0 ? present : Math.max(0, log.head() - pick / 8);
+        Draft conditional = draft.withExpectedSequence(expected);
+        if (expected == present) {
+            publish(node, List.of(conditional));
+            // Once its copy is gone, a retry would be judged anew.
+            published.remove(conditional);
+        } else {
+            assertTrue(
+                    assertThrows(PublishException.class, () -> caches.get(node).publish(conditional))
+                            .conflict());
+        }
+    }
+
+    /** Their store opens when a run first needs it. */
+    ModelValues values() {
+        if (values == null) {
+            values = new ModelValues(storages.get());
+        }
+        return values;
     }
 
     void retry(int node, int pick) {
@@ -472,7 +505,8 @@ final class ModelRun implements AutoCloseable {
     @Override
     public void close() {
         releaseSubscriptions();
-        try (nodes) {
+        try (nodes;
+                ModelValues unused = values) {
             if (partner != null) {
                 partner.close();
             }

@@ -113,7 +113,8 @@ public abstract class StoreModel {
         READERS,
         CLOCK,
         CONSUMERS,
-        MIRRORS
+        MIRRORS,
+        VALUES
     }
 
     /** A step with its share of a run. It is several times as likely in a run of one of its themes. */
@@ -169,6 +170,29 @@ public abstract class StoreModel {
                 choice(1, step("squeeze", Arbitraries.of(10L, 30L), ModelRun::squeeze)),
                 choice(1, step("reopen", ModelRun::reopen)),
                 choice(3, step("checkCounts", ModelRun::checkCounts)),
+                // Topics as state
+                choice(
+                        3,
+                        step(
+                                "compareAndSet",
+                                plain,
+                                PICK,
+                                (run, node, sketch, pick) -> run.compareAndSet(node, sketch.draft(), pick)),
+                        Theme.VALUES),
+                choice(
+                        6,
+                        step(
+                                "change values",
+                                ModelValues.changes(),
+                                (run, node, changes) -> run.values().publish(node, changes)),
+                        Theme.VALUES),
+                choice(
+                        4,
+                        step(
+                                "disturb values",
+                                PICK,
+                                (run, node, pick) -> run.values().disturb(node, pick)),
+                        Theme.VALUES),
                 // The clock
                 choice(7, step("advance", SPAN, (run, node, span) -> run.advance(span))),
                 choice(2, step("stepBack", STEP_BACK, (run, node, span) -> run.stepBack(span)), Theme.CLOCK),

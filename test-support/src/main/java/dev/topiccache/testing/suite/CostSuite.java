@@ -1,6 +1,7 @@
 package dev.topiccache.testing.suite;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
 import dev.topiccache.CancelResult;
@@ -162,6 +163,18 @@ public abstract class CostSuite extends SqlSuite {
                                                 log.oldest().marker())
                                         .limit(10)))
                                 .hasSize(10)),
+                sameCost("the values of an old topic and of none", (cache, log) -> {
+                    assertThat(cache.latest("quiet.room.a")).isPresent();
+                    assertThat(cache.latest("first")).isEmpty();
+                    assertThat(cache.latest("unused")).isEmpty();
+                }),
+                sameCost("conflicts on an old topic and on none", (cache, log) -> {
+                    for (String topic : List.of("quiet.room.a", "first", "unused")) {
+                        assertThatThrownBy(
+                                        () -> cache.publish(Draft.of(topic, "m").withExpectedSequence(2)))
+                                .hasMessageContaining("was expected");
+                    }
+                }),
                 sameCost("since a time", (cache, log) -> {
                     Instant time = last(cache.history(BUSY, 1).messages()).publishedAt();
                     assertThat(texts(cache.replay(BUSY, Since.time(time)))).isEqualTo(NEW);

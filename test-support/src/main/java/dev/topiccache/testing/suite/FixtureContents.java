@@ -48,6 +48,7 @@ final class FixtureContents {
                     .withMaxMessages(1)
                     .withMaxBytes(4096));
     static final RetentionRule QUEUE = RetentionRule.matching("queue.>").untilAcknowledged();
+    static final RetentionRule COMPACTED = RetentionRule.matching("flags.*").compacted();
     static final ConsumerOptions CEILINGS =
             ConsumerOptions.defaults().withAckWait(Duration.ofHours(1)).withMaxDeliveries(50);
     static final ConsumerOptions AUDITOR =
@@ -127,6 +128,8 @@ final class FixtureContents {
             cache.schedules().add(Draft.of("reminders", "dispatched timer"), DUE.plusSeconds(1));
             cache.schedules().add(Draft.of("reminders", "set aside"), START);
             cache.schedules().repeat("digest", Draft.of("digests", "recurring"), RECURRENCE);
+            cache.admin().updateRetention(rules -> rules.withRule(COMPACTED));
+            cache.schedules().add(Draft.tombstone("flags.old").withHeader("by", "ada"), RECURRENCE.next(END));
             for (int attempt = 0; attempt < 10; attempt++) {
                 cache.admin().runDueWork();
                 clock.advance(Duration.ofMinutes(10));

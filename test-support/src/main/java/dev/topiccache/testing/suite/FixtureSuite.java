@@ -156,7 +156,9 @@ public abstract class FixtureSuite extends SqlSuite {
                 .isEqualTo(
                         format == 1
                                 ? FixtureContents.RETENTION
-                                : FixtureContents.RETENTION.withRule(FixtureContents.QUEUE));
+                                : FixtureContents.RETENTION
+                                        .withRule(FixtureContents.COMPACTED)
+                                        .withRule(FixtureContents.QUEUE));
 
         Receipt repeat = cache.publish(Draft.of("orders.1", "paid again").withIdempotencyKey("pay-1"));
         assertThat(new Saved(repeat.id(), repeat.marker())).isEqualTo(saved("paid"));
@@ -288,6 +290,13 @@ public abstract class FixtureSuite extends SqlSuite {
 
         assertThat(texts(cache.replay(Topics.of("digests"), Since.all())))
                 .isEqualTo(format == 1 ? List.of() : List.of("recurring"));
+    }
+
+    @Test
+    final void aTombstoneIsOneFromFormat2On() throws IOException {
+        assertThat(open().schedules().list(Topics.of("flags.old"), 10, null))
+                .extracting(ScheduledMessage::isTombstone, ScheduledMessage::headers)
+                .isEqualTo(format == 1 ? List.of() : List.of(tuple(true, Map.of("by", "ada"))));
     }
 
     @Test
