@@ -43,7 +43,7 @@ final class AppendProcedures {
     interface Call {
         String text();
 
-        void bind(PreparedStatement statement, boolean notifies) throws SQLException;
+        void bind(PreparedStatement statement, boolean sessionIsSetUp, boolean notifies) throws SQLException;
 
         /** Reads the result's row. It is empty if the procedure would not take the batch. */
         Optional<Appended> answer(ResultSet result) throws SQLException;
@@ -69,7 +69,7 @@ final class AppendProcedures {
         this.node = node;
     }
 
-    /** Returns the statements that ready a session for the small procedure. The session keeps its own time limits. */
+    /** Returns the statements that ready a session for both procedures. The session keeps its own time limits. */
     String sessionSettings() {
         Map<String, String> settings = new TreeMap<>(PostgresSession.PLANNER);
         // Its statement must see what the lock's last holder committed.
@@ -96,7 +96,8 @@ final class AppendProcedures {
             }
 
             @Override
-            public void bind(PreparedStatement statement, boolean notifies) throws SQLException {
+            public void bind(PreparedStatement statement, boolean sessionIsSetUp, boolean notifies)
+                    throws SQLException {
                 NewMessage message = batch.messages().get(0);
                 int index = 1;
                 statement.setString(index++, message.id());
@@ -131,13 +132,14 @@ final class AppendProcedures {
             }
 
             @Override
-            public void bind(PreparedStatement statement, boolean notifies) throws SQLException {
+            public void bind(PreparedStatement statement, boolean sessionIsSetUp, boolean notifies)
+                    throws SQLException {
                 MirrorAdvance mirror = Objects.requireNonNullElse(batch.mirror(), new MirrorAdvance("", "", ""));
                 int index = 1;
                 for (Object array : arrays) {
                     statement.setObject(index++, array);
                 }
-                statement.setString(index++, schemaPath);
+                statement.setString(index++, sessionIsSetUp ? null : schemaPath);
                 index = bindShared(statement, index, batch, notifies);
                 statement.setLong(index++, batch.idempotencyWindow());
                 statement.setLong(index++, batch.doubtAfter());

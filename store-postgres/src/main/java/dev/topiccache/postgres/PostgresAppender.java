@@ -192,7 +192,7 @@ final class PostgresAppender implements Appender {
     private Optional<Appended> run(BorrowedConnection held, AppendProcedures.Call call, Batch batch, boolean notifies)
             throws SQLException {
         return held.session.prepared(call.text(), statement -> {
-            call.bind(statement, notifies);
+            call.bind(statement, sessionIsSetUp, notifies);
             try {
                 statement.execute();
             } catch (SQLException e) {

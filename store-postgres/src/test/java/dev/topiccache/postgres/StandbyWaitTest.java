@@ -7,6 +7,8 @@ import dev.topiccache.Draft;
 import dev.topiccache.PublishException;
 import dev.topiccache.Receipt;
 import dev.topiccache.TopicCache;
+import dev.topiccache.spi.Appender;
+import dev.topiccache.spi.Body;
 import dev.topiccache.spi.MessageStore;
 import dev.topiccache.spi.SettingsTable;
 import dev.topiccache.spi.StoreException;
@@ -14,11 +16,14 @@ import dev.topiccache.testing.PostgresCluster;
 import dev.topiccache.testing.suite.NodeFixture;
 import dev.topiccache.testkit.Await;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Future;
+import java.util.function.Consumer;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -58,6 +63,31 @@ class StandbyWaitTest extends NodeFixture {
 
         assertThat(Await.failure(PublishException.class, receipt).outcome())
                 .isEqualTo(PublishException.Outcome.UNKNOWN);
+    }
+
+    @Test
+    void anAppendThroughTheSmallProcedureIsInDoubt() {
+        schema.migrateByHand();
+        MessageStore store = closing(PostgresStore.builder(waiting.replace("commit=on", "commit=local"))
+                .schema(schema.name())
+                .networkTimeout(TIMEOUT)
+                .open());
+        Consumer<String> append = id -> store.appender()
+                .append(new Appender.Batch(
+                        store.settings().read().version(),
+                        List.of(new Appender.NewMessage(
+                                id, "t", new Body(null, new byte[0], null), 0, 1, 1, null, null, 0, 0)),
+                        1,
+                        Appender.NO_DOUBT,
+                        null));
+        append.accept("opens an epoch");
+        schema.sql().execute("""
+                CREATE FUNCTION wait() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+                    PERFORM set_config('synchronous_commit', 'on', true) WHERE current_query() LIKE '%append_one%';
+                    RETURN NULL;
+                END $$""", "CREATE TRIGGER wait AFTER INSERT ON topiccache_messages EXECUTE FUNCTION wait()");
+
+        assertInDoubt(() -> append.accept("waits"));
     }
 
     @ParameterizedTest

@@ -13,11 +13,6 @@ import org.sqlite.SQLiteErrorCode;
 
 /** Appends in one immediate transaction, which excludes the writers of every process. */
 final class SqliteAppender implements Appender {
-    // Smaller commits write the same few pages over and over, which one late checkpoint copies only once.
-    private static final long LARGE_BATCH_BYTES = 512 << 10;
-    // About what a message takes beside its contents, in the table and its indexes.
-    private static final long BYTES_PER_ROW = 128;
-
     private final SqliteDatabase database;
     private final AppendTransaction transaction;
     // The file may have been copied or restored before it was opened, so the first append opens an epoch.
@@ -66,18 +61,7 @@ final class SqliteAppender implements Appender {
         if (appended.skipped().size() < batch.messages().size()) {
             epochOpened = true;
         }
-        if (isLarge(batch)) {
-            database.checkpoints.request();
-        }
         return appended;
-    }
-
-    private static boolean isLarge(Batch batch) {
-        long bytes = 0;
-        for (NewMessage message : batch.messages()) {
-            bytes += message.size() + BYTES_PER_ROW;
-        }
-        return bytes >= LARGE_BATCH_BYTES;
     }
 
     @Override

@@ -35,7 +35,6 @@ final class SqliteDatabase implements Database {
     private final Dialect dialect = new SqliteDialect();
     private final SqliteSession writer;
     private final FileIdentity identity;
-    final BackgroundCheckpoints checkpoints = new BackgroundCheckpoints(this);
     private final WalLimit walLimit;
     private final DiskFailure diskFailure;
     // Fair, so that a long purge and the publishers take turns.
@@ -50,7 +49,7 @@ final class SqliteDatabase implements Database {
         this.file = file;
         this.writer = writer;
         this.identity = new FileIdentity(file.path);
-        this.walLimit = new WalLimit(writer, checkpoints);
+        this.walLimit = new WalLimit(writer);
         this.diskFailure = new DiskFailure(writer);
         this.idleReaders = new ArrayDeque<>(readConnections + 1);
         this.readers = new Semaphore(readConnections, true);
@@ -217,7 +216,7 @@ final class SqliteDatabase implements Database {
             });
         } else if (reclaiming) {
             // The file shrinks only at a checkpoint.
-            onWriter(session -> checkpoints.checkpointOn(writer, "TRUNCATE"));
+            onWriter(session -> writer.checkpoint("TRUNCATE"));
         }
         reclaiming = wanted;
         return wanted;
@@ -247,7 +246,6 @@ final class SqliteDatabase implements Database {
     /** Closes what is idle. A step that is under way closes its connection when it ends. */
     void close() {
         closed = true;
-        checkpoints.close();
         closeReaders();
         if (await(writing::tryLock, CLOSE_WAIT_MILLIS)) {
             try {

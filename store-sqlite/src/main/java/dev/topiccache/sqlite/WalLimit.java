@@ -12,12 +12,10 @@ final class WalLimit {
     static final long BYTES = 16 << 20;
 
     private final SqliteSession writer;
-    private final BackgroundCheckpoints checkpoints;
     private String walPath = "";
     private long nextTryAt = BYTES;
 
-    WalLimit(SqliteSession writer, BackgroundCheckpoints checkpoints) {
-        this.checkpoints = checkpoints;
+    WalLimit(SqliteSession writer) {
         this.writer = writer;
     }
 
@@ -34,7 +32,7 @@ final class WalLimit {
             } else if (size > nextTryAt) {
                 // A host's long transaction cannot be waited out, and must not delay every commit.
                 nextTryAt = size + size / 4;
-                checkpoints.checkpointOn(writer, "RESTART");
+                writer.checkpoint("RESTART");
             }
         } catch (SQLException | OutOfMemoryError e) {
             // A later commit tries again, and reports a disk that is full or failing by itself.

@@ -13,6 +13,7 @@ import dev.topiccache.Draft;
 import dev.topiccache.Message;
 import dev.topiccache.PublishException;
 import dev.topiccache.Receipt;
+import dev.topiccache.Recurrence;
 import dev.topiccache.TopicCache;
 import dev.topiccache.spi.StoreException;
 import java.util.ArrayList;
@@ -254,6 +255,8 @@ abstract class ExpectedSequenceContract extends Concern {
         assertRefused(
                 "expected sequence",
                 () -> cache.schedules().addAll(List.of(Draft.of("t", "plain"), set("t", "m", 1)), clock.instant()));
+        assertRefused(
+                "expected sequence", () -> cache.schedules().repeat("r", set("t", "m", 0), Recurrence.every(HOUR)));
         assertEquals(List.of(), waiting(cache));
     }
 }

@@ -31,6 +31,7 @@ import org.slf4j.LoggerFactory;
 /**
  * Group commit: whatever queued up during one commit is the next batch, so a lone publish never waits and batches form
  * under load. A caller that blocks anyway writes its own batch when the writer is idle, which saves two hand-overs.
+ * {@link Gathering} keeps callers that publish in a loop together.
  *
  * <p>The writing thread can be stuck in the store, so a second thread keeps the publish timeout.
  */
@@ -180,12 +181,14 @@ public final class StandardWriter implements BatchingWriter {
             List<List<Draft>> groups = new ArrayList<>(batch.size());
             batch.forEach(request -> groups.add(request.drafts));
             doubtAfter = sink.knownHead();
+            long startedAt = System.nanoTime();
             try {
                 List<Optional<Receipt>> receipts = sink.appendGroups(
                         groups,
                         batch.get(0).doubtAfter,
                         (conflict, index) -> batch.get(index).failAs(conflict));
                 answered();
+                queue.committed(System.nanoTime() - startedAt);
                 maxRequests = (int) Math.min(Integer.MAX_VALUE, 2L * maxRequests);
                 complete(batch, receipts.iterator());
             } catch (RuntimeException | Error e) {

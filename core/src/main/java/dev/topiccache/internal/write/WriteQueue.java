@@ -29,7 +29,9 @@ final class WriteQueue {
     private final RequestList untold = new RequestList();
 
     private final List<Thread> flushing = new ArrayList<>();
+    private final Gathering gathering = new Gathering();
     private @Nullable Thread idleWriter;
+    private boolean writerHasAlarm;
     private long tickets;
     private boolean outGivenUp;
     private boolean closing;
@@ -56,7 +58,8 @@ final class WriteQueue {
     boolean add(WriteRequest request, boolean mayLead) {
         synchronized (this) {
             if (!closing && blocked.isEmpty() && hasRoom(request)) {
-                boolean leads = mayLead && waiting.isEmpty() && out.isEmpty();
+                gathering.arrived();
+                boolean leads = mayLead && waiting.isEmpty() && out.isEmpty() && nanosToGather() == 0;
                 request.ticket = ++tickets;
                 (leads ? out : waiting).addLast(request);
                 wakeWriter();
@@ -122,15 +125,38 @@ final class WriteQueue {
     /** Waits until a batch could be taken. Returns false once the queue is closed and empty. For one thread only. */
     boolean awaitWork() {
         while (true) {
+            long gatherFor = 0;
             synchronized (this) {
                 if (writerIsNeeded()) {
-                    return !waiting.isEmpty();
+                    gatherFor = nanosToGather();
+                    if (gatherFor == 0) {
+                        idleWriter = null;
+                        return !waiting.isEmpty();
+                    }
                 }
                 idleWriter = Thread.currentThread();
+                writerHasAlarm = gatherFor > 0;
             }
             boolean unused = Thread.interrupted();
-            LockSupport.park(this);
+            if (gatherFor > 0) {
+                LockSupport.parkNanos(this, gatherFor);
+            } else {
+                LockSupport.park(this);
+            }
         }
+    }
+
+    private long nanosToGather() {
+        return closing ? 0 : gathering.nanosLeft(System.nanoTime());
+    }
+
+    /** Notes that the batch that is out was committed, before its callers are told. */
+    synchronized void committed(long tookNanos) {
+        int callers = 0;
+        for (WriteRequest request = out.first(); request != null; request = request.next) {
+            callers += request.callerWaits ? 1 : 0;
+        }
+        gathering.committed(callers, tookNanos);
     }
 
     private boolean writerIsNeeded() {
@@ -138,7 +164,7 @@ final class WriteQueue {
     }
 
     private void wakeWriter() {
-        if (idleWriter != null && writerIsNeeded()) {
+        if (idleWriter != null && writerIsNeeded() && !(writerHasAlarm && nanosToGather() > 0)) {
             LockSupport.unpark(idleWriter);
             idleWriter = null;
         }
@@ -194,6 +220,7 @@ final class WriteQueue {
             }
         }
         outGivenUp = false;
+        gathering.begin(System.nanoTime());
         wakeFlushing();
         wakeWriter();
     }

@@ -16,7 +16,7 @@ final class WriteRequest {
     final long bytes;
     final Deadline deadline;
     private final BatchingWriter.Completion completion;
-    private final boolean callerWaits;
+    final boolean callerWaits;
     // At most one of these two is ever set. Guarded by this.
     private @Nullable List<Receipt> receipts;
     private @Nullable PublishException failure;

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.topiccache.CancelResult;
 import dev.topiccache.Draft;
 import dev.topiccache.Message;
+import dev.topiccache.RetentionRule;
 import dev.topiccache.TopicCache;
 import dev.topiccache.TopicCacheException;
 import dev.topiccache.sql.Outbox;
@@ -66,6 +67,25 @@ public abstract class OutboxSuite extends SqlSuite {
 
         assertThat(fired()).containsExactly("new");
         assertThat(cache.admin().stats().waiting()).isZero();
+    }
+
+    @Test
+    void itTakesATombstoneButNoExpectedSequence() throws SQLException {
+        assertThatThrownBy(() -> outbox.publish(host, Draft.of("t", "m").withExpectedSequence(0)))
+                .isInstanceOf(IllegalArgumentException.class)
+                .hasMessageContaining("expected sequence");
+        assertThatThrownBy(() -> outbox.publish(host, Draft.tombstone("t")))
+                .isInstanceOf(IllegalArgumentException.class)
+                .hasMessageContaining("compacted");
+        cache.admin()
+                .updateRetention(
+                        rules -> rules.withRule(RetentionRule.matching("t").compacted()));
+
+        outbox.publish(host, Draft.tombstone("t"));
+        host.commit();
+        cache.admin().runDueWork();
+
+        assertThat(log(cache)).singleElement().matches(Message::isTombstone);
     }
 
     @Test
