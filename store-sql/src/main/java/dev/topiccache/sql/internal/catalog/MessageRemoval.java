@@ -80,7 +80,7 @@ final class MessageRemoval {
                 givenKey,
                 List.of(s.topic, s.segment, s.messages)));
         dropSegments =
-                q.render(q.deleteForRows(s, primaryKey, givenKey, List.of(s.topic, s.segment), s.messages.eq(ZERO)));
+                q.render(q.deleteForRows(s, primaryKey, givenKey, List.of(s.topic, s.segment), s.messages.eq(number("holding"))));
         lowerTotals = q.render(q.dsl.update(t.table)
                 .set(t.messages, t.messages.minus(number("messages")))
                 .set(t.bytes, t.bytes.minus(number("bytes")))
@@ -170,10 +170,18 @@ final class MessageRemoval {
         List<List<LogReader.Key>> groups = List.copyOf(removed.stream()
                 .collect(Collectors.groupingBy(summary -> List.of(summary.topic(), segmentOf(summary))))
                 .values());
+        // Among many topics, most rows count one message. Dropping those first spares them the update.
+        dropSegments(session, groups.stream().filter(group -> group.size() == 1).toList(), 1);
         forSegments(session.call(lowerSegments), groups)
                 .number(s.messages, List::size)
                 .update();
-        forSegments(session.call(dropSegments), groups).update();
+        dropSegments(session, groups.stream().filter(group -> group.size() > 1).toList(), 0);
+    }
+
+    private void dropSegments(Session session, List<List<LogReader.Key>> groups, long holding) throws SQLException {
+        if (!groups.isEmpty()) {
+            forSegments(session.call(dropSegments).with("holding", holding), groups).update();
+        }
     }
 
     private Call.Rows<List<LogReader.Key>> forSegments(Call call, List<List<LogReader.Key>> groups) {
