@@ -59,6 +59,7 @@ public abstract class SweepCostSuite extends SqlSuite {
         Cost sweepAfter(Runnable change) throws SQLException {
             long before = cache.admin().stats().messages();
             StatisticsSuite.Meter meter = meter(store);
+            meter.begin("change");
             change.run();
             meter.begin("sweep");
             cache.admin().runDueWork();
@@ -77,7 +78,8 @@ public abstract class SweepCostSuite extends SqlSuite {
     private static void assertAboutTheSame(Cost small, Cost large) {
         System.out.println(small + " and " + large);
         assertThat(large.removed).isEqualTo(small.removed);
-        assertThat(large.statements).as("statements").isLessThanOrEqualTo(small.statements);
+        // Dropping rows of segments takes one statement or two, by how many messages each has lost.
+        assertThat(large.statements).as("statements").isLessThanOrEqualTo(small.statements + 1);
         assertThat(large.rows).as("rows").isLessThanOrEqualTo(2 * small.rows);
     }
 

@@ -79,8 +79,8 @@ final class MessageRemoval {
                 primaryKey,
                 givenKey,
                 List.of(s.topic, s.segment, s.messages)));
-        dropSegments =
-                q.render(q.deleteForRows(s, primaryKey, givenKey, List.of(s.topic, s.segment), s.messages.eq(number("holding"))));
+        dropSegments = q.render(q.deleteForRows(
+                s, primaryKey, givenKey, List.of(s.topic, s.segment), s.messages.eq(number("holding"))));
         lowerTotals = q.render(q.dsl.update(t.table)
                 .set(t.messages, t.messages.minus(number("messages")))
                 .set(t.bytes, t.bytes.minus(number("bytes")))
@@ -180,7 +180,8 @@ final class MessageRemoval {
 
     private void dropSegments(Session session, List<List<LogReader.Key>> groups, long holding) throws SQLException {
         if (!groups.isEmpty()) {
-            forSegments(session.call(dropSegments).with("holding", holding), groups).update();
+            forSegments(session.call(dropSegments).with("holding", holding), groups)
+                    .update();
         }
     }
 
