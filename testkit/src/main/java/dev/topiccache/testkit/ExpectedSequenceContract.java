@@ -26,6 +26,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
 
@@ -220,6 +221,29 @@ abstract class ExpectedSequenceContract extends Concern {
         assertThrows(StoreException.class, Objects.requireNonNull(delayed.get())::call);
 
         assertEquals("none", value(cache, "kv.a"));
+    }
+
+    @Test
+    @Tag("slow")
+    void aValueIsFoundFarBackInTheLogBeforeAndAfterItIsCounted() {
+        TopicCache cache = node();
+        long lasting = cache.publish("t", "lasting").sequence();
+        long other = cache.publish("u", "other").sequence();
+        for (int stretch = 0; stretch < 5; stretch++) {
+            cache.publishAll(numbered("filler.", 17_000).stream()
+                    .map(topic -> Draft.of(topic, ""))
+                    .toList());
+            publish(cache, "t", "brief", MINUTE);
+        }
+        clock.advance(MINUTE);
+
+        assertEquals("lasting", value(cache, "t"));
+        assertConflict(() -> cache.publish(set("t", "wrong", 0)));
+        cache.publish(set("t", "right", lasting));
+        cache.admin().runDueWork();
+        assertEquals("other", value(cache, "u"));
+        assertConflict(() -> cache.publish(set("u", "wrong", 0)));
+        cache.publishAll(List.of(set("u", "right", other), set("v", "right", 0)));
     }
 
     @Test
