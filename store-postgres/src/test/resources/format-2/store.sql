@@ -2,7 +2,7 @@ SELECT pg_catalog.set_config('search_path', '', false);
 
 CREATE SCHEMA topiccache_fixture;
 
-CREATE PROCEDURE topiccache_fixture.topiccache_append(IN ids text[], IN topics text[], IN sizes bigint[], IN lifetimes bigint[], IN not_afters bigint[], IN key_ids text[], IN header_blocks bytea[], IN payloads bytea[], IN idempotency_keys text[], IN schedule_keys text[], IN positions bigint[], IN claims bigint[], IN schema_path text, IN lock_key bigint, IN channel text, IN node text, IN clock bigint, IN settings_version bigint, IN key_window bigint, IN doubt_after bigint, IN mirror_name text, IN mirror_expected text, IN mirror_next text, INOUT outcome bigint[], INOUT reasons text[], IN routes text[] DEFAULT '{}'::text[], IN lock_wait text DEFAULT NULL::text)
+CREATE PROCEDURE topiccache_fixture.topiccache_append(IN ids text[], IN topics text[], IN sizes bigint[], IN lifetimes bigint[], IN not_afters bigint[], IN key_ids text[], IN header_blocks bytea[], IN payloads bytea[], IN idempotency_keys text[], IN schedule_keys text[], IN positions bigint[], IN claims bigint[], IN schema_path text, IN lock_key bigint, IN channel text, IN node text, IN clock bigint, IN settings_version bigint, IN key_window bigint, IN doubt_after bigint, IN mirror_name text, IN mirror_expected text, IN mirror_next text, INOUT outcome bigint[], INOUT reasons text[], IN routes text[] DEFAULT '{}'::text[], IN lock_wait text DEFAULT NULL::text, IN groups integer[] DEFAULT '{}'::integer[], IN expected bigint[] DEFAULT '{}'::bigint[], IN compacted boolean[] DEFAULT '{}'::boolean[])
     LANGUAGE plpgsql
     AS $$
 DECLARE
@@ -15,7 +15,8 @@ DECLARE
     stepped    boolean;
     same_place boolean;
     in_doubt   boolean;
-    careful    boolean := doubt_after < 9223372036854775807 OR cardinality(idempotency_keys) > 0;
+    careful    boolean := doubt_after < 9223372036854775807 OR cardinality(idempotency_keys) > 0
+                          OR cardinality(groups) > 0;
     taken      bigint[] := '{}';
     numbers    bigint[] := '{}';
     replaced   bigint[];
@@ -29,12 +30,16 @@ BEGIN
     IF current_setting('synchronous_commit') = 'off' THEN
         ignored := set_config('synchronous_commit', 'on', true);
     END IF;
-    -- Only a warning tells of a cancelled wait for a standby.
-    ignored := set_config('client_min_messages', 'warning', true);
-    -- Plans are kept, and one made for an empty table must still be right for a full one.
-    ignored := set_config('search_path', schema_path, true) || set_config('lock_timeout', coalesce(lock_wait, '5s'), true)
-        || set_config('plan_cache_mode', 'force_generic_plan', true) || set_config('enable_seqscan', 'off', true)
-        || set_config('enable_bitmapscan', 'off', true) || set_config('jit', 'off', true);
+    -- A session that keeps these settings gives no path.
+    IF schema_path IS NOT NULL THEN
+        -- Only a warning tells of a cancelled wait for a standby.
+        ignored := set_config('client_min_messages', 'warning', true);
+        -- Plans are kept, and one made for an empty table must still be right for a full one.
+        ignored := set_config('search_path', schema_path, true)
+            || set_config('lock_timeout', coalesce(lock_wait, '5s'), true)
+            || set_config('plan_cache_mode', 'force_generic_plan', true) || set_config('enable_seqscan', 'off', true)
+            || set_config('enable_bitmapscan', 'off', true) || set_config('jit', 'off', true);
+    END IF;
     ignored := pg_advisory_xact_lock(lock_key);
 
     SELECT greatest(t.folded, m.sequence),
@@ -101,6 +106,11 @@ BEGIN
             SELECT coalesce(array_agg(reason ORDER BY n), '{}'), coalesce(array_agg(number ORDER BY n), '{}')
             INTO reasons, numbers
             FROM (SELECT n, reason, count(*) FILTER (WHERE reason IS NULL) OVER (ORDER BY n) AS number FROM judged) j;
+            IF cardinality(groups) > 0 THEN
+                reasons := topiccache_judge(topics, header_blocks, groups, expected, compacted, head, present, reasons);
+                numbers := ARRAY(SELECT count(*) FILTER (WHERE u.reason IS NULL) OVER (ORDER BY u.n)
+                                 FROM unnest(reasons) WITH ORDINALITY u(reason, n) ORDER BY u.n);
+            END IF;
         END IF;
         BEGIN
             INSERT INTO topiccache_messages
@@ -327,13 +337,164 @@ BEGIN
 END
 $$;
 
+CREATE PROCEDURE topiccache_fixture.topiccache_append_one(IN new_id text, IN new_topic text, IN new_size bigint, IN lifetime bigint, IN not_after bigint, IN new_key_id text, IN new_headers bytea, IN new_payload bytea, IN lock_key bigint, IN channel text, IN node text, IN clock bigint, IN settings_version bigint, IN epoch bigint, INOUT outcome bigint[])
+    LANGUAGE plpgsql
+    AS $$
+DECLARE
+    ignored text;
+    present bigint;
+BEGIN
+    -- A reload of the server's configuration can turn this off at any time.
+    IF current_setting('synchronous_commit') = 'off' THEN
+        ignored := set_config('synchronous_commit', 'on', true);
+    END IF;
+    ignored := pg_advisory_xact_lock(lock_key);
+    present := coalesce(clock, (date_part('epoch', clock_timestamp()) * 1000000)::bigint);
+    INSERT INTO topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload)
+    SELECT m.sequence + 1, greatest(m.published_at, present), least(present + lifetime, not_after),
+           new_size, new_topic, new_id, new_key_id, new_headers, new_payload
+    FROM (SELECT sequence, published_at FROM topiccache_messages ORDER BY sequence DESC LIMIT 1) m,
+         (SELECT id, xmin FROM topiccache_epochs ORDER BY first_sequence DESC LIMIT 1) e,
+         topiccache_totals t, topiccache_settings s, topiccache_instance i
+    WHERE m.sequence >= t.folded AND m.published_at - present <= 3600000000
+      AND s.version = settings_version AND e.id = epoch
+      AND i.started_at = pg_postmaster_start_time() AND i.epoch_xmin = e.xmin
+      AND i.log_file = pg_relation_filepath('topiccache_messages'::regclass)
+    RETURNING ARRAY[sequence - 1, published_at, epoch] INTO outcome;
+    COMMIT;
+
+    -- The hint is sent as topiccache_append sends it.
+    IF outcome IS NOT NULL AND channel <> '' THEN
+        RAISE INFO '1 %', array_to_string(outcome, ' ') USING ERRCODE = 'TC001';
+        ignored := set_config('lock_timeout', '250ms', true);
+        ignored := pg_notify(channel, node || (outcome[1] + 1));
+        COMMIT;
+    END IF;
+END
+$$;
+
+CREATE FUNCTION topiccache_fixture.topiccache_judge(topics text[], header_blocks bytea[], groups integer[], expected bigint[], compacted boolean[], head bigint, present bigint, INOUT reasons text[]) RETURNS text[]
+    LANGUAGE plpgsql
+    AS $$
+DECLARE
+    -- For each message, a number that those of one topic share.
+    slots    bigint[] := ARRAY(SELECT dense_rank() OVER (ORDER BY u.topic)
+                               FROM unnest(topics) WITH ORDINALITY u(topic, n) ORDER BY u.n);
+    -- For each slot, the newest sequence as topiccache_newest gives it, or NULL while that is not known.
+    newest   bigint[] := array_fill(NULL::bigint, ARRAY[cardinality(topics)]);
+    -- For each message, what its slot held before it.
+    replaced bigint[] := newest;
+    start    int;
+    holds    boolean;
+BEGIN
+    FOR i IN 1 .. cardinality(topics) LOOP
+        IF groups[i] IS DISTINCT FROM groups[i - 1] THEN
+            start := i;
+            holds := true;
+        END IF;
+        CONTINUE WHEN reasons[i] IS NOT NULL;
+        IF holds AND expected[i] >= 0 THEN
+            IF newest[slots[i]] IS NULL THEN
+                newest[slots[i]] := topiccache_newest(topics[i], compacted[i], head, present);
+            END IF;
+            holds := expected[i] IN (abs(newest[slots[i]]), greatest(newest[slots[i]], 0));
+            IF NOT holds THEN
+                FOR j IN REVERSE i - 1 .. start LOOP
+                    CONTINUE WHEN reasons[j] IS NOT NULL;
+                    newest[slots[j]] := replaced[j];
+                    reasons[j] := 'taken';
+                    head := head - 1;
+                END LOOP;
+            END IF;
+        END IF;
+        IF holds THEN
+            head := head + 1;
+            replaced[i] := newest[slots[i]];
+            newest[slots[i]] := CASE WHEN substr(header_blocks[i], 1, 1) = decode('00', 'hex') THEN -head ELSE head END;
+        ELSE
+            reasons[i] := 'taken';
+        END IF;
+    END LOOP;
+END
+$$;
+
+CREATE FUNCTION topiccache_fixture.topiccache_newest(wanted text, compacted boolean, head bigint, present bigint) RETURNS bigint
+    LANGUAGE plpgsql
+    AS $$
+DECLARE
+    probed   bigint := head >> 14;
+    unfolded bigint;
+    newest   bigint;
+BEGIN
+    WHILE probed IS NOT NULL LOOP
+        SELECT CASE WHEN m.expires_at <= present THEN 0
+                    WHEN substr(m.headers, 1, 1) = decode('00', 'hex') THEN -m.sequence ELSE m.sequence END
+        INTO newest
+        FROM topiccache_messages m
+        WHERE m.sequence >> 14 = probed AND m.topic = wanted AND (compacted OR m.expires_at > present)
+        ORDER BY m.sequence + 0 DESC LIMIT 1;
+        EXIT WHEN FOUND;
+        IF unfolded IS NULL THEN
+            SELECT (t.folded + 1) >> 14 INTO unfolded FROM topiccache_totals t;
+        END IF;
+        IF probed > unfolded THEN
+            probed := probed - 1;
+        ELSE
+            SELECT s.segment INTO probed
+            FROM topiccache_eras e, LATERAL (
+                SELECT g.segment
+                FROM topiccache_segments g WHERE g.era = e.era AND g.topic = wanted AND g.segment < probed
+                ORDER BY g.segment DESC LIMIT 1) s
+            WHERE e.era <= probed >> 7
+            ORDER BY e.era DESC LIMIT 1;
+        END IF;
+    END LOOP;
+    RETURN coalesce(newest, 0);
+END
+$$;
+
+CREATE FUNCTION topiccache_fixture.topiccache_note() RETURNS trigger
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog'
+    AS $$
+DECLARE
+    ignored text := set_config('search_path', 'pg_catalog, ' || quote_ident(TG_TABLE_SCHEMA) || ', pg_temp', true);
+BEGIN
+    IF TG_OP = 'DELETE' THEN
+        INSERT INTO topiccache_tally (xid, waiting, touched)
+        SELECT pg_current_xact_id(), -count(*), count(*) FROM gone HAVING count(*) > 0;
+    ELSE
+        INSERT INTO topiccache_tally (xid, waiting, touched, at_once, timed_at, timed_position, claim_at,
+                                      claim_position, replaced_at, recurring_at, unsettled)
+        SELECT pg_current_xact_id(), CASE WHEN TG_OP = 'INSERT' THEN count(*) ELSE 0 END, count(*),
+               min(position) FILTER (WHERE dispatch = 0 AND available_at = 0),
+               min(available_at) FILTER (WHERE dispatch = 0 AND available_at > 0),
+               min(position) FILTER (WHERE dispatch = 0 AND available_at > 0),
+               min(available_at) FILTER (WHERE dispatch = 1), min(position) FILTER (WHERE dispatch = 1),
+               min(available_at) FILTER (WHERE dispatch = 2), min(available_at) FILTER (WHERE dispatch = 3),
+               min(position) FILTER (WHERE unsettled = 1)
+        FROM written HAVING count(*) > 0;
+    END IF;
+    RETURN NULL;
+END
+$$;
+
 CREATE FUNCTION topiccache_fixture.topiccache_random() RETURNS bigint
     LANGUAGE sql
     AS $$ SELECT pg_catalog.uuid_hash_extended(pg_catalog.gen_random_uuid(), 0) $$;
 
+CREATE TABLE topiccache_fixture.topiccache_acks (
+    consumer text NOT NULL COLLATE pg_catalog."C",
+    item bigint NOT NULL,
+    lease bigint NOT NULL
+)
+WITH (autovacuum_vacuum_scale_factor='0.02');
+
 CREATE TABLE topiccache_fixture.topiccache_chunks (
     chunk bigint NOT NULL,
-    next_expiry bigint NOT NULL
+    next_expiry bigint NOT NULL,
+    listed_through bigint DEFAULT 0 NOT NULL,
+    keeps bigint DEFAULT 0 NOT NULL
 );
 
 CREATE TABLE topiccache_fixture.topiccache_consumers (
@@ -341,7 +502,13 @@ CREATE TABLE topiccache_fixture.topiccache_consumers (
     version bigint NOT NULL,
     low_item bigint DEFAULT '-9223372036854775807'::bigint NOT NULL,
     progress text NOT NULL,
-    definition text NOT NULL
+    definition text NOT NULL,
+    used_at bigint DEFAULT 0 NOT NULL,
+    check_at bigint DEFAULT 0 NOT NULL,
+    counted_version bigint DEFAULT '-1'::integer NOT NULL,
+    parked_items bigint DEFAULT 0 NOT NULL,
+    parked_redelivered bigint DEFAULT 0 NOT NULL,
+    low_out bigint DEFAULT '-9223372036854775807'::bigint NOT NULL
 )
 WITH (fillfactor='50');
 
@@ -352,6 +519,12 @@ CREATE TABLE topiccache_fixture.topiccache_epochs (
 
 CREATE TABLE topiccache_fixture.topiccache_eras (
     era bigint NOT NULL
+);
+
+CREATE TABLE topiccache_fixture.topiccache_expiries (
+    chunk bigint NOT NULL,
+    expires_at bigint NOT NULL,
+    sequence bigint NOT NULL
 );
 
 CREATE TABLE topiccache_fixture.topiccache_format (
@@ -431,7 +604,8 @@ CREATE TABLE topiccache_fixture.topiccache_pending (
     attempts integer NOT NULL,
     consumer text NOT NULL COLLATE pg_catalog."C",
     last_error text NOT NULL,
-    members bytea
+    members bytea,
+    parked smallint DEFAULT 0 NOT NULL
 )
 WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='1000');
 
@@ -451,6 +625,33 @@ CREATE TABLE topiccache_fixture.topiccache_settings (
     CONSTRAINT topiccache_settings_one_check CHECK ((one = 1))
 );
 
+CREATE TABLE topiccache_fixture.topiccache_tally (
+    xid xid8 NOT NULL,
+    note bigint NOT NULL,
+    waiting bigint NOT NULL,
+    touched bigint NOT NULL,
+    at_once bigint,
+    timed_at bigint,
+    timed_position bigint,
+    claim_at bigint,
+    claim_position bigint,
+    replaced_at bigint,
+    recurring_at bigint,
+    unsettled bigint,
+    seen pg_snapshot,
+    written_by xid8
+)
+WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='1000');
+
+ALTER TABLE topiccache_fixture.topiccache_tally ALTER COLUMN note ADD GENERATED BY DEFAULT AS IDENTITY (
+    SEQUENCE NAME topiccache_fixture.topiccache_tally_note_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+
 CREATE TABLE topiccache_fixture.topiccache_topics (
     topic text NOT NULL COLLATE pg_catalog."C",
     messages bigint NOT NULL,
@@ -460,7 +661,8 @@ CREATE TABLE topiccache_fixture.topiccache_topics (
     gone_version bigint DEFAULT 0 NOT NULL,
     gone_alive_at bigint DEFAULT 0 NOT NULL,
     emptied_at bigint,
-    gone_early_version bigint DEFAULT 0 NOT NULL
+    gone_early_version bigint DEFAULT 0 NOT NULL,
+    first_sequence bigint DEFAULT 0 NOT NULL
 )
 WITH (fillfactor='50');
 
@@ -480,6 +682,8 @@ CREATE TABLE topiccache_fixture.topiccache_totals (
     removed_through bigint DEFAULT 0 NOT NULL,
     forgotten_through bigint DEFAULT 0 NOT NULL,
     forgotten_time bigint DEFAULT 0 NOT NULL,
+    recent_removals text DEFAULT ''::text NOT NULL,
+    trimmed_limits bigint DEFAULT 0 NOT NULL,
     CONSTRAINT topiccache_totals_one_check CHECK ((one = 1))
 );
 
@@ -513,58 +717,77 @@ ALTER TABLE topiccache_fixture.topiccache_waiting ALTER COLUMN "position" ADD GE
     CACHE 1
 );
 
-INSERT INTO topiccache_fixture.topiccache_chunks (chunk, next_expiry) VALUES (0, 1767398400000000);
+INSERT INTO topiccache_fixture.topiccache_acks (consumer, item, lease) VALUES ('mailer', 8, 2371815581483939854);
 
-INSERT INTO topiccache_fixture.topiccache_consumers (name, version, low_item, progress, definition) VALUES ('auditor', 1948886807402652802, -9223372036854775807, '0 m1-GBlObtdQA_IAAAAAAAAAAAAAAAAAAAAACL6C 0 -9223372036854775808 - 1767232800000000 1767232800000000 false 0 COMPLETE 12', 'PT30S 1000 10 PT1S PT5M
+INSERT INTO topiccache_fixture.topiccache_chunks (chunk, next_expiry, listed_through, keeps) VALUES (0, 1767398400000000, 7, 0);
+
+INSERT INTO topiccache_fixture.topiccache_consumers (name, version, low_item, progress, definition, used_at, check_at, counted_version, parked_items, parked_redelivered, low_out) VALUES ('auditor', 1072931392464288666, -9223372036854775807, '0 m1-zGJrwQSaBR0AAAAAAAAAAAAAAAAAAAAAEzCA 0 -9223372036854775808 - 1767232800000000 1767232800000000 false 0 COMPLETE 12', 'PT1H 1000 50 PT1S PT5M inactivityLimit:PT87600H handlerTimeout:PT2M
 paused
 news
-orders.*');
-INSERT INTO topiccache_fixture.topiccache_consumers (name, version, low_item, progress, definition) VALUES ('mailer', 2824327165552178477, 8, '0 m1-JbkLbjcOV2AAAAAAAAAACwAGR0nzR4gAsB4X 0 -9223372036854775808 - 1767232800000000 1767232800000000 false 0 COMPLETE 12', 'PT5M 20 3 PT2S PT1M
+orders.*', 1767232800000000, 0, 1072931392464288666, 0, 0, -9223372036854775807);
+INSERT INTO topiccache_fixture.topiccache_consumers (name, version, low_item, progress, definition, used_at, check_at, counted_version, parked_items, parked_redelivered, low_out) VALUES ('mailer', 2459860890075823776, 8, '0 m1-Thn5XpRf_4AAAAAAAAAACwAGR0nzR4gAm_QX 0 -9223372036854775808 - 1767232800000000 1767232800000000 false 0 COMPLETE 12', 'PT5M 20 3 PT2S PT1M
 active
-jobs.mail');
+jobs.mail', 0, 0, 2459860890075823776, 1, 0, 8);
+INSERT INTO topiccache_fixture.topiccache_consumers (name, version, low_item, progress, definition, used_at, check_at, counted_version, parked_items, parked_redelivered, low_out) VALUES ('ordered', 1678091288423871099, 8, '0 m1-Thn5XpRf_4AAAAAAAAAADAAGR0nzR4gA-zoN 0 -9223372036854775808 - 1767232800000000 1767232800000000 false 0 COMPLETE 12
+9 1767232800000000 0 9223372036854775807
+8 9 12 jobs.mail', 'PT1H 1000 50 PT1S PT5M order:waitAtDeadLetters
+active
+jobs.mail', 0, 0, 1678091288423871099, 0, 0, 8);
 
-INSERT INTO topiccache_fixture.topiccache_epochs (first_sequence, id) VALUES (0, 1736505369293751282);
-INSERT INTO topiccache_fixture.topiccache_epochs (first_sequence, id) VALUES (1, 2718216418092799840);
+INSERT INTO topiccache_fixture.topiccache_epochs (first_sequence, id) VALUES (0, -3719291865504545507);
+INSERT INTO topiccache_fixture.topiccache_epochs (first_sequence, id) VALUES (1, 5627803393987706752);
 
 INSERT INTO topiccache_fixture.topiccache_eras (era) VALUES (0);
+
+INSERT INTO topiccache_fixture.topiccache_expiries (chunk, expires_at, sequence) VALUES (0, 1769817600000000, 1);
+INSERT INTO topiccache_fixture.topiccache_expiries (chunk, expires_at, sequence) VALUES (0, 1767398400000000, 2);
+INSERT INTO topiccache_fixture.topiccache_expiries (chunk, expires_at, sequence) VALUES (0, 1769817600000000, 3);
+INSERT INTO topiccache_fixture.topiccache_expiries (chunk, expires_at, sequence) VALUES (0, 1767830400000000, 4);
+INSERT INTO topiccache_fixture.topiccache_expiries (chunk, expires_at, sequence) VALUES (0, 1769817600000000, 5);
+INSERT INTO topiccache_fixture.topiccache_expiries (chunk, expires_at, sequence) VALUES (0, 1767492000000000, 7);
 
 INSERT INTO topiccache_fixture.topiccache_format (version) VALUES (1);
 INSERT INTO topiccache_fixture.topiccache_format (version) VALUES (2);
 
-INSERT INTO topiccache_fixture.topiccache_instance (one, started_at, log_file, epoch_xmin) VALUES (1, '2026-12-25 22:13:45.519477+00', 'base/5/16412', '730');
+INSERT INTO topiccache_fixture.topiccache_instance (one, started_at, log_file, epoch_xmin) VALUES (1, '2026-12-29 04:38:24.07538+00', 'base/5/16412', '730');
 
-INSERT INTO topiccache_fixture.topiccache_keys (topic, idempotency_key, id, sequence, published_at, lapses_at) VALUES ('orders.1', 'pay-1', '01MAQM8YTC00JNTKPVEYDMYZ9B', 5, 1767225600000000, 1767398400000000);
+INSERT INTO topiccache_fixture.topiccache_keys (topic, idempotency_key, id, sequence, published_at, lapses_at) VALUES ('orders.1', 'pay-1', '01MB01FBMC00MTAXPH8D894RBM', 5, 1767225600000000, 1767398400000000);
 
-INSERT INTO topiccache_fixture.topiccache_letters (letter, dead_at, epoch, sequence, published_at, expires_at, attempts, redriven, consumer, topic, id, last_error, key_id, headers, payload) VALUES (1, 1767232800000000, 2718216418092799840, 10, 1767232800000000, 1769824800000000, 1, 0, 'mailer', 'jobs.mail', '01MAQM900Q00B1JP8GK3JRWB4P', 'no such address', 'new', NULL, '\x01261dd3ade36389516bc684fd89b19f010000000987c8f40ece724e04fb2637c5f7c25c23c38173b0fcd8422e0ff8c3c12b62bb30194a');
-INSERT INTO topiccache_fixture.topiccache_letters (letter, dead_at, epoch, sequence, published_at, expires_at, attempts, redriven, consumer, topic, id, last_error, key_id, headers, payload) VALUES (2, 1767232800000000, 2718216418092799840, 11, 1767232800000000, 1769824800000000, 1, 1, 'mailer', 'jobs.mail', '01MAQM900V00FMFG4C8DN7G6KV', 'mailbox full', 'new', NULL, '\x01261dd3ade36389516bc684fd89b19f010000000a347cbdeebe4c3d811638a0be51f9210b37fb81ad7a7178eb1b591bf91e8bd9877e1cf2d8cd2886164f15');
+INSERT INTO topiccache_fixture.topiccache_letters (letter, dead_at, epoch, sequence, published_at, expires_at, attempts, redriven, consumer, topic, id, last_error, key_id, headers, payload) VALUES (1, 1767232800000000, 5627803393987706752, 10, 1767232800000000, 1769824800000000, 1, 0, 'mailer', 'jobs.mail', '01MB01FC9700B8SA1356HWEA8J', 'no such address', 'new', NULL, '\x015eca8b393399784bc793ac5364562dcf0000000b258fe8788d288f5955b865e58126df1c33cc9f92f02bcdec476e2b196f274c32e610');
+INSERT INTO topiccache_fixture.topiccache_letters (letter, dead_at, epoch, sequence, published_at, expires_at, attempts, redriven, consumer, topic, id, last_error, key_id, headers, payload) VALUES (2, 1767232800000000, 5627803393987706752, 11, 1767232800000000, 1769824800000000, 1, 1, 'mailer', 'jobs.mail', '01MB01FC9A005MT51EJ1KQ4MF1', 'mailbox full', 'new', NULL, '\x015eca8b393399784bc793ac5364562dcf0000000c74624954b3aa3a8a30ea02195a9708b69151c280d54c9524150faab1e3e8ee1083af17d97ce31cfea223');
 
-INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (1, 1767225600000000, 1769817600000000, 30, 'orders.1', '01MAQM8Y0800939F21X5PAS7E1', NULL, '\x040005747970656f7264657204000a6e6f74656e61c3af766520e29c93', '\x63726561746564', NULL);
-INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (2, 1767225600000000, 1767398400000000, 0, 'orders.1', '01MAQM8Y5B009MRNCN94TXYED3', NULL, NULL, '\x', NULL);
-INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (3, 1767225600000000, 1769817600000000, 7, 'files.größe', '01MAQM8Y5K005F3RYQN848RZ95', NULL, NULL, '\x00017f80ff5c27', NULL);
-INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (4, 1767225600000000, 1767830400000000, 8, 'news', '01MAQM8Y5M006FMTGF5X338PWX', NULL, NULL, '\x6d6972726f726564', 'm1-OAp1T_9hyaAAAAAAAAAAAQAGR0hGIEAAN2Bh');
-INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (5, 1767225600000000, 1769817600000000, 12, 'orders.1', '01MAQM8YTC00JNTKPVEYDMYZ9B', 'old', NULL, '\x01da5050454c4af2eacb22549613ea3b16000000007979abec7d4b434456dc5a7d7f557ddba2e924bfa2941f65791524936d78590a015765', NULL);
-INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (7, 1767232800000000, 1767492000000000, 4, 'metrics.cpu', '01MAQM8ZW20036VZW6AFT8E1WX', 'new', NULL, '\x01261dd3ade36389516bc684fd89b19f010000000335aa33cec13cfafd8d8c9e152bb762dcccbcbdcfee0b9e14', NULL);
-INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (8, 1767232800000000, 1769824800000000, 11, 'jobs.mail', '01MAQM900800D3X5WJYS8V3CC2', 'new', NULL, '\x01261dd3ade36389516bc684fd89b19f010000000454218775b7d557e74027028ade2e145279471084532c035f42e2249a63c560301dcb', NULL);
-INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (9, 1767232800000000, 1769824800000000, 17, 'jobs.mail', '01MAQM900K00863J99PK485EAF', 'new', NULL, '\x01261dd3ade36389516bc684fd89b19f0100000005ae07dbff0bc897df5768f4075cecbbf5591b6d8588bd4e886d4a7edb955c7ae31ae85c0f6adf14d1', NULL);
-INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (10, 1767232800000000, 1769824800000000, 11, 'jobs.mail', '01MAQM900Q00B1JP8GK3JRWB4P', 'new', NULL, '\x01261dd3ade36389516bc684fd89b19f0100000006d6e10a227bc57d307e3d39e5fe793add7519e23b9957000dae6d46d6b2a3288cc857', NULL);
-INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (11, 1767232800000000, 1769824800000000, 19, 'jobs.mail', '01MAQM900V00FMFG4C8DN7G6KV', 'new', NULL, '\x01261dd3ade36389516bc684fd89b19f01000000073a6632fcafe4ee945adde91d8d11f4610c0067158db9d6d03ce117d39729801b4453aac796d33c1e0ebe', NULL);
-INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (12, 1767232800000000, 1769824800000000, 15, 'jobs.mail', '01MAQM901400C5KVRDXD7K6ZNB', 'new', NULL, '\x01261dd3ade36389516bc684fd89b19f0100000008ee3b20c4877d15da3855006785604848d58218dac431de780149f2aacf2e3f02bb8da1e59a13', NULL);
+INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (1, 1767225600000000, 1769817600000000, 30, 'orders.1', '01MB01FB580011431KAGQQTF0A', NULL, '\x040005747970656f7264657204000a6e6f74656e61c3af766520e29c93', '\x63726561746564', NULL);
+INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (2, 1767225600000000, 1767398400000000, 0, 'orders.1', '01MB01FB7J00EJRCADBXNFF7CH', NULL, NULL, '\x', NULL);
+INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (3, 1767225600000000, 1769817600000000, 7, 'files.größe', '01MB01FB7Q001HPV43PG8GZ95S', NULL, NULL, '\x00017f80ff5c27', NULL);
+INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (4, 1767225600000000, 1767830400000000, 8, 'news', '01MB01FB7S002PSZ47HQVK88TA', NULL, NULL, '\x6d6972726f726564', 'm1-c6BWaPmscRkAAAAAAAAAAQAGR0hGIEAAqhYY');
+INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (5, 1767225600000000, 1769817600000000, 12, 'orders.1', '01MB01FBMC00MTAXPH8D894RBM', 'old', NULL, '\x01d6e8ee02f4076efa819ab31f00a903b400000000857a468402104d3ff4b57f57fd0a5f16c517caf0af497463e438c95f6e231c37b410dd', NULL);
+INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (7, 1767232800000000, 1767492000000000, 4, 'metrics.cpu', '01MB01FC6D004YQHS3KJ1MA02J', 'new', NULL, '\x015eca8b393399784bc793ac5364562dcf000000054893a70ecdf27338a04a185b5ab2d35bec0564a53379ab57', NULL);
+INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (8, 1767232800000000, 1769824800000000, 11, 'jobs.mail', '01MB01FC9200D28DDH2C9SQW9W', 'new', NULL, '\x015eca8b393399784bc793ac5364562dcf00000006cc76656ccfef2cfb13e5b6d24fdeeeb13ec9cb364064eeaab0773b8a887eee4af210', NULL);
+INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (9, 1767232800000000, 1769824800000000, 17, 'jobs.mail', '01MB01FC95006F2DM5C2V6HYFT', 'new', NULL, '\x015eca8b393399784bc793ac5364562dcf00000007252d85d29d1a6a397a012a658451485cec6e58a6f6eaf190afa362d5ff31b1606992aa8ec2aabbcd', NULL);
+INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (10, 1767232800000000, 1769824800000000, 11, 'jobs.mail', '01MB01FC9700B8SA1356HWEA8J', 'new', NULL, '\x015eca8b393399784bc793ac5364562dcf000000081ab047d2c2442cdd51874170d4f156c450602050d3e00ebcb9ae489f4d5215bc0466', NULL);
+INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (11, 1767232800000000, 1769824800000000, 19, 'jobs.mail', '01MB01FC9A005MT51EJ1KQ4MF1', 'new', NULL, '\x015eca8b393399784bc793ac5364562dcf00000009cae2ff7df15a7b44b1a5a453ba8a1e6a16fbd8470f5b138a193167a1dea583955aab8c0edcf1b4e5eaa6', NULL);
+INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (12, 1767232800000000, 1769824800000000, 15, 'jobs.mail', '01MB01FC9C00F7PRG3X88318Y6', 'new', NULL, '\x015eca8b393399784bc793ac5364562dcf0000000aaab6966f164de62ef7187c65a332751a898cb6b936a539e0109f74652f97f52922ab320d1c98', NULL);
 
-INSERT INTO topiccache_fixture.topiccache_mirrors (name, "position") VALUES ('news', 'm1-OAp1T_9hyaAAAAAAAAAAAQAGR0hGIEAAN2Bh 0 -9223372036854775808 - 0 1767225600000000 false 0 COMPLETE 1');
+INSERT INTO topiccache_fixture.topiccache_mirrors (name, "position") VALUES ('news', 'm1-c6BWaPmscRkAAAAAAAAAAQAGR0hGIEAAqhYY 0 -9223372036854775808 - 0 1767225600000000 false 0 COMPLETE 1');
 
-INSERT INTO topiccache_fixture.topiccache_pending (item, available_at, expires_at, lease, first_item, items, attempts, consumer, last_error, members) VALUES (9, 1767232860000000, 1769824800000000, 0, 9, 1, 1, 'mailer', 'its worker asked for a retry', NULL);
+INSERT INTO topiccache_fixture.topiccache_pending (item, available_at, expires_at, lease, first_item, items, attempts, consumer, last_error, members, parked) VALUES (8, 1767233100000000, 1769824800000000, 2371815581483939854, 8, 1, 1, 'mailer', '', NULL, 0);
+INSERT INTO topiccache_fixture.topiccache_pending (item, available_at, expires_at, lease, first_item, items, attempts, consumer, last_error, members, parked) VALUES (9, 1767232860000000, 1769824800000000, 0, 9, 1, 1, 'mailer', 'its worker asked for a retry', NULL, 1);
 
 INSERT INTO topiccache_fixture.topiccache_segments (era, topic, segment, messages) VALUES (0, 'files.größe', 0, 1);
 INSERT INTO topiccache_fixture.topiccache_segments (era, topic, segment, messages) VALUES (0, 'news', 0, 1);
 INSERT INTO topiccache_fixture.topiccache_segments (era, topic, segment, messages) VALUES (0, 'orders.1', 0, 3);
 INSERT INTO topiccache_fixture.topiccache_segments (era, topic, segment, messages) VALUES (0, 'metrics.cpu', 0, 1);
 
-INSERT INTO topiccache_fixture.topiccache_settings (one, store_id, version, mode, document) VALUES (1, 7995353316968220733, 5, 'OPEN', 'consumers.ceilings=PT1H+1000+50+PT1S+PT5M
+INSERT INTO topiccache_fixture.topiccache_settings (one, store_id, version, mode, document) VALUES (1, 4723431103646419822, 9, 'OPEN, but this node must be upgraded to read format 2', 'consumers.ceilings=PT1H+1000+50+PT1S+PT5M
+consumers.inactivity=
 encryption.changes=2
 encryption.current=new
 encryption.in-use.new=f9c388ada594633b4017994eaa154dba
 encryption.in-use.old=1cafaa057e9c7ee22a7057ab03655386
 encryption.plain-rows=true
+needs-format-2=
+retention-changes=433d1514-21bf-4c0c-abe2-c869b021dae4+cb4b8c3a-c25b-4a7c-a428-d9984ae922b5+
+retention-queue-changes=1
 retention.age=PT720H
 retention.bytes=1073741824
 retention.full=REFUSE_NEW
@@ -572,23 +795,63 @@ retention.keys=PT48H
 retention.rule.0=metrics.%3E
 retention.rule.0.age=PT72H
 retention.rule.0.bytes=4096
-retention.rule.0.messages=1');
+retention.rule.0.messages=1
+retention.rule.1=flags.*
+retention.rule.1.compacted=
+retention.rule.2=queue.%3E
+retention.rule.2.acknowledged=');
 
-INSERT INTO topiccache_fixture.topiccache_topics (topic, messages, bytes, gone_sequence, gone_time, gone_version, gone_alive_at, emptied_at, gone_early_version) VALUES ('files.größe', 1, 7, 0, 0, 0, 0, NULL, 0);
-INSERT INTO topiccache_fixture.topiccache_topics (topic, messages, bytes, gone_sequence, gone_time, gone_version, gone_alive_at, emptied_at, gone_early_version) VALUES ('news', 1, 8, 0, 0, 0, 0, NULL, 0);
-INSERT INTO topiccache_fixture.topiccache_topics (topic, messages, bytes, gone_sequence, gone_time, gone_version, gone_alive_at, emptied_at, gone_early_version) VALUES ('orders.1', 3, 42, 0, 0, 0, 0, NULL, 0);
-INSERT INTO topiccache_fixture.topiccache_topics (topic, messages, bytes, gone_sequence, gone_time, gone_version, gone_alive_at, emptied_at, gone_early_version) VALUES ('metrics.cpu', 1, 4, 6, 1767232800000000, 1767232800000000, 1767232800000000, NULL, 1767232800000000);
+INSERT INTO topiccache_fixture.topiccache_tally (xid, note, waiting, touched, at_once, timed_at, timed_position, claim_at, claim_position, replaced_at, recurring_at, unsettled, seen, written_by) VALUES ('0', 1, 0, 0, 0, 1, 0, 0, 0, 0, NULL, 0, NULL, NULL);
+INSERT INTO topiccache_fixture.topiccache_tally (xid, note, waiting, touched, at_once, timed_at, timed_position, claim_at, claim_position, replaced_at, recurring_at, unsettled, seen, written_by) VALUES ('749', 2, 1, 1, NULL, 1767312000000000, 1, NULL, NULL, NULL, NULL, 1, NULL, NULL);
+INSERT INTO topiccache_fixture.topiccache_tally (xid, note, waiting, touched, at_once, timed_at, timed_position, claim_at, claim_position, replaced_at, recurring_at, unsettled, seen, written_by) VALUES ('749', 3, 0, 1, NULL, 1767312000000000, 1, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO topiccache_fixture.topiccache_tally (xid, note, waiting, touched, at_once, timed_at, timed_position, claim_at, claim_position, replaced_at, recurring_at, unsettled, seen, written_by) VALUES ('751', 4, 1, 1, NULL, NULL, NULL, 1767312001000000, 2, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO topiccache_fixture.topiccache_tally (xid, note, waiting, touched, at_once, timed_at, timed_position, claim_at, claim_position, replaced_at, recurring_at, unsettled, seen, written_by) VALUES ('752', 5, 1, 1, NULL, NULL, NULL, 1767225600000000, 3, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO topiccache_fixture.topiccache_tally (xid, note, waiting, touched, at_once, timed_at, timed_position, claim_at, claim_position, replaced_at, recurring_at, unsettled, seen, written_by) VALUES ('754', 6, 1, 1, NULL, NULL, NULL, NULL, NULL, NULL, 1853625600000000, NULL, NULL, NULL);
+INSERT INTO topiccache_fixture.topiccache_tally (xid, note, waiting, touched, at_once, timed_at, timed_position, claim_at, claim_position, replaced_at, recurring_at, unsettled, seen, written_by) VALUES ('756', 7, 1, 1, NULL, NULL, NULL, 1853632800000000, 5, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO topiccache_fixture.topiccache_tally (xid, note, waiting, touched, at_once, timed_at, timed_position, claim_at, claim_position, replaced_at, recurring_at, unsettled, seen, written_by) VALUES ('757', 8, 0, 1, NULL, NULL, NULL, 1767225720000000, 3, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO topiccache_fixture.topiccache_tally (xid, note, waiting, touched, at_once, timed_at, timed_position, claim_at, claim_position, replaced_at, recurring_at, unsettled, seen, written_by) VALUES ('758', 9, 0, 1, NULL, NULL, NULL, 1767225601000000, 3, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO topiccache_fixture.topiccache_tally (xid, note, waiting, touched, at_once, timed_at, timed_position, claim_at, claim_position, replaced_at, recurring_at, unsettled, seen, written_by) VALUES ('762', 10, 0, 1, NULL, NULL, NULL, 1767226320000000, 3, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO topiccache_fixture.topiccache_tally (xid, note, waiting, touched, at_once, timed_at, timed_position, claim_at, claim_position, replaced_at, recurring_at, unsettled, seen, written_by) VALUES ('763', 11, 0, 1, NULL, NULL, NULL, 1767226202000000, 3, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO topiccache_fixture.topiccache_tally (xid, note, waiting, touched, at_once, timed_at, timed_position, claim_at, claim_position, replaced_at, recurring_at, unsettled, seen, written_by) VALUES ('764', 12, 0, 1, NULL, NULL, NULL, 1767226920000000, 3, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO topiccache_fixture.topiccache_tally (xid, note, waiting, touched, at_once, timed_at, timed_position, claim_at, claim_position, replaced_at, recurring_at, unsettled, seen, written_by) VALUES ('765', 13, 0, 1, NULL, NULL, NULL, 1767226804000000, 3, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO topiccache_fixture.topiccache_tally (xid, note, waiting, touched, at_once, timed_at, timed_position, claim_at, claim_position, replaced_at, recurring_at, unsettled, seen, written_by) VALUES ('766', 14, 0, 1, NULL, NULL, NULL, 1767227520000000, 3, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO topiccache_fixture.topiccache_tally (xid, note, waiting, touched, at_once, timed_at, timed_position, claim_at, claim_position, replaced_at, recurring_at, unsettled, seen, written_by) VALUES ('767', 15, 0, 1, NULL, NULL, NULL, 1767227408000000, 3, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO topiccache_fixture.topiccache_tally (xid, note, waiting, touched, at_once, timed_at, timed_position, claim_at, claim_position, replaced_at, recurring_at, unsettled, seen, written_by) VALUES ('768', 16, 0, 1, NULL, NULL, NULL, 1767228120000000, 3, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO topiccache_fixture.topiccache_tally (xid, note, waiting, touched, at_once, timed_at, timed_position, claim_at, claim_position, replaced_at, recurring_at, unsettled, seen, written_by) VALUES ('769', 17, 0, 1, NULL, NULL, NULL, 1767228016000000, 3, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO topiccache_fixture.topiccache_tally (xid, note, waiting, touched, at_once, timed_at, timed_position, claim_at, claim_position, replaced_at, recurring_at, unsettled, seen, written_by) VALUES ('770', 18, 0, 1, NULL, NULL, NULL, 1767228720000000, 3, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO topiccache_fixture.topiccache_tally (xid, note, waiting, touched, at_once, timed_at, timed_position, claim_at, claim_position, replaced_at, recurring_at, unsettled, seen, written_by) VALUES ('771', 19, 0, 1, NULL, NULL, NULL, 1767228632000000, 3, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO topiccache_fixture.topiccache_tally (xid, note, waiting, touched, at_once, timed_at, timed_position, claim_at, claim_position, replaced_at, recurring_at, unsettled, seen, written_by) VALUES ('772', 20, 0, 1, NULL, NULL, NULL, 1767229320000000, 3, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO topiccache_fixture.topiccache_tally (xid, note, waiting, touched, at_once, timed_at, timed_position, claim_at, claim_position, replaced_at, recurring_at, unsettled, seen, written_by) VALUES ('773', 21, 0, 1, NULL, NULL, NULL, 1767229264000000, 3, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO topiccache_fixture.topiccache_tally (xid, note, waiting, touched, at_once, timed_at, timed_position, claim_at, claim_position, replaced_at, recurring_at, unsettled, seen, written_by) VALUES ('774', 22, 0, 1, NULL, NULL, NULL, 1767229920000000, 3, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO topiccache_fixture.topiccache_tally (xid, note, waiting, touched, at_once, timed_at, timed_position, claim_at, claim_position, replaced_at, recurring_at, unsettled, seen, written_by) VALUES ('775', 23, 0, 1, NULL, NULL, NULL, 1767229928000000, 3, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO topiccache_fixture.topiccache_tally (xid, note, waiting, touched, at_once, timed_at, timed_position, claim_at, claim_position, replaced_at, recurring_at, unsettled, seen, written_by) VALUES ('776', 24, 0, 1, NULL, NULL, NULL, 1767230520000000, 3, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO topiccache_fixture.topiccache_tally (xid, note, waiting, touched, at_once, timed_at, timed_position, claim_at, claim_position, replaced_at, recurring_at, unsettled, seen, written_by) VALUES ('777', 25, 0, 1, NULL, NULL, NULL, 1767230656000000, 3, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO topiccache_fixture.topiccache_tally (xid, note, waiting, touched, at_once, timed_at, timed_position, claim_at, claim_position, replaced_at, recurring_at, unsettled, seen, written_by) VALUES ('778', 26, 0, 1, NULL, NULL, NULL, 1767231120000000, 3, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO topiccache_fixture.topiccache_tally (xid, note, waiting, touched, at_once, timed_at, timed_position, claim_at, claim_position, replaced_at, recurring_at, unsettled, seen, written_by) VALUES ('779', 27, 0, 1, NULL, NULL, NULL, 9223372036854775807, 3, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO topiccache_fixture.topiccache_tally (xid, note, waiting, touched, at_once, timed_at, timed_position, claim_at, claim_position, replaced_at, recurring_at, unsettled, seen, written_by) VALUES ('819', 28, 1, 1, 6, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
 
-INSERT INTO topiccache_fixture.topiccache_totals (one, folded, folded_time, folding_through, folding_after, trimmed, trimmed_version, published, messages, bytes, topics, removals, removed_through, forgotten_through, forgotten_time) VALUES (1, 7, 1767232800000000, 0, '', 7, 4, 7, 6, 61, 4, 1767232800000000, 6, 0, 0);
+INSERT INTO topiccache_fixture.topiccache_topics (topic, messages, bytes, gone_sequence, gone_time, gone_version, gone_alive_at, emptied_at, gone_early_version, first_sequence) VALUES ('files.größe', 1, 7, 0, 0, 0, 0, NULL, 0, 3);
+INSERT INTO topiccache_fixture.topiccache_topics (topic, messages, bytes, gone_sequence, gone_time, gone_version, gone_alive_at, emptied_at, gone_early_version, first_sequence) VALUES ('news', 1, 8, 0, 0, 0, 0, NULL, 0, 4);
+INSERT INTO topiccache_fixture.topiccache_topics (topic, messages, bytes, gone_sequence, gone_time, gone_version, gone_alive_at, emptied_at, gone_early_version, first_sequence) VALUES ('orders.1', 3, 42, 0, 0, 0, 0, NULL, 0, 1);
+INSERT INTO topiccache_fixture.topiccache_topics (topic, messages, bytes, gone_sequence, gone_time, gone_version, gone_alive_at, emptied_at, gone_early_version, first_sequence) VALUES ('metrics.cpu', 1, 4, 6, 1767232799000000, 1767232800000000, 1767232799999999, NULL, 0, 6);
 
-INSERT INTO topiccache_fixture.topiccache_waiting ("position", due_at, available_at, claim, ttl, dispatch, state, attempts, unsettled, topic, id, idempotency_key, schedule_key, last_error, key_id, headers, payload) VALUES (1, 1767312000000000, 1767312000000000, 0, 0, 0, 0, 0, 0, 'reminders', '01MAQM8Z0W00PVKN47F0MRKBFY', NULL, 'timer', NULL, 'old', NULL, '\x01da5050454c4af2eacb22549613ea3b160000000163fa805270694689e98ae80b8adc7054cdfd6f0daf5776177b88e927a539204efca62b52338d19');
-INSERT INTO topiccache_fixture.topiccache_waiting ("position", due_at, available_at, claim, ttl, dispatch, state, attempts, unsettled, topic, id, idempotency_key, schedule_key, last_error, key_id, headers, payload) VALUES (2, 1767312001000000, 1767312001000000, 0, 0, 1, 0, 0, 0, 'reminders', '01MAQM8Z8G0026APBHSSDY7FWG', NULL, NULL, NULL, 'new', NULL, '\x01261dd3ade36389516bc684fd89b19f0100000000a22e28d9ea3ebac0ce88116097bb49a8e34bb4b7d6735c5d633f4f486ea3458f7c8f04d2');
-INSERT INTO topiccache_fixture.topiccache_waiting ("position", due_at, available_at, claim, ttl, dispatch, state, attempts, unsettled, topic, id, idempotency_key, schedule_key, last_error, key_id, headers, payload) VALUES (3, 1767225600000000, 9223372036854775807, 0, 0, 1, 2, 10, 0, 'reminders', '01MAQM8Z960071GBS1NJ3B3V22', NULL, NULL, 'java.lang.IllegalStateException', 'new', NULL, '\x01261dd3ade36389516bc684fd89b19f010000000156ae6d6eca052da5699be952c356295772780f5d4c1440802040ce1eb9');
-INSERT INTO topiccache_fixture.topiccache_waiting ("position", due_at, available_at, claim, ttl, dispatch, state, attempts, unsettled, topic, id, idempotency_key, schedule_key, last_error, key_id, headers, payload) VALUES (4, 0, 0, 0, 0, 0, 0, 0, 0, 'orders.2', '01MAQM90DB001BCJS2DRF5E1EQ', NULL, NULL, NULL, 'new', NULL, '\x01261dd3ade36389516bc684fd89b19f010000000b1fe6972a20845ec515d3b78571a527d5c2c13d0c5201f0b804ad82392bb76c34b28ca9');
+INSERT INTO topiccache_fixture.topiccache_totals (one, folded, folded_time, folding_through, folding_after, trimmed, trimmed_version, published, messages, bytes, topics, removals, removed_through, forgotten_through, forgotten_time, recent_removals, trimmed_limits) VALUES (1, 7, 1767232800000000, 0, '', 7, 7, 7, 6, 61, 4, 1767232800000000, 6, 0, 0, '~ 0 hefjjgirk0 6 1;', 3919656225463874331);
+
+INSERT INTO topiccache_fixture.topiccache_waiting ("position", due_at, available_at, claim, ttl, dispatch, state, attempts, unsettled, topic, id, idempotency_key, schedule_key, last_error, key_id, headers, payload) VALUES (1, 1767312000000000, 1767312000000000, 0, 0, 0, 0, 0, 0, 'reminders', '01MB01FBPY00J2NQB6ADHWRG6N', NULL, 'timer', NULL, 'old', NULL, '\x01d6e8ee02f4076efa819ab31f00a903b400000001e5e6b4e4e29c58a6d0f3064873e34263af9d61d3abbe248b565d43c03bc6d1ebf940458bee4641');
+INSERT INTO topiccache_fixture.topiccache_waiting ("position", due_at, available_at, claim, ttl, dispatch, state, attempts, unsettled, topic, id, idempotency_key, schedule_key, last_error, key_id, headers, payload) VALUES (2, 1767312001000000, 1767312001000000, 0, 0, 1, 0, 0, 0, 'reminders', '01MB01FBTX004ZEKN22WSQQCKK', NULL, NULL, NULL, 'new', NULL, '\x015eca8b393399784bc793ac5364562dcf00000000f3a5d71c23fb4e1d7d518e35c4ee7012de2d3df52f72420b9804cb202984d4675e7a51d5');
+INSERT INTO topiccache_fixture.topiccache_waiting ("position", due_at, available_at, claim, ttl, dispatch, state, attempts, unsettled, topic, id, idempotency_key, schedule_key, last_error, key_id, headers, payload) VALUES (4, 0, 1853625600000000, 4, 0, 3, 0, 0, 0, 'digests', '01MB01FBW90061ZDPS6364SMX0', '	digest', NULL, 'dispatched every PT24000H', 'new', NULL, '\x015eca8b393399784bc793ac5364562dcf00000002a635a1d313b959d21ddc9b29ae160766b5b9c3501421900b8334275d42');
+INSERT INTO topiccache_fixture.topiccache_waiting ("position", due_at, available_at, claim, ttl, dispatch, state, attempts, unsettled, topic, id, idempotency_key, schedule_key, last_error, key_id, headers, payload) VALUES (5, 1853632800000000, 1853632800000000, 0, 2592000000000, 1, 0, 0, 0, 'flags.old', '01MB01FBX000AKZWN8Y6NYH9GR', NULL, NULL, NULL, 'new', '\x00', '\x015eca8b393399784bc793ac5364562dcf00000003aabbda4b5a443b4a9d7c11bef971cc850e63ea598c91b2daff9bc5d3bb');
+INSERT INTO topiccache_fixture.topiccache_waiting ("position", due_at, available_at, claim, ttl, dispatch, state, attempts, unsettled, topic, id, idempotency_key, schedule_key, last_error, key_id, headers, payload) VALUES (3, 1767225600000000, 9223372036854775807, 0, 0, 1, 2, 10, 0, 'reminders', '01MB01FBVB003NMF9YP3ZQE5WK', NULL, NULL, 'java.lang.IllegalStateException', 'new', NULL, '\x015eca8b393399784bc793ac5364562dcf00000001ec6a9ce0f8ebc2965546aeaceb07d6cfc193f051cf8899a241a11662f0');
+INSERT INTO topiccache_fixture.topiccache_waiting ("position", due_at, available_at, claim, ttl, dispatch, state, attempts, unsettled, topic, id, idempotency_key, schedule_key, last_error, key_id, headers, payload) VALUES (6, 0, 0, 0, 0, 0, 0, 0, 0, 'orders.2', '01MB01FCH1006T9NKWHMMJVVHQ', NULL, NULL, NULL, 'new', NULL, '\x015eca8b393399784bc793ac5364562dcf0000000dab76cb2dcaea55a9e0cf237e8734234c83647c66fffc0f57717cf110883748aeadde90');
 
 SELECT pg_catalog.setval('topiccache_fixture.topiccache_letters_letter_seq', 2, true);
 
-SELECT pg_catalog.setval('topiccache_fixture.topiccache_waiting_position_seq', 4, true);
+SELECT pg_catalog.setval('topiccache_fixture.topiccache_tally_note_seq', 28, true);
+
+SELECT pg_catalog.setval('topiccache_fixture.topiccache_waiting_position_seq', 6, true);
+
+ALTER TABLE ONLY topiccache_fixture.topiccache_acks
+    ADD CONSTRAINT topiccache_acks_pkey PRIMARY KEY (consumer, item, lease);
 
 ALTER TABLE ONLY topiccache_fixture.topiccache_chunks
     ADD CONSTRAINT topiccache_chunks_pkey PRIMARY KEY (chunk);
@@ -601,6 +864,9 @@ ALTER TABLE ONLY topiccache_fixture.topiccache_epochs
 
 ALTER TABLE ONLY topiccache_fixture.topiccache_eras
     ADD CONSTRAINT topiccache_eras_pkey PRIMARY KEY (era);
+
+ALTER TABLE ONLY topiccache_fixture.topiccache_expiries
+    ADD CONSTRAINT topiccache_expiries_pkey PRIMARY KEY (chunk, expires_at, sequence);
 
 ALTER TABLE ONLY topiccache_fixture.topiccache_format
     ADD CONSTRAINT topiccache_format_pkey PRIMARY KEY (version);
@@ -629,6 +895,9 @@ ALTER TABLE ONLY topiccache_fixture.topiccache_segments
 ALTER TABLE ONLY topiccache_fixture.topiccache_settings
     ADD CONSTRAINT topiccache_settings_pkey PRIMARY KEY (one);
 
+ALTER TABLE ONLY topiccache_fixture.topiccache_tally
+    ADD CONSTRAINT topiccache_tally_pkey PRIMARY KEY (xid, note);
+
 ALTER TABLE ONLY topiccache_fixture.topiccache_topics
     ADD CONSTRAINT topiccache_topics_pkey PRIMARY KEY (topic);
 
@@ -640,13 +909,25 @@ ALTER TABLE ONLY topiccache_fixture.topiccache_waiting
 
 CREATE INDEX topiccache_chunks_expiry ON topiccache_fixture.topiccache_chunks USING btree (next_expiry);
 
+CREATE INDEX topiccache_consumers_check ON topiccache_fixture.topiccache_consumers USING btree (check_at);
+
 CREATE INDEX topiccache_keys_lapse ON topiccache_fixture.topiccache_keys USING btree (lapses_at);
 
+CREATE INDEX topiccache_letters_order ON topiccache_fixture.topiccache_letters USING btree (((consumer || ''::text)), ((redriven + 0)), ((topic || ''::text)), sequence);
+
 CREATE INDEX topiccache_letters_queue ON topiccache_fixture.topiccache_letters USING btree (redriven, consumer, ((letter + 0)));
+
+CREATE INDEX topiccache_letters_topic ON topiccache_fixture.topiccache_letters USING btree (topic);
 
 CREATE UNIQUE INDEX topiccache_messages_id ON topiccache_fixture.topiccache_messages USING btree (id);
 
 CREATE INDEX topiccache_messages_topic ON topiccache_fixture.topiccache_messages USING btree (((sequence >> 14)), topic, ((sequence + 0)));
+
+CREATE INDEX topiccache_pending_due ON topiccache_fixture.topiccache_pending USING btree (((consumer || ''::text)), available_at, ((item + 0))) WHERE (parked = 1);
+
+CREATE INDEX topiccache_pending_expiry ON topiccache_fixture.topiccache_pending USING btree (((consumer || ''::text)), expires_at) WHERE ((parked + 0) = 1);
+
+CREATE INDEX topiccache_pending_out ON topiccache_fixture.topiccache_pending USING btree (((consumer || ''::text)), ((item + 0))) WHERE (parked = 0);
 
 CREATE INDEX topiccache_topics_emptied ON topiccache_fixture.topiccache_topics USING btree (emptied_at) WHERE (emptied_at IS NOT NULL);
 
@@ -665,3 +946,9 @@ CREATE INDEX topiccache_waiting_key ON topiccache_fixture.topiccache_waiting USI
 CREATE INDEX topiccache_waiting_topic ON topiccache_fixture.topiccache_waiting USING btree (topic, schedule_key);
 
 CREATE INDEX topiccache_waiting_unsettled ON topiccache_fixture.topiccache_waiting USING btree ((("position" + 0))) WHERE (unsettled = 1);
+
+CREATE TRIGGER topiccache_waiting_deleted AFTER DELETE ON topiccache_fixture.topiccache_waiting REFERENCING OLD TABLE AS gone FOR EACH STATEMENT EXECUTE FUNCTION topiccache_fixture.topiccache_note();
+
+CREATE TRIGGER topiccache_waiting_inserted AFTER INSERT ON topiccache_fixture.topiccache_waiting REFERENCING NEW TABLE AS written FOR EACH STATEMENT EXECUTE FUNCTION topiccache_fixture.topiccache_note();
+
+CREATE TRIGGER topiccache_waiting_updated AFTER UPDATE ON topiccache_fixture.topiccache_waiting REFERENCING NEW TABLE AS written FOR EACH STATEMENT EXECUTE FUNCTION topiccache_fixture.topiccache_note();
