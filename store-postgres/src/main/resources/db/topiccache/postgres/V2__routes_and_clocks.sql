@@ -93,8 +93,15 @@ SELECT '0', count(*), 0, 0, 1, 0, 0, 0, 0, 0 FROM topiccache_waiting;
 -- It has its owner's rights, so that a role which may write to the outbox needs no new grant.
 CREATE FUNCTION topiccache_note() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog AS $$
 DECLARE
-    ignored text := set_config('search_path', 'pg_catalog, ' || quote_ident(TG_TABLE_SCHEMA) || ', pg_temp', true);
+    ignored text;
 BEGIN
+    -- On a table of another schema, it would run that schema's code with those rights.
+    IF to_regnamespace(quote_ident(TG_TABLE_SCHEMA))::oid IS DISTINCT FROM (
+        SELECT pronamespace FROM pg_catalog.pg_proc
+        WHERE oid = (SELECT tgfoid FROM pg_catalog.pg_trigger WHERE tgrelid = TG_RELID AND tgname = TG_NAME)) THEN
+        RAISE 'topiccache_note serves only the tables of its own schema';
+    END IF;
+    ignored := set_config('search_path', 'pg_catalog, ' || quote_ident(TG_TABLE_SCHEMA) || ', pg_temp', true);
     IF TG_OP = 'DELETE' THEN
         INSERT INTO topiccache_tally (xid, waiting, touched)
         SELECT pg_current_xact_id(), -count(*), count(*) FROM gone HAVING count(*) > 0;

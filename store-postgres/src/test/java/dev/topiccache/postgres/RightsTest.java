@@ -49,6 +49,20 @@ class RightsTest extends NodeFixture {
     }
 
     @Test
+    void theTriggerWithItsOwnersRightsRefusesATableOfAnotherSchema() {
+        schema.migrateByHand();
+
+        assertThatThrownBy(() -> schema.sql()
+                        .execute(
+                                "CREATE TEMPORARY TABLE topiccache_tally (xid xid8, waiting bigint, touched bigint)",
+                                "CREATE TEMPORARY TABLE foreign_rows (n int)",
+                                "CREATE TRIGGER borrowed AFTER DELETE ON foreign_rows REFERENCING OLD TABLE AS gone"
+                                        + " EXECUTE FUNCTION topiccache_note()",
+                                "DELETE FROM foreign_rows"))
+                .hasStackTraceContaining("only the tables of its own schema");
+    }
+
+    @Test
     void aMigrationKeepsTheGrantsOnTheProcedureAndSaysWhoMustRunIt() {
         String url = server.url().replace("user=" + server.user(), "user=" + role);
         schema.sql()

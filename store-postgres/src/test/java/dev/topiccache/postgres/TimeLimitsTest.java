@@ -125,7 +125,8 @@ class TimeLimitsTest extends NodeFixture {
     void theOutboxLeavesTheSettingsOfTheHostsTransactionAlone() throws SQLException {
         TopicCache cache = manualNode(schema.open());
         Connection host = closing(schema.sql().connect());
-        String settings = "SELECT name, setting FROM pg_settings ORDER BY 1";
+        // PL/pgSQL's own settings appear when a session first runs a trigger.
+        String settings = "SELECT name, setting FROM pg_settings WHERE name NOT LIKE 'plpgsql.%' ORDER BY 1";
         host.setAutoCommit(false);
         List<String> before = Sql.rows(host, settings);
 
