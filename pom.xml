@@ -27,6 +27,8 @@
     <module>store-sql</module>
     <module>store-sqlite</module>
     <module>store-postgres</module>
+    <module>spring-boot-starter</module>
+    <module>bom</module>
   </modules>
 
   <properties>
