@@ -14,7 +14,7 @@
   <artifactId>topiccache-example-spring-boot</artifactId>
   <version>0.1.0</version>
   <name>TopicCache Spring Boot example</name>
-  <description>An order service with an outbox and a resumable event stream. Not published.</description>
+  <description>An order service with an outbox, a listener and a resumable event stream. Not published.</description>
 
   <properties>
     <java.version>17</java.version>
@@ -25,6 +25,11 @@
   </properties>
 
   <dependencies>
+    <dependency>
+      <groupId>dev.topiccache</groupId>
+      <artifactId>topiccache-spring-boot-starter</artifactId>
+      <version>${project.version}</version>
+    </dependency>
     <dependency>
       <groupId>dev.topiccache</groupId>
       <artifactId>topiccache-store-postgres</artifactId>
@@ -53,7 +58,7 @@
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>
-      <artifactId>spring-boot-starter-liquibase</artifactId>
+      <artifactId>spring-boot-test</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -67,6 +72,12 @@
       <artifactId>topiccache-testkit</artifactId>
       <version>${project.version}</version>
       <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>net.jqwik</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <groupId>org.junit.jupiter</groupId>

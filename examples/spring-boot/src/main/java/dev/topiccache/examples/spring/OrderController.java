@@ -1,8 +1,7 @@
 package dev.topiccache.examples.spring;
 
-import dev.topiccache.Since;
 import dev.topiccache.Topics;
-import org.jspecify.annotations.Nullable;
+import dev.topiccache.spring.MvcEventStreams;
 import org.springframework.dao.DuplicateKeyException;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.ProblemDetail;
@@ -19,9 +18,9 @@ import org.springframework.web.servlet.mvc.method.annotation.SseEmitter;
 @RestController
 class OrderController {
     private final Orders orders;
-    private final EventStreams streams;
+    private final MvcEventStreams streams;
 
-    OrderController(Orders orders, EventStreams streams) {
+    OrderController(Orders orders, MvcEventStreams streams) {
         this.orders = orders;
         this.streams = streams;
     }
@@ -32,12 +31,12 @@ class OrderController {
         if (item.contains("\0")) {
             throw new IllegalArgumentException("item must not hold U+0000");
         }
-        orders.place(id, item);
+        orders.place(new Order(id, item));
     }
 
     @GetMapping("/events")
-    SseEmitter events(@RequestHeader(name = "Last-Event-ID", required = false) @Nullable String lastEventId) {
-        return streams.open(Topics.matching("orders.*"), Since.parse(lastEventId, Since.now()));
+    SseEmitter events(@RequestHeader(name = "Last-Event-ID", required = false) String lastEventId) {
+        return streams.open(Topics.matching("orders.*"), lastEventId);
     }
 
     @ExceptionHandler

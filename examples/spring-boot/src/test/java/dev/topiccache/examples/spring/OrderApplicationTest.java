@@ -36,9 +36,9 @@ class OrderApplicationTest {
             assertThat(service.post("/orders/1?item=rolled+back").statusCode()).isEqualTo(409);
             assertThat(service.post("/orders/2.b?item=two%0Alines").statusCode())
                     .isEqualTo(201);
-            assertThat(events.next()).isEqualTo(message("orders.1", "tea"));
+            assertThat(events.next()).isEqualTo(message("1", "tea"));
             lastEventId = events.lastId();
-            assertThat(events.next()).isEqualTo(message("orders." + Topics.level("2.b"), "two\\nlines"));
+            assertThat(events.next()).isEqualTo(message("2.b", "two\\nlines"));
 
             service.stop();
 
@@ -52,8 +52,8 @@ class OrderApplicationTest {
             service.post("/orders/3?item=cake");
             Await.equal(0L, () -> database.sql().number("SELECT count(*) FROM topiccache_waiting"));
             Service.Events resumed = service.events(lastEventId);
-            assertThat(resumed.next()).isEqualTo(message("orders." + Topics.level("2.b"), "two\\nlines"));
-            assertThat(resumed.next()).isEqualTo(message("orders.3", "cake"));
+            assertThat(resumed.next()).isEqualTo(message("2.b", "two\\nlines"));
+            assertThat(resumed.next()).isEqualTo(message("3", "cake"));
             assertThat(resumed.next()).isEqualTo("live caught up");
             assertThat(database.sql().rows("SELECT item FROM example_orders ORDER BY id"))
                     .containsExactly("tea", "two\nlines", "cake");
@@ -98,14 +98,17 @@ class OrderApplicationTest {
     }
 
     @Test
-    void theCacheOpensAfterLiquibaseHasRunItsScripts() {
+    void aGoodOrderIsBilledAndABadOneBecomesADeadLetter() {
         TestPostgres database = TestPostgres.shared().newDatabase();
-        try (Service service = new Service(
-                database.url(), "--spring.flyway.enabled=false", "--spring.liquibase.analytics-enabled=false")) {
-            assertThat(service.post("/orders/1?item=tea").statusCode()).isEqualTo(201);
+        try (Service service = new Service(database.url())) {
+            service.post("/orders/1?item=");
+            service.post("/orders/2?item=tea");
 
-            assertThat(database.sql().rows("SELECT id, exectype FROM databasechangelog ORDER BY orderexecuted"))
-                    .containsExactly("orders|EXECUTED", "topiccache-1|EXECUTED");
+            Await.asserted(() -> assertThat(service.get("/actuator/topiccache/billing/dead-letters")
+                            .body())
+                    .contains("\"topic\":\"orders.1\"", "\"attempts\":3"));
+            assertThat(database.sql().rows("SELECT order_id FROM example_invoices"))
+                    .containsExactly("2");
         }
     }
 
@@ -130,7 +133,7 @@ class OrderApplicationTest {
         }
     }
 
-    private static String message(String topic, String text) {
-        return "message {\"topic\":\"" + topic + "\",\"text\":\"" + text + "\"}";
+    private static String message(String id, String item) {
+        return "message {\"id\":\"" + id + "\",\"item\":\"" + item + "\"}";
     }
 }

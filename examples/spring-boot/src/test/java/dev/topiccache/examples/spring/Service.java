@@ -20,16 +20,8 @@ final class Service implements AutoCloseable {
     private final ChildJvm process;
     private final String address;
 
-    /** Starts it as it is packaged, with Flyway. Liquibase is only on the tests' class path. */
     Service(String jdbcUrl) {
-        this(jdbcUrl, "--spring.liquibase.enabled=false");
-    }
-
-    Service(String jdbcUrl, String... settings) {
-        Stream<String> always = Stream.of("--server.port=0", "--spring.datasource.url=" + jdbcUrl);
-        process = ChildJvm.start(
-                OrderApplication.class,
-                Stream.concat(always, Stream.of(settings)).toArray(String[]::new));
+        process = ChildJvm.start(OrderApplication.class, "--server.port=0", "--spring.datasource.url=" + jdbcUrl);
         String started = process.awaitLine(line -> line.contains("Tomcat started on port"), Duration.ofMinutes(2));
         address = "http://127.0.0.1:" + started.replaceFirst(".* on port (\\d+).*", "$1");
     }
@@ -89,12 +81,13 @@ final class Service implements AutoCloseable {
         String next() {
             String name = "message";
             String data = "";
-            for (String line = lines.next(); !line.isEmpty(); line = lines.next()) {
+            for (String line = lines.next(); !line.isEmpty() || data.isEmpty(); line = lines.next()) {
                 String[] field = line.split(": ?", 2);
                 switch (field[0]) {
                     case "id" -> lastId = field[1];
                     case "event" -> name = field[1];
                     case "data" -> data = field[1];
+                    case "" -> {} // A keepalive.
                     default -> throw new AssertionError("not a field: " + line);
                 }
             }

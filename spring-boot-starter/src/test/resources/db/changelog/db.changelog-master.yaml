@@ -2,11 +2,11 @@
 databaseChangeLog:
   - changeSet:
       id: orders
-      author: example
+      author: test
       changes:
         - sqlFile: {path: db/migration/V1__orders.sql}
   - changeSet:
       id: topiccache-1
-      author: example
+      author: test
       changes:
         - sqlFile: {path: db/topiccache/postgres/V1__create.sql, splitStatements: false}

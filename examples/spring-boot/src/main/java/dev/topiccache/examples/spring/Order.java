@@ -1,0 +1,3 @@
+package dev.topiccache.examples.spring;
+
+record Order(String id, String item) {}

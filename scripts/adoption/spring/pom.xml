@@ -1,0 +1,127 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <!-- check.sh puts each version of Spring Boot here. -->
+  <parent>
+    <groupId>org.springframework.boot</groupId>
+    <artifactId>spring-boot-starter-parent</artifactId>
+    <version>BOOT_VERSION</version>
+    <relativePath/>
+  </parent>
+
+  <groupId>adoption</groupId>
+  <artifactId>spring</artifactId>
+  <version>1</version>
+  <description>A Spring Boot host with only the starter and one store. The profiles add what the starter's tests use.</description>
+
+  <dependencyManagement>
+    <dependencies>
+      <dependency>
+        <groupId>dev.topiccache</groupId>
+        <artifactId>topiccache-bom</artifactId>
+        <version>${topiccache.version}</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+    </dependencies>
+  </dependencyManagement>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.topiccache</groupId>
+      <artifactId>topiccache-spring-boot-starter</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.topiccache</groupId>
+      <artifactId>topiccache-store-sqlite</artifactId>
+    </dependency>
+  </dependencies>
+
+  <profiles>
+    <profile>
+      <id>tests</id>
+      <properties>
+        <argLine>-Xmx768m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 --enable-native-access=ALL-UNNAMED</argLine>
+      </properties>
+      <dependencies>
+        <dependency>
+          <groupId>dev.topiccache</groupId>
+          <artifactId>topiccache-store-postgres</artifactId>
+        </dependency>
+        <dependency>
+          <groupId>dev.topiccache</groupId>
+          <artifactId>topiccache-test-support</artifactId>
+          <version>${topiccache.version}</version>
+        </dependency>
+        <dependency>
+          <groupId>dev.topiccache</groupId>
+          <artifactId>topiccache-testkit</artifactId>
+          <exclusions>
+            <exclusion>
+              <groupId>net.jqwik</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+        <dependency>
+          <groupId>org.springframework.boot</groupId>
+          <artifactId>spring-boot-starter-actuator</artifactId>
+        </dependency>
+        <dependency>
+          <groupId>org.springframework.boot</groupId>
+          <artifactId>spring-boot-starter-data-jpa</artifactId>
+        </dependency>
+        <dependency>
+          <groupId>org.springframework.boot</groupId>
+          <artifactId>spring-boot-starter-web</artifactId>
+        </dependency>
+        <dependency>
+          <groupId>org.springframework.boot</groupId>
+          <artifactId>spring-boot-starter-webflux</artifactId>
+        </dependency>
+        <dependency>
+          <groupId>org.springframework.boot</groupId>
+          <artifactId>spring-boot-test</artifactId>
+        </dependency>
+        <dependency>
+          <groupId>org.springframework</groupId>
+          <artifactId>spring-test</artifactId>
+        </dependency>
+        <dependency>
+          <groupId>org.flywaydb</groupId>
+          <artifactId>flyway-database-postgresql</artifactId>
+        </dependency>
+        <dependency>
+          <groupId>org.liquibase</groupId>
+          <artifactId>liquibase-core</artifactId>
+        </dependency>
+        <dependency>
+          <groupId>io.micrometer</groupId>
+          <artifactId>micrometer-tracing-bridge-brave</artifactId>
+        </dependency>
+        <dependency>
+          <groupId>org.assertj</groupId>
+          <artifactId>assertj-core</artifactId>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <id>boot-3</id>
+    </profile>
+    <profile>
+      <id>boot-4</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.springframework.boot</groupId>
+          <artifactId>spring-boot-starter-flyway</artifactId>
+        </dependency>
+        <dependency>
+          <groupId>org.springframework.boot</groupId>
+          <artifactId>spring-boot-starter-liquibase</artifactId>
+        </dependency>
+      </dependencies>
+    </profile>
+  </profiles>
+</project>

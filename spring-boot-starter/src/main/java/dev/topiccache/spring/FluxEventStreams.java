@@ -1,0 +1,147 @@
+package dev.topiccache.spring;
+
+import dev.topiccache.Message;
+import dev.topiccache.Since;
+import dev.topiccache.TopicCache;
+import dev.topiccache.Topics;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.springframework.context.SmartLifecycle;
+import org.springframework.http.codec.ServerSentEvent;
+import reactor.adapter.JdkFlowAdapter;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
+import reactor.core.scheduler.Schedulers;
+
+/**
+ * Serves topics as resumable server-sent events from a WebFlux controller, without blocking an event loop. Thread-safe.
+ *
+ * <p>Each event's id is a marker. A message is an unnamed event. {@code live} ends the replay, {@code gap} says that
+ * something may be missing, and {@code tombstone} that a topic's value was deleted. Streams end when the application
+ * begins to stop, so that a graceful shutdown does not wait for them.
+ */
+public class FluxEventStreams implements SmartLifecycle {
+    /** How many events are held for a client that does not read. */
+    private static final int READ_AHEAD = 16;
+
+    /** Clients drop a space after a field's colon. Where Spring writes none, a payload would lose its own. */
+    private static final String PADDING =
+            ServerSentEvent.builder("x").build().format().endsWith("data: ") ? "" : " ";
+
+    private final TopicCache cache;
+    private final PayloadCodec codec;
+    private final Duration keepalive;
+    private final Duration lifetime;
+    private volatile Sinks.One<Boolean> stopping = Sinks.one();
+    private volatile boolean running;
+
+    /**
+     * Makes the streams, as the starter does.
+     *
+     * @param cache the cache
+     * @param codec writes views of messages
+     * @param keepalive how often a stream gets a comment
+     * @param lifetime how long a stream lasts before its client has to reconnect
+     */
+    public FluxEventStreams(TopicCache cache, PayloadCodec codec, Duration keepalive, Duration lifetime) {
+        this.cache = cache;
+        this.codec = codec;
+        this.keepalive = keepalive;
+        this.lifetime = lifetime;
+    }
+
+    /**
+     * Streams payloads as they are stored. A new client starts now.
+     *
+     * @param topics whose messages
+     * @param lastEventId the request's {@code Last-Event-ID} header, or null. A bad one is answered with 400
+     * @return what the controller returns
+     */
+    public Flux<ServerSentEvent<String>> open(Topics topics, @Nullable String lastEventId) {
+        return open(topics, lastEventId, Since.now());
+    }
+
+    /**
+     * Streams payloads as they are stored.
+     *
+     * @param topics whose messages
+     * @param lastEventId the request's {@code Last-Event-ID} header, or null. A bad one is answered with 400
+     * @param first where a client without that header starts
+     * @return what the controller returns
+     */
+    public Flux<ServerSentEvent<String>> open(Topics topics, @Nullable String lastEventId, Since first) {
+        return stream(topics, StreamEvent.start(lastEventId, first), StreamEvent::payloadOf);
+    }
+
+    /**
+     * Streams a view of each message, as JSON.
+     *
+     * @param topics whose messages
+     * @param lastEventId the request's {@code Last-Event-ID} header, or null. A bad one is answered with 400
+     * @param first where a client without that header starts
+     * @param view gives the object to send, or null to leave the message out. If it throws, the stream ends
+     * @return what the controller returns
+     */
+    public Flux<ServerSentEvent<String>> open(
+            Topics topics,
+            @Nullable String lastEventId,
+            Since first,
+            Function<Message, ? extends @Nullable Object> view) {
+        return stream(topics, StreamEvent.start(lastEventId, first), StreamEvent.written(view, codec));
+    }
+
+    private Flux<ServerSentEvent<String>> stream(Topics topics, Since since, Function<Message, @Nullable String> data) {
+        Flux<ServerSentEvent<String>> events = JdkFlowAdapter.flowPublisherToFlux(cache.flow(topics, since))
+                // Subscribing may ask the store, and requesting never does.
+                .subscribeOn(Schedulers.boundedElastic(), false)
+                .handle((happened, sink) -> {
+                    StreamEvent event = StreamEvent.of(happened, data);
+                    if (event != null) {
+                        sink.next(fields(event));
+                    }
+                });
+        Flux<ServerSentEvent<String>> keepalives = Flux.interval(keepalive)
+                .onBackpressureDrop()
+                .map(tick ->
+                        ServerSentEvent.<String>builder().comment("keepalive").build());
+        // The keepalives never end, so the end of the events travels through the merge as an empty element.
+        return Flux.merge(
+                        READ_AHEAD,
+                        events.map(Optional::of).concatWith(Mono.just(Optional.empty())),
+                        keepalives.map(Optional::of))
+                .takeWhile(Optional::isPresent)
+                .map(Optional::orElseThrow)
+                .take(lifetime)
+                .takeUntilOther(stopping.asMono());
+    }
+
+    private static ServerSentEvent<String> fields(StreamEvent event) {
+        ServerSentEvent.Builder<String> fields = ServerSentEvent.builder(
+                        PADDING + String.join("\n" + PADDING, event.lines()))
+                .id(event.id());
+        if (event.name() != null) {
+            fields.event(event.name());
+        }
+        return fields.build();
+    }
+
+    @Override
+    public void start() {
+        stopping = Sinks.one();
+        running = true;
+    }
+
+    @Override
+    public void stop() {
+        running = false;
+        Sinks.EmitResult unused = stopping.tryEmitValue(true);
+    }
+
+    @Override
+    public boolean isRunning() {
+        return running;
+    }
+}

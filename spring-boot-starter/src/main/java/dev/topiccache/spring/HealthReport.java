@@ -1,0 +1,26 @@
+package dev.topiccache.spring;
+
+import dev.topiccache.Health;
+import dev.topiccache.TopicCache;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/** A node's health, in the terms that both Spring Boot 3 and 4 take. */
+record HealthReport(String status, Map<String, Object> details) {
+    static HealthReport of(TopicCache cache) {
+        Health health = cache.admin().health();
+        Map<String, Object> details = new LinkedHashMap<>();
+        details.put("reachable", health.reachable());
+        details.put("writable", health.writable());
+        health.problem().ifPresent(problem -> details.put("problem", problem));
+        details.put(
+                "failingJobs",
+                health.jobs().stream()
+                        .filter(Health.Job::failing)
+                        .map(Health.Job::name)
+                        .toList());
+        details.put("tailLag", health.tailLag());
+        details.put("consumerLags", health.consumerLags());
+        return new HealthReport(health.healthy() ? "UP" : "DOWN", details);
+    }
+}

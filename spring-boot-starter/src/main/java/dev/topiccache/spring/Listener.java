@@ -1,0 +1,111 @@
+package dev.topiccache.spring;
+
+import dev.topiccache.Delivery;
+import dev.topiccache.DurableConsumer;
+import dev.topiccache.Message;
+import dev.topiccache.Subscriber;
+import dev.topiccache.Subscription;
+import dev.topiccache.TopicCache;
+import dev.topiccache.spring.ListenerMethod.UnreadablePayloadException;
+import java.time.Duration;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Connects one {@link TopicListener} method to its consumer or subscription. It can be started again after a stop. */
+final class Listener {
+    private static final Logger log = LoggerFactory.getLogger(Listener.class);
+
+    private final String name;
+    private final ListenerDefinition definition;
+    private final ListenerMethod method;
+    private final @Nullable ListenerTransaction transaction;
+    private final Observations observations;
+
+    Listener(
+            String name,
+            ListenerDefinition definition,
+            ListenerMethod method,
+            @Nullable ListenerTransaction transaction,
+            Observations observations) {
+        this.name = name;
+        this.definition = definition;
+        this.method = method;
+        this.transaction = transaction;
+        this.observations = observations;
+    }
+
+    String name() {
+        return name;
+    }
+
+    /** Returns what stops it, and waits for its running calls. */
+    Runnable start(TopicCache cache, Duration grace) {
+        String consumer = definition.consumer();
+        if (consumer == null) {
+            return subscribe(cache, grace);
+        }
+        DurableConsumer handle = cache.consumers().ensure(consumer, definition.topics(), definition.options());
+        handle.handle(definition.concurrency(), delivery -> handle(consumer, delivery));
+        return handle::close;
+    }
+
+    private void handle(String consumer, Delivery delivery) throws Exception {
+        Message message = delivery.message();
+        try {
+            observations.receiving(consumer, message, () -> {
+                Object payload = method.readPayload(message);
+                if (transaction == null) {
+                    method.call(payload, message, delivery);
+                } else {
+                    transaction.runAndAcknowledge(delivery, () -> method.call(payload, message, delivery));
+                }
+            });
+        } catch (UnreadablePayloadException e) {
+            log.warn("Message {} becomes a dead letter of {}, as {}", message.id(), consumer, e.reason());
+            delivery.deadLetter(e.reason());
+        }
+    }
+
+    private Runnable subscribe(TopicCache cache, Duration grace) {
+        CountDownLatch closed = new CountDownLatch(1);
+        Subscription subscription = cache.subscribe(definition.topics(), definition.since(), new Subscriber() {
+            @Override
+            public void onMessage(Message message) {
+                receive(message);
+            }
+
+            @Override
+            public void onClosed() {
+                closed.countDown();
+            }
+        });
+        return () -> {
+            subscription.close();
+            try {
+                if (!closed.await(grace.toMillis(), TimeUnit.MILLISECONDS)) {
+                    log.warn("{} was still running when it was stopped", name);
+                }
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+            }
+        };
+    }
+
+    /** Whatever the method does, it must not end the subscription, which nobody would start again. */
+    private void receive(Message message) {
+        try {
+            observations.receiving(name, message, () -> method.call(method.readPayload(message), message, null));
+        } catch (UnreadablePayloadException e) {
+            log.warn("{} skips message {}, as {}", name, message.id(), e.reason());
+        } catch (Throwable failure) {
+            // The exception's text could hold the payload.
+            Throwable frames = new Throwable(failure.getClass().getName());
+            frames.setStackTrace(failure.getStackTrace());
+            log.warn("{} failed on message {}, and goes on with the next", name, message.id(), frames);
+        }
+        boolean unused = Thread.interrupted();
+    }
+}

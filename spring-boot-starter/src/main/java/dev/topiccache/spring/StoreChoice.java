@@ -1,0 +1,140 @@
+package dev.topiccache.spring;
+
+import static dev.topiccache.spring.TopicCacheProperties.ifSet;
+
+import dev.topiccache.TopicCacheException;
+import dev.topiccache.memory.MemoryStore;
+import dev.topiccache.postgres.PostgresStore;
+import dev.topiccache.spi.MessageStore;
+import dev.topiccache.sqlite.SqliteStore;
+import java.net.URI;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Map;
+import java.util.TreeMap;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.beans.factory.ObjectProvider;
+import org.sqlite.SQLiteJDBCLoader;
+
+/** Picks the store by its URL, and opens it. Each store has a nested class, which is loaded only if it is picked. */
+final class StoreChoice {
+    private static final Logger log = LoggerFactory.getLogger(StoreChoice.class);
+
+    private StoreChoice() {}
+
+    static MessageStore open(TopicCacheProperties properties, ObjectProvider<DataSource> pools) {
+        String url = properties.url();
+        if (url != null && properties.sharePool()) {
+            throw new SetupException(
+                    "topiccache.url and topiccache.share-pool=true contradict each other.", "Remove one of them.");
+        }
+        if (url != null) {
+            return open(properties, new Login(url.strip(), null, null, null, Map.of()), null);
+        }
+        DataSource pool = pools.getIfUnique();
+        if (pool == null) {
+            throw new SetupException(
+                    "TopicCache has no database: the application has no DataSource, or several and no primary one.",
+                    "Set spring.datasource.url, with Spring Boot's JDBC or JPA starter. Or set topiccache.url to a JDBC"
+                            + " URL, or to 'memory' for a store that keeps nothing.");
+        }
+        return open(properties, properties.sharePool() ? connectedTo(pool) : Login.of(pool), pool);
+    }
+
+    private static MessageStore open(TopicCacheProperties properties, Login login, @Nullable DataSource pool) {
+        if (login.url().equals("memory")) {
+            return MemoryStore.create();
+        }
+        if (login.url().startsWith("jdbc:postgresql:")) {
+            Libraries.requireStore("dev.topiccache.postgres.PostgresStore", "topiccache-store-postgres");
+            return Postgres.open(properties, login, properties.sharePool() ? pool : null);
+        }
+        if (login.url().startsWith("jdbc:sqlite:")) {
+            Libraries.requireStore("dev.topiccache.sqlite.SqliteStore", "topiccache-store-sqlite");
+            return Sqlite.open(properties, login, pool != null);
+        }
+        // The rest of a URL can hold a password.
+        String kind = login.url().replaceFirst("(?s)^((?:jdbc:)?[\\w-]+:)?.*", "$1");
+        throw new SetupException(
+                "TopicCache has no store for " + (kind.isEmpty() ? "this URL." : "a URL that starts with " + kind),
+                "Set topiccache.url to jdbc:postgresql://host/database, jdbc:sqlite:file or memory. For a driver that"
+                        + " wraps PostgreSQL's, set topiccache.share-pool=true. In a test, use @WithMemoryTopicCache.");
+    }
+
+    /** Asks the driver, which sees through a wrapper's own form of URL. */
+    private static Login connectedTo(DataSource pool) {
+        try (Connection connection = pool.getConnection()) {
+            return new Login(connection.getMetaData().getURL(), null, null, null, Map.of());
+        } catch (SQLException e) {
+            throw new TopicCacheException("the application's DataSource gave no connection", e);
+        }
+    }
+
+    private static @Nullable String either(@Nullable String preferred, @Nullable String otherwise) {
+        return preferred != null ? preferred : otherwise;
+    }
+
+    private static final class Postgres {
+        static MessageStore open(TopicCacheProperties properties, Login login, @Nullable DataSource shared) {
+            Map<String, String> driver = new TreeMap<>(login.driverProperties());
+            String username = either(properties.username(), login.username());
+            String password = either(properties.password(), login.password());
+            if (username == null || password == null) {
+                // The other comes from the URL or the driver's password file, or is not needed.
+                ifSet(username, name -> driver.put("user", name));
+                ifSet(password, secret -> driver.put("password", secret));
+            }
+            PostgresStore.Builder store =
+                    shared != null ? PostgresStore.builder(shared) : PostgresStore.builder(login.urlWith(driver));
+            if (username != null && password != null) {
+                store.credentials(username, password);
+            }
+            ifSet(either(properties.schema(), login.schema()), store::schema);
+            ifSet(properties.replicaUrl(), store::replica);
+            ifSet(properties.listenUrl(), store::listenUrl);
+            ifSet(properties.networkTimeout(), store::networkTimeout);
+            if (properties.validateOnly()) {
+                store.validateOnly();
+            }
+            return store.readConnections(properties.readConnections()).open();
+        }
+    }
+
+    private static final class Sqlite {
+        static MessageStore open(TopicCacheProperties properties, Login login, boolean sharesTheFile) {
+            Libraries.requireSqliteDriver(SQLiteJDBCLoader.getVersion());
+            SqliteStore.Builder store = SqliteStore.builder(file(login.url()));
+            if (sharesTheFile
+                    && !login.urlWith(login.driverProperties())
+                            .matches("(?is).*transaction_mode=(immediate|exclusive).*")) {
+                log.warn("Add ?transaction_mode=IMMEDIATE&busy_timeout=10000 to the DataSource's URL. Without it, a"
+                        + " transaction that reads and then writes fails whenever TopicCache has written in between.");
+            }
+            if (properties.validateOnly()) {
+                store.validateOnly();
+            }
+            return store.readConnections(properties.readConnections()).open();
+        }
+
+        private static Path file(String url) {
+            String name = url.substring("jdbc:sqlite:".length()).replaceFirst("(?s)\\?.*", "");
+            if (name.isEmpty()
+                    || name.contains(":memory:")
+                    || name.startsWith(":resource:")
+                    || url.contains("mode=memory")) {
+                throw new SetupException(
+                        "TopicCache's SQLite store needs a file.",
+                        "Name one, as in jdbc:sqlite:app.db, or set topiccache.url=memory.");
+            }
+            if (!name.startsWith("file:")) {
+                return Path.of(name);
+            }
+            URI uri = URI.create(name.replace(" ", "%20"));
+            return uri.isOpaque() ? Path.of(uri.getSchemeSpecificPart()) : Path.of(uri);
+        }
+    }
+}
