@@ -23,6 +23,7 @@ abstract class BufferRemovalsContract extends Concern {
     }
 
     @Test
+    @NeedsEveryRole
     void deletingOneMessageReadsNoOther() {
         BiConsumer<TopicCache, List<Receipt>> delete =
                 (cache, few) -> cache.admin().delete(few.get(1).id());
@@ -33,6 +34,7 @@ abstract class BufferRemovalsContract extends Concern {
     }
 
     @Test
+    @NeedsEveryRole
     void purgingASmallTopicLooksOnlyAtItsPlacesAndItsWatermark() {
         BiConsumer<TopicCache, List<Receipt>> purge =
                 (cache, few) -> cache.admin().purge(FEW);

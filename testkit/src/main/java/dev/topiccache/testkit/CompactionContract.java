@@ -28,6 +28,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /** A compacted topic keeps its newest message, and losing the others is no gap. */
+@NeedsEveryRole
 abstract class CompactionContract extends Concern {
     private static final Topics KEYS = Topics.matching("key.*");
     private static final RetentionRule RULE = RetentionRule.matching("key.*").compacted();

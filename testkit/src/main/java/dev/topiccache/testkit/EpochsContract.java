@@ -25,6 +25,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The list of epochs stays short, and no marker is trusted that should not be. */
+@NeedsEveryRole
 abstract class EpochsContract extends Concern {
     private static final int KEPT = 256;
     private static final Topics QUIET = Topics.of("quiet");

@@ -25,6 +25,7 @@ import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 
 /** Erasing topics, and what readers are told of topics that the store has erased or forgotten. */
+@NeedsEveryRole
 abstract class ErasingContract extends ConsumerConcern {
     private static final Duration MONTH = Duration.ofDays(30);
     private static final Topics ANN = Topics.matching("user.ann.>");

@@ -31,6 +31,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
 
 /** A publish with an expected sequence is a compare-and-set. */
+@NeedsEveryRole
 abstract class ExpectedSequenceContract extends Concern {
     private final FaultInjector faults = new FaultInjector();
 

@@ -19,6 +19,7 @@ import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 
 /** Consumers that are deleted when nobody uses them. */
+@NeedsEveryRole
 abstract class InactivityContract extends ConsumerConcern {
     private static final ConsumerOptions LIMITED = DEFAULTS.withInactivityLimit(HOUR);
     private static final Duration ALMOST = HOUR.minus(MICROSECOND);

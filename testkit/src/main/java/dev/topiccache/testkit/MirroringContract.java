@@ -114,6 +114,7 @@ abstract class MirroringContract extends PairConcern {
     }
 
     @Test
+    @NeedsEveryRole
     void withItsOwnRetentionATombstoneLeavesACompactedTopicAndElsewhereOutlastsItsValues() {
         TopicCache source = open(from);
         TopicCache destination = open(to);
@@ -204,6 +205,7 @@ abstract class MirroringContract extends PairConcern {
     }
 
     @Test
+    @NeedsEveryRole
     void aRingOfMirrorsBringsNothingBackThatAStoreHasRemoved() {
         TopicCache a = open(from);
         TopicCache b = open(to);
@@ -224,6 +226,7 @@ abstract class MirroringContract extends PairConcern {
     }
 
     @Test
+    @NeedsEveryRole
     void aCopyKeepsItsRouteThroughAMove() {
         TopicCache origin = open(another());
         origin.publish("t", "purged");

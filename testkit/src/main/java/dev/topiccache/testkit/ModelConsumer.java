@@ -278,6 +278,10 @@ final class ModelConsumer {
         checkLetters(cache);
     }
 
+    boolean holdsWhatIsGone() {
+        return held.stream().anyMatch(one -> one.entry.fate != ExpectedLog.Fate.STORED || one.entry.purged);
+    }
+
     /** A message that has left the store makes no letter. It stays owed, so that the next fetch finds it gone. */
     private void giveUp(Entry entry, Progress was) {
         if (was.state == State.REDRIVEN || entry.fate == ExpectedLog.Fate.STORED) {

@@ -43,6 +43,8 @@ final class ModelRun implements AutoCloseable {
     private static final Duration FAR_AHEAD = Duration.ofDays(20);
     private static final Duration FURTHEST_BACK = Duration.ofDays(7);
 
+    final boolean hasEveryRole;
+
     private final TestClock clock = new TestClock();
     private final ExpectedLog log = new ExpectedLog(clock);
     private final ModelRecurring recurring = new ModelRecurring(clock, log);
@@ -60,7 +62,8 @@ final class ModelRun implements AutoCloseable {
     private @Nullable ModelValues values;
     private int consumersMade;
 
-    ModelRun(Supplier<Storage> storages) {
+    ModelRun(Supplier<Storage> storages, boolean hasEveryRole) {
+        this.hasEveryRole = hasEveryRole;
         this.storages = storages;
         nodes = new Nodes(storages.get(), clock);
         caches.add(open(0));
@@ -337,7 +340,12 @@ final class ModelRun implements AutoCloseable {
     }
 
     void settle(int node, ModelConsumer.Verdict verdict, int pick) {
-        consumers.forEach(consumer -> consumer.settle(caches.get(node), pick, verdict, Duration.ofMinutes(pick % 3)));
+        // Only a store that calls Change.effects makes no letter of a message that has gone.
+        consumers.forEach(consumer -> consumer.settle(
+                caches.get(node),
+                pick,
+                hasEveryRole || !consumer.holdsWhatIsGone() ? verdict : ModelConsumer.Verdict.ACK,
+                Duration.ofMinutes(pick % 3)));
     }
 
     private void finish(int node, ModelConsumer consumer) {
@@ -467,7 +475,7 @@ final class ModelRun implements AutoCloseable {
                         .map(row -> row.id() + " " + row.dueAt())
                         .toList());
         assertEquals(
-                log.waiting.size() + recurring.check(cache),
+                log.waiting.size() + (hasEveryRole ? recurring.check(cache) : 0),
                 cache.admin().stats().waiting());
     }
 
@@ -486,6 +494,13 @@ final class ModelRun implements AutoCloseable {
             finish(node, consumers.get(node));
         }
         subscriptions.forEach(ModelSubscription::close);
+        if (hasEveryRole) {
+            checkForgetting(selections);
+        }
+    }
+
+    /** It needs a store's own {@code Catalog.rememberedFrom}. */
+    private void checkForgetting(List<Topics> selections) {
         ModelForgetting forgetting = new ModelForgetting(log, span -> {
             advance(span);
             runDueWork(0);

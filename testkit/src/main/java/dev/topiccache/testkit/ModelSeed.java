@@ -19,11 +19,16 @@ final class ModelSeed implements AroundPropertyHook {
                 .seed()
                 .orElseGet(() -> System.getProperty(
                         SEED, Long.toString(ThreadLocalRandom.current().nextLong())));
-        int runs = Integer.getInteger(RUNS, ((StoreModel) context.testInstance()).runsPerSeed());
+        StoreModel model = (StoreModel) context.testInstance();
+        int runs = Integer.getInteger(RUNS, model.runsPerSeed());
         attributes.setSeed(seed);
         attributes.setTries(runs);
 
         PropertyExecutionResult result = property.execute();
+        if (model.skipped) {
+            return result.mapTo(
+                    PropertyExecutionResult.Status.ABORTED, new UnsupportedOperationException(OptionalRoles.LACKING));
+        }
 
         String repeat = "The store and the model differ with seed %s. To repeat it, run %s with -D%s=%s -D%s=%d"
                 .formatted(seed, context.containerClass().getSimpleName(), SEED, seed, RUNS, runs);

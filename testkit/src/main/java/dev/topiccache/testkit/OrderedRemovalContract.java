@@ -102,6 +102,7 @@ abstract class OrderedRemovalContract extends OrderingConcern {
     }
 
     @Test
+    @NeedsEveryRole
     void aCompactedBacklogShrinksToItsNewestValueWithoutAGap() {
         TopicCache cache = node(options -> options.retention(
                 Retention.defaults().withRule(RetentionRule.matching("a").compacted())));
@@ -118,6 +119,7 @@ abstract class OrderedRemovalContract extends OrderingConcern {
     }
 
     @Test
+    @NeedsEveryRole
     void aBacklogThatIsKeptUntilAcknowledgedOutlivesItsAge() {
         TopicCache cache = node(options -> options.retention(
                 Retention.defaults().withRule(RetentionRule.matching("a").untilAcknowledged())));
@@ -142,6 +144,7 @@ abstract class OrderedRemovalContract extends OrderingConcern {
     }
 
     @Test
+    @NeedsEveryRole
     void anErasureTakesTheNameFromTheConsumerWhichStillReportsTheGap() {
         TopicCache cache = node();
         DurableConsumer consumer = consumer(cache, ORDERED);

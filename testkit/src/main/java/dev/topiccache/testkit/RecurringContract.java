@@ -30,6 +30,7 @@ import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 
 /** A recurring schedule fires each occurrence once, whichever nodes run and whatever they are told at their start. */
+@NeedsEveryRole
 abstract class RecurringContract extends KeysConcern {
     private static final Recurrence HOURLY = Recurrence.every(HOUR);
     private static final Draft DIGEST = Draft.of("t", "digest");

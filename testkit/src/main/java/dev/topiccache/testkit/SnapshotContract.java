@@ -36,6 +36,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /** Reading compacted topics from {@code lastPerTopic} gives their values, and then the changes. */
+@NeedsEveryRole
 abstract class SnapshotContract extends Concern {
     private static final Topics KEYS = Topics.matching("key.*");
     private static final Retention COMPACTED =

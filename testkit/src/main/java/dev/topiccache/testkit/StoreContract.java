@@ -23,6 +23,14 @@ public abstract class StoreContract {
     /** {@return storage that holds nothing yet} A test may ask for more than one. */
     protected abstract Storage newStorage();
 
+    /**
+     * {@return whether the store must offer every optional role} If not, the tests that need those roles, or a store's own
+     * versions of the default methods, run only if it does offer them all.
+     */
+    protected boolean requiresEveryRole() {
+        return false;
+    }
+
     @Nested
     class Publishing extends PublishingContract {
         Publishing() {

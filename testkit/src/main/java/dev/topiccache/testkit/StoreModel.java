@@ -54,11 +54,22 @@ public abstract class StoreModel {
     private final List<ModelRun> open = new ArrayList<>();
     private final List<ModelRules> openRules = new ArrayList<>();
 
+    /** Whether this property was left out for lack of a role, which {@link ModelSeed} reports. */
+    boolean skipped;
+
     /** For a store's test. */
     protected StoreModel() {}
 
     /** {@return storage that holds nothing yet} Each run asks for its own, and for another to mirror. */
     protected abstract Storage newStorage();
+
+    /**
+     * {@return whether the store must offer every optional role} If not, the steps that need those roles, or a store's own
+     * versions of the default methods, run only if it does offer them all.
+     */
+    protected boolean requiresEveryRole() {
+        return false;
+    }
 
     /** {@return how many runs to make on each of the two seeds} A run has 90 steps. */
     protected int runsPerSeed() {
@@ -90,7 +101,10 @@ public abstract class StoreModel {
     @Property(seed = "20270101")
     @AddLifecycleHook(ModelSeed.class)
     final void compactsAndKeepsJobsAsTheModelDoes(@ForAll("runsOfRules") ActionChain<ModelRules> run) {
-        run.run().checkEverything();
+        skipped = !hasEveryRole();
+        if (!skipped) {
+            run.run().checkEverything();
+        }
     }
 
     @Provide
@@ -147,7 +161,7 @@ public abstract class StoreModel {
                 choice(4, step("delete", PICK, ModelRun::delete)),
                 choice(3, step("deleteThrough", TOPICS, PICK, ModelRun::deleteThrough)),
                 choice(2, step("purge", TOPICS, ModelRun::purge)),
-                choice(2, step("erase", TOPICS, ModelRun::erase)),
+                choiceWithEveryRole(2, step("erase", TOPICS, ModelRun::erase)),
                 choice(
                         5,
                         step(
@@ -155,7 +169,7 @@ public abstract class StoreModel {
                                 plain,
                                 SPAN,
                                 (run, node, sketch, delay) -> run.schedule(node, sketch.draft(), delay))),
-                choice(
+                choiceWithEveryRole(
                         2,
                         step(
                                 "repeat",
@@ -163,7 +177,7 @@ public abstract class StoreModel {
                                 SPAN,
                                 (run, node, topic, span) ->
                                         run.repeat(node, Draft.of(topic, "r"), span.plusSeconds(30)))),
-                choice(1, step("stopRepeating", ModelRun::stopRepeating)),
+                choiceWithEveryRole(1, step("stopRepeating", ModelRun::stopRepeating)),
                 choice(1, step("cancel", TOPIC, (run, node, topic) -> run.cancel(node, topic, Sketch.KEY))),
                 choice(3, step("setRetention", RETENTION, ModelRun::setRetention)),
                 choice(6, step("runDueWork", ModelRun::runDueWork)),
@@ -171,7 +185,7 @@ public abstract class StoreModel {
                 choice(1, step("reopen", ModelRun::reopen)),
                 choice(3, step("checkCounts", ModelRun::checkCounts)),
                 // Topics as state
-                choice(
+                choiceWithEveryRole(
                         3,
                         step(
                                 "compareAndSet",
@@ -179,14 +193,14 @@ public abstract class StoreModel {
                                 PICK,
                                 (run, node, sketch, pick) -> run.compareAndSet(node, sketch.draft(), pick)),
                         Theme.VALUES),
-                choice(
+                choiceWithEveryRole(
                         6,
                         step(
                                 "change values",
                                 ModelValues.changes(),
                                 (run, node, changes) -> run.values().publish(node, changes)),
                         Theme.VALUES),
-                choice(
+                choiceWithEveryRole(
                         4,
                         step(
                                 "disturb values",
@@ -195,9 +209,10 @@ public abstract class StoreModel {
                         Theme.VALUES),
                 // The clock
                 choice(7, step("advance", SPAN, (run, node, span) -> run.advance(span))),
-                choice(2, step("stepBack", STEP_BACK, (run, node, span) -> run.stepBack(span)), Theme.CLOCK),
-                choice(1, step("leap", (run, node) -> run.leap()), Theme.CLOCK),
-                choice(
+                choiceWithEveryRole(
+                        2, step("stepBack", STEP_BACK, (run, node, span) -> run.stepBack(span)), Theme.CLOCK),
+                choiceWithEveryRole(1, step("leap", (run, node) -> run.leap()), Theme.CLOCK),
+                choiceWithEveryRole(
                         1,
                         step(
                                 "publishAfterLeap",
@@ -265,7 +280,7 @@ public abstract class StoreModel {
                                 plain,
                                 (run, node, sketch) -> run.partner().publish(sketch.draft())),
                         Theme.MIRRORS),
-                choice(
+                choiceWithEveryRole(
                         1,
                         step(
                                 "partner purges",
@@ -273,8 +288,9 @@ public abstract class StoreModel {
                                 (run, node, topics) -> run.partner().purge(topics)),
                         Theme.MIRRORS),
                 choice(2, step("mirrorOut", ModelRun::mirrorOut), Theme.MIRRORS),
-                choice(2, step("mirrorIn", Arbitraries.of(false, true), ModelRun::mirrorIn), Theme.MIRRORS),
-                choice(
+                choiceWithEveryRole(
+                        2, step("mirrorIn", Arbitraries.of(false, true), ModelRun::mirrorIn), Theme.MIRRORS),
+                choiceWithEveryRole(
                         1,
                         step("raceToMirror", plain, (run, node, sketch) -> run.raceToMirror(node, sketch.draft())),
                         Theme.MIRRORS));
@@ -284,8 +300,28 @@ public abstract class StoreModel {
         return new Choice(weight, step, List.of(themes));
     }
 
+    /** For a step that needs an optional role, routes, or a log whose time follows a clock that was set back. */
+    private static Choice choiceWithEveryRole(int weight, Action.Independent<ModelRun> step, Theme... themes) {
+        Action.Independent<ModelRun> guarded = new Action.Independent<>() {
+            @Override
+            public boolean precondition(ModelRun run) {
+                return run.hasEveryRole;
+            }
+
+            @Override
+            public Arbitrary<Transformer<ModelRun>> transformer() {
+                return step.transformer();
+            }
+        };
+        return choice(weight, guarded, themes);
+    }
+
+    private boolean hasEveryRole() {
+        return requiresEveryRole() || OptionalRoles.areOfferedBy(newStorage());
+    }
+
     private ModelRun start() {
-        ModelRun run = new ModelRun(this::newStorage);
+        ModelRun run = new ModelRun(this::newStorage, hasEveryRole());
         open.add(run);
         return run;
     }

@@ -27,6 +27,7 @@ import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 
 /** A tombstone says that a key is gone, wherever it is read and however it got there. */
+@NeedsEveryRole
 abstract class TombstoneContract extends PairConcern {
     private static final Map<String, String> BY_ANN = Map.of("by", "ann");
 

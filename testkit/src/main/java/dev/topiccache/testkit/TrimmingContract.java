@@ -54,6 +54,7 @@ abstract class TrimmingContract extends Concern {
     }
 
     @Test
+    @NeedsEveryRole
     void onlyAChangeOfTheLimitsMakesASweepReadTheLogAgain() {
         TopicCache first = node(options -> options.retention(Retention.defaults()
                 .withRule(RetentionRule.matching("t.spared"))

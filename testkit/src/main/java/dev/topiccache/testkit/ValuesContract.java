@@ -62,6 +62,7 @@ abstract class ValuesContract extends Concern {
     }
 
     @Test
+    @NeedsEveryRole
     void inACompactedTopicAnOlderValueNeverShowsAgain() {
         TopicCache unaware = node();
         TopicCache cache = node(options -> options.retention(COMPACTED));

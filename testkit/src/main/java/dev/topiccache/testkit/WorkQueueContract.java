@@ -24,6 +24,7 @@ import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 
 /** Under {@code untilAcknowledged}, a message stays until all of its consumers have settled it, and no longer. */
+@NeedsEveryRole
 abstract class WorkQueueContract extends Concern {
     private static final Topics JOBS = Topics.matching("jobs.*");
     private static final Retention QUEUE = Retention.defaults()
