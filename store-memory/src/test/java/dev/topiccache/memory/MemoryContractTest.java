@@ -8,4 +8,9 @@ class MemoryContractTest extends StoreContract {
     protected Storage newStorage() {
         return new MemoryStorage();
     }
+
+    @Override
+    protected boolean requiresEveryRole() {
+        return true;
+    }
 }

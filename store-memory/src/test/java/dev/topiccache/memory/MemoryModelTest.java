@@ -14,4 +14,9 @@ class MemoryModelTest extends StoreModel {
     protected int runsPerSeed() {
         return 30;
     }
+
+    @Override
+    protected boolean requiresEveryRole() {
+        return true;
+    }
 }

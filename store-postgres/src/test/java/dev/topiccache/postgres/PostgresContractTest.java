@@ -8,4 +8,9 @@ class PostgresContractTest extends StoreContract {
     protected Storage newStorage() {
         return new PostgresStorage();
     }
+
+    @Override
+    protected boolean requiresEveryRole() {
+        return true;
+    }
 }

@@ -10,4 +10,9 @@ class PostgresModelTest extends StoreModel {
     protected Storage newStorage() {
         return new PostgresStorage();
     }
+
+    @Override
+    protected boolean requiresEveryRole() {
+        return true;
+    }
 }

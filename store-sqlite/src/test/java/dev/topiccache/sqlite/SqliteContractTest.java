@@ -8,4 +8,9 @@ class SqliteContractTest extends StoreContract {
     protected Storage newStorage() {
         return new SqliteStorage();
     }
+
+    @Override
+    protected boolean requiresEveryRole() {
+        return true;
+    }
 }

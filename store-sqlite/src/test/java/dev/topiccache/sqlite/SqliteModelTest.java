@@ -8,4 +8,9 @@ class SqliteModelTest extends StoreModel {
     protected Storage newStorage() {
         return new SqliteStorage();
     }
+
+    @Override
+    protected boolean requiresEveryRole() {
+        return true;
+    }
 }

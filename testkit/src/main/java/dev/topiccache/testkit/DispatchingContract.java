@@ -326,6 +326,7 @@ abstract class DispatchingContract extends Concern {
     }
 
     @Test
+    @NeedsEveryRole
     void aClaimEndsWithTheRowThatReachesItsBytes() {
         dispatching(message -> {}).schedules().addAll(drafts("t", numbered("s", 5)), clock.instant());
         ClaimStrategy claims = nodes().store().claims();

@@ -149,6 +149,7 @@ abstract class SchedulingContract extends Concern {
     }
 
     @Test
+    @NeedsEveryRole
     void addAnswersARepeatWithItsOriginal() {
         TopicCache cache = node(options -> options.pageLimit(10, 1));
         Draft waits = keyed("t", "k", "waits").withHeader("h", "v").withIdempotencyKey("a");

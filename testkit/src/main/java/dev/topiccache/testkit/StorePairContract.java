@@ -16,6 +16,14 @@ public abstract class StorePairContract {
     /** {@return storage to copy to that holds nothing yet} */
     protected abstract Storage newDestination();
 
+    /**
+     * {@return whether each store must offer every optional role} If not, the tests that need those roles, or a store's own
+     * versions of the default methods, run only if it does offer them all.
+     */
+    protected boolean requiresEveryRole() {
+        return false;
+    }
+
     @Nested
     class Mirroring extends MirroringContract {
         Mirroring() {

@@ -29,4 +29,9 @@ class SqliteToPostgresTest extends StorePairContract {
         return clock ->
                 PostgresStore.builder(server.url()).schema(schema).clock(clock).open();
     }
+
+    @Override
+    protected boolean requiresEveryRole() {
+        return true;
+    }
 }
