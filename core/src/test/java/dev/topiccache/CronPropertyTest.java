@@ -10,6 +10,7 @@ import java.time.LocalDate;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.time.zone.ZoneOffsetTransition;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.IntFunction;
@@ -20,6 +21,7 @@ import java.util.stream.Stream;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.Combinators;
+import net.jqwik.api.Example;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
@@ -49,8 +51,10 @@ class CronPropertyTest {
             Field<LocalDate> dayOfWeek) {
         @Override
         public String toString() {
+            // The generated steps count from Sunday, which six fields must say.
+            String weekdays = second.isPresent() ? dayOfWeek.text.replace("*/", "0/") : dayOfWeek.text;
             return second.map(field -> field.text + " ").orElse("")
-                    + String.join(" ", minute.text, hour.text, dayOfMonth.text, month.text, dayOfWeek.text);
+                    + String.join(" ", minute.text, hour.text, dayOfMonth.text, month.text, weekdays);
         }
 
         boolean firesOn(LocalDate day) {
@@ -116,6 +120,28 @@ class CronPropertyTest {
         ZoneOffsetTransition change =
                 zone.getRules().nextTransition(Instant.parse(second ? "2025-07-01T00:00:00Z" : "2025-01-01T00:00:00Z"));
         compare(cron, zone, change.getInstant().plusSeconds(600L * tensOfMinutes - (second ? 1 : 0)));
+    }
+
+    /** The library's faults show in one kind of month only, which chance would miss. 28 years have every kind. */
+    @Example
+    void agreesOnEverySpecialDayOfEveryKindOfMonth() {
+        List<Field<LocalDate>> specials = new ArrayList<>();
+        specials.add(new Field<>("LW", day -> day.equals(nearestWeekday(day, day.lengthOfMonth()))));
+        for (int n : new int[] {1, 2, 27, 28}) {
+            specials.add(new Field<>(n + "W", day -> day.equals(nearestWeekday(day, n))));
+        }
+        specials.add(new Field<>("L-27", day -> day.getDayOfMonth() == day.lengthOfMonth() - 27));
+        LocalDate first = LocalDate.of(2025, 1, 1);
+        for (Field<LocalDate> special : specials) {
+            Recurrence recurrence = Recurrence.cron("0 12 " + special.text + " * *", ZoneOffset.UTC);
+            Instant run = first.atStartOfDay().toInstant(ZoneOffset.UTC);
+            for (LocalDate day : first.datesUntil(first.plusYears(28))
+                    .filter(special.matches)
+                    .toList()) {
+                run = recurrence.next(run);
+                assertThat(run).as(special.text).isEqualTo(day.atTime(12, 0).toInstant(ZoneOffset.UTC));
+            }
+        }
     }
 
     private static void compare(Cron cron, ZoneId zone, Instant after) {

@@ -46,6 +46,8 @@ class RecurrenceTest {
             0 0 ? * mon#2            | 01-12T00:00:00 02-09T00:00:00 03-09T00:00:00
             0 0 13 * FRI             | 01-02T00:00:00 01-09T00:00:00 01-13T00:00:00
             0 0 0 13 * FRI           | 02-13T00:00:00 03-13T00:00:00 11-13T00:00:00
+            0 9 * * */2              | 01-01T09:00:00 01-03T09:00:00 01-04T09:00:00 01-06T09:00:00
+            0 0 9 * * */2            | 01-02T09:00:00 01-04T09:00:00 01-05T09:00:00 01-07T09:00:00
             @hourly                  | 01-01T01:00:00 01-01T02:00:00
             @daily                   | 01-02T00:00:00 01-03T00:00:00
             @Midnight                | 01-02T00:00:00 01-03T00:00:00
@@ -89,6 +91,8 @@ class RecurrenceTest {
             0 0 1 NOV-FEB *      | goes backward
             0 0 * * FRI-MON      | goes backward
             1,,2 * * * *         | is no minute
+            0 8 * * MON, WED     | a list has a space in it
+            0 8 ,20 * * *        | a list has a space in it
             ? * * * *            | is no minute
             0 0 * * FRIDAYS      | is no day of the week
             0 0 * * 1MON         | is no day of the week
@@ -103,6 +107,14 @@ class RecurrenceTest {
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> Recurrence.cron(expression, BERLIN))
                 .withMessageContaining(cause);
+    }
+
+    @Test
+    void theNearestWeekdayToASundayThatEndsFebruaryIsItsFriday() {
+        Recurrence payday = Recurrence.cron("0 0 28W * *", ZoneOffset.UTC);
+
+        assertThat(runs(payday, "2027-02-01T00:00:00Z", 2))
+                .containsExactly("2027-02-26T00:00:00Z", "2027-03-29T00:00:00Z");
     }
 
     @Test

@@ -109,6 +109,22 @@ abstract class InactivityContract extends ConsumerConcern {
     }
 
     @Test
+    void afterTheClockWasFarAheadItsTimeStartsAnewAlsoForANewNode() {
+        clock.advance(DAY.multipliedBy(365));
+        TopicCache misled = node();
+        open(misled, LIMITED);
+        misled.consumers().open("lasting", T);
+        assertEquals(List.of("c", "lasting"), namesAfter(Duration.ZERO, misled));
+        misled.close();
+        clock.advance(DAY.multipliedBy(-365));
+
+        TopicCache cache = node();
+        assertEquals(List.of("c", "lasting"), namesAfter(Duration.ZERO, cache));
+        assertEquals(List.of("c", "lasting"), namesAfter(ALMOST, cache));
+        assertEquals(List.of("lasting"), namesAfter(MICROSECOND, cache));
+    }
+
+    @Test
     void aLimitCanBeAddedShortenedAndRemovedUnderAnOpenHandle() {
         TopicCache cache = node();
         TopicCache other = node();

@@ -304,6 +304,21 @@ abstract class RecurringContract extends KeysConcern {
     }
 
     @Test
+    void aNodeThatStartsAfterTheClockWasPutRightBringsNextTimesBack() {
+        TopicCache misled = node();
+        misled.schedules().repeat("digest", DIGEST, HOURLY);
+        runAfter(misled, DAY);
+        misled.close();
+        clock.advance(DAY.negated());
+
+        TopicCache cache = node();
+        runAfter(cache, Duration.ZERO);
+        runAfter(cache, HOUR);
+
+        assertEquals(2, runs(cache).size());
+    }
+
+    @Test
     void aScheduleIsEncryptedRotatedAndMoved() {
         MessageStore source = nodes().store();
         nodeWith("k1").schedules().repeat("digest", Draft.of("t", "secret"), HOURLY);

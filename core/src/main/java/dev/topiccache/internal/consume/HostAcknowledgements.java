@@ -50,6 +50,7 @@ public final class HostAcknowledgements {
         if (!leased.ackIn(connection, acks)) {
             return false;
         }
+        context.uses().defer(leased.consumer);
         expected.put(leased.consumer, System.nanoTime());
         if (!looksSoon) {
             loop.wake();
@@ -81,6 +82,7 @@ public final class HostAcknowledgements {
             }
             pause = Collections.min(List.of(pause, Collections.max(List.of(SHORTEST_PAUSE, age.dividedBy(2)))));
         }
+        context.uses().markDeferred();
         if (nextTidying.passed()) {
             role().settleAll();
             nextTidying = Deadline.after(context.options().maintenanceInterval);

@@ -4,6 +4,7 @@ import dev.topiccache.Consumers;
 import dev.topiccache.internal.run.BackgroundLoop;
 import dev.topiccache.internal.run.NodeOptions;
 import dev.topiccache.spi.ConsumerActivity;
+import dev.topiccache.spi.ConsumerTable;
 import dev.topiccache.spi.Micros;
 import java.time.Duration;
 import java.util.Collections;
@@ -63,13 +64,28 @@ public final class InactiveConsumers {
         if (activity == null) {
             return;
         }
+        context.uses().markDeferred();
         context.uses().forgetOldMarks();
+        context.uses().followClock(() -> startAllAnew(activity));
         List<ConsumerActivity.Entry> entries;
         do {
             entries = activity.toCheck(time, STEP);
             check(activity, entries, time);
             loop.progressed();
         } while (entries.size() == STEP && !loop.isStopped());
+    }
+
+    /** Marks and checks that date from when the clock was far ahead would keep their consumers until then. */
+    private void startAllAnew(ConsumerActivity activity) {
+        List<ConsumerTable.Status> page = context.table().list("", STEP);
+        while (!page.isEmpty()) {
+            long now = context.store().now();
+            Map<String, Long> times = new HashMap<>();
+            page.forEach(status -> times.put(status.row().name(), now));
+            activity.markUsed(times, true);
+            loop.progressed();
+            page = context.table().list(page.get(page.size() - 1).row().name(), STEP);
+        }
     }
 
     private void check(ConsumerActivity activity, List<ConsumerActivity.Entry> entries, long time) {

@@ -46,6 +46,8 @@ public final class Occurrences {
     private final WarningLog warning = new WarningLog(Occurrences.class);
     private final AtomicLong lastTime = new AtomicLong();
     private volatile boolean clockWentBack;
+    // The clock may have gone back before this node started, so it checks the schedules once. Null when that is done.
+    private volatile @Nullable String uncheckedAfter = "";
     private volatile @Nullable Problem problem;
     private volatile Runnable onDispatched = () -> {};
 
@@ -95,8 +97,17 @@ public final class Occurrences {
             clockWentBack = true;
         }
         if (clockWentBack) {
-            bringBack(schedules, outlook.now());
+            String after = "";
+            while (after != null) {
+                after = bringBack(schedules, after, outlook.now());
+            }
             clockWentBack = false;
+            uncheckedAfter = null;
+        }
+        String unchecked = uncheckedAfter;
+        if (unchecked != null) {
+            // A page at each look, so that many schedules do not delay what is due at a start.
+            uncheckedAfter = bringBack(schedules, unchecked, outlook.now());
         }
         Problem known = problem;
         if (known != null
@@ -175,26 +186,27 @@ public final class Occurrences {
         warning.log(text);
     }
 
-    /** After the clock was far ahead, works out anew the next times that date from then. */
-    private void bringBack(RecurringTable schedules, long now) {
-        for (List<RecurringTable.Entry> page = schedules.list("", STEP, options.batch.bytes());
-                !page.isEmpty();
-                page = schedules.list(page.get(page.size() - 1).name(), STEP, options.batch.bytes())) {
-            List<RecurringTable.Step> steps = new ArrayList<>();
-            for (RecurringTable.Entry entry : page) {
-                try {
-                    Recurrence recurrence =
-                            new StoredSchedule(entry, settings.policy().codec()).recurrence();
-                    if (isTooFarAhead(entry, recurrence, now)) {
-                        steps.add(new RecurringTable.Step(entry, firstAfter(recurrence, now), null));
-                    }
-                } catch (TopicCacheException e) {
-                    report(entry, "keeps its next time", e);
+    /**
+     * Works out anew the next times that date from when the clock was far ahead, for a page of the schedules. Returns the
+     * name to go on after, or null if there were none.
+     */
+    private @Nullable String bringBack(RecurringTable schedules, String after, long now) {
+        List<RecurringTable.Entry> page = schedules.list(after, STEP, options.batch.bytes());
+        List<RecurringTable.Step> steps = new ArrayList<>();
+        for (RecurringTable.Entry entry : page) {
+            try {
+                Recurrence recurrence =
+                        new StoredSchedule(entry, settings.policy().codec()).recurrence();
+                if (isTooFarAhead(entry, recurrence, now)) {
+                    steps.add(new RecurringTable.Step(entry, firstAfter(recurrence, now), null));
                 }
-            }
-            if (!steps.isEmpty()) {
-                settings.apply(policy -> schedules.advance(policy.version(), steps));
+            } catch (TopicCacheException e) {
+                report(entry, "keeps its next time", e);
             }
         }
+        if (!steps.isEmpty()) {
+            settings.apply(policy -> schedules.advance(policy.version(), steps));
+        }
+        return page.isEmpty() ? null : page.get(page.size() - 1).name();
     }
 }

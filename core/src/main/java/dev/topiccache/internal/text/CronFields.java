@@ -35,6 +35,7 @@ record CronFields(
             "@DAILY", "0 0 * * *",
             "@MIDNIGHT", "0 0 * * *",
             "@HOURLY", "0 * * * *");
+    private static final Pattern SPACED_LIST = Pattern.compile(",\\s|\\s,");
     private static final Pattern RANGE = Pattern.compile("(?:\\*|(\\d{1,4})(?:-(\\d{1,4}))?)(?:/(\\d{1,4}))?");
 
     private enum Field {
@@ -66,6 +67,9 @@ record CronFields(
             throw new IllegalArgumentException(
                     "it is none of @yearly, @annually, @monthly, @weekly, @daily, @midnight and @hourly");
         }
+        if (SPACED_LIST.matcher(text).find()) {
+            throw new IllegalArgumentException("a list has a space in it, which starts another field");
+        }
         List<String> fields =
                 new ArrayList<>(List.of(NICKNAMES.getOrDefault(text, text).split("\\s+")));
         boolean unix = fields.size() == 5;
@@ -77,7 +81,9 @@ record CronFields(
                     + " a second before them");
         }
         String dayOfMonth = checked(fields.get(3), Field.DAY_OF_MONTH);
-        String dayOfWeek = checked(numbered(fields.get(5), DayOfWeek.values()), Field.DAY_OF_WEEK);
+        // Steps through the whole week start on Sunday in Unix, and on Monday in Spring.
+        String weekdays = unix ? fields.get(5) : fields.get(5).replaceAll("(?<=^|,)\\*/", "1/");
+        String dayOfWeek = checked(numbered(weekdays, DayOfWeek.values()), Field.DAY_OF_WEEK);
         return new CronFields(
                 checked(fields.get(0), Field.SECOND),
                 checked(fields.get(1), Field.MINUTE),

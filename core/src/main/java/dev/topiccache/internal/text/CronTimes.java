@@ -4,6 +4,7 @@ import com.cronutils.model.CronType;
 import com.cronutils.model.definition.CronDefinitionBuilder;
 import com.cronutils.model.time.ExecutionTime;
 import com.cronutils.parser.CronParser;
+import java.time.DayOfWeek;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
@@ -31,19 +32,35 @@ public final class CronTimes {
     // Dates fall on the same weekdays again after at most 40 years.
     private static final int YEARS_TO_SEARCH = 41;
 
+    /** One kind of day. */
+    private record Days(ExecutionTime midnights, boolean nearestWeekday) {
+        Optional<LocalDate> firstFrom(LocalDate from) {
+            return first(midnights, from.atStartOfDay())
+                    .map(LocalDateTime::toLocalDate)
+                    .flatMap(day -> {
+                        if (!nearestWeekday || day.getDayOfWeek() != DayOfWeek.SUNDAY) {
+                            return Optional.of(day);
+                        }
+                        // cron-utils leaves 28W on a Sunday that ends February.
+                        LocalDate friday = day.minusDays(2);
+                        return friday.isBefore(from) ? firstFrom(day.plusDays(1)) : Optional.of(friday);
+                    });
+        }
+    }
+
     private final ExecutionTime timesOfDay;
-    private final List<ExecutionTime> daysOfMonth;
-    private final List<ExecutionTime> daysOfWeek;
+    private final List<Days> daysOfMonth;
+    private final List<Days> daysOfWeek;
     private final boolean eitherDay;
     private final boolean everyHour;
 
     private CronTimes(CronFields fields) {
         timesOfDay = times(fields.second() + " " + fields.minute() + " " + fields.hour() + " * * ?");
         daysOfMonth = kinds(fields.dayOfMonth())
-                .map(days -> times("0 0 0 " + days + " " + fields.month() + " ?"))
+                .map(days -> new Days(times("0 0 0 " + days + " " + fields.month() + " ?"), days.endsWith("W")))
                 .toList();
         daysOfWeek = kinds(fields.dayOfWeek())
-                .map(days -> times("0 0 0 ? " + fields.month() + " " + days))
+                .map(days -> new Days(times("0 0 0 ? " + fields.month() + " " + days), false))
                 .toList();
         eitherDay = fields.eitherDay();
         everyHour = fields.hour().contains("*")
@@ -133,11 +150,8 @@ public final class CronTimes {
         return Optional.empty();
     }
 
-    private static Optional<LocalDate> firstOf(List<ExecutionTime> kinds, LocalDate from) {
-        return kinds.stream()
-                .flatMap(kind -> first(kind, from.atStartOfDay()).stream())
-                .map(LocalDateTime::toLocalDate)
-                .min(Comparator.naturalOrder());
+    private static Optional<LocalDate> firstOf(List<Days> kinds, LocalDate from) {
+        return kinds.stream().flatMap(kind -> kind.firstFrom(from).stream()).min(Comparator.naturalOrder());
     }
 
     private static Optional<LocalDateTime> first(ExecutionTime times, LocalDateTime from) {

@@ -106,6 +106,26 @@ public abstract class OutboxAckSuite extends NodeFixture {
     }
 
     @Test
+    void itIsUseOfAConsumerWithAnInactivityLimit() throws SQLException {
+        Duration limit = Duration.ofSeconds(20);
+        cache.publish("t", "a");
+        Delivery delivery = cache.consumers()
+                .open("c", Topics.of("t"), OPTIONS.withInactivityLimit(limit))
+                .fetch(1, Duration.ZERO)
+                .get(0);
+        clock.advance(limit.minusSeconds(1));
+        assertThat(outbox.ack(host, delivery)).isTrue();
+        host.commit();
+
+        clock.advance(limit.minusSeconds(1));
+        cache.admin().runDueWork();
+        assertThat(cache.consumers().list(1, null).total()).isOne();
+        clock.advance(Duration.ofSeconds(1));
+        cache.admin().runDueWork();
+        assertThat(cache.consumers().list(1, null).total()).isZero();
+    }
+
+    @Test
     void aCommitSettlesAndARollbackDoesNot() throws SQLException {
         nobodyLooks();
         List<Delivery> batch = delivered("committed", "rolled back", "untouched");
