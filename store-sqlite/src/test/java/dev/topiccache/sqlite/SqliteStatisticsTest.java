@@ -41,12 +41,13 @@ class SqliteStatisticsTest extends StatisticsSuite {
     }
 
     /**
-     * A row is taken back only on a host's connection, which is not metered. A host that cancels has the file's write
-     * lock, so it never needs the query that locks nothing.
+     * A row is taken back, and an acknowledgement noted, only on a host's connection, which is not metered. A host that
+     * cancels has the file's write lock, so it never needs the query that locks nothing.
      */
     @Override
     protected boolean isNeverNeeded(String statement) {
         return (statement.startsWith("delete from topiccache_waiting") && statement.contains("select max("))
+                || statement.startsWith("insert into topiccache_acks ")
                 || (statement.contains("topiccache_waiting.unsettled")
                         && statement.endsWith("topiccache_waiting.schedule_key = ?)"));
     }
