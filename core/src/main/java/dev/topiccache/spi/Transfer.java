@@ -59,6 +59,15 @@ public interface Transfer {
     default void writeRoutes(long version, Map<Long, String> routes) {}
 
     /**
+     * Says since when topics are remembered, in a store that is being filled and has folded their messages. A store
+     * that does not keep this does nothing.
+     *
+     * @param version the settings' version; otherwise it fails as {@code STALE}
+     * @param sequences as {@link Catalog#rememberedFrom} gave them
+     */
+    default void writeRememberedFrom(long version, Map<String, Long> sequences) {}
+
+    /**
      * Empties a section of a store that is being filled. Emptying the messages also resets what counts them.
      *
      * @param version the settings' version; otherwise it fails as {@code STALE}

@@ -46,6 +46,18 @@ final class MemoryTransfer implements Transfer {
     }
 
     @Override
+    public void writeRememberedFrom(long version, Map<String, Long> sequences) {
+        at(
+                version,
+                data -> sequences.forEach((name, sequence) -> {
+                    Data.Topic topic = data.topics.get(name);
+                    if (topic != null) {
+                        topic.firstSequence = sequence;
+                    }
+                }));
+    }
+
+    @Override
     public void clear(long version, Section section) {
         at(version, data -> {
             switch (section) {

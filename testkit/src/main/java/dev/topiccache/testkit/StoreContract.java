@@ -74,6 +74,13 @@ public abstract class StoreContract {
     }
 
     @Nested
+    class StateEdges extends StateEdgesContract {
+        StateEdges() {
+            super(StoreContract.this::newStorage);
+        }
+    }
+
+    @Nested
     class Tombstones extends TombstoneContract {
         Tombstones() {
             super(StoreContract.this::newStorage);

@@ -2,8 +2,10 @@ package dev.topiccache.internal.read;
 
 import dev.topiccache.Continuity;
 import dev.topiccache.Marker;
+import dev.topiccache.RetentionRule;
 import dev.topiccache.Topics;
 import dev.topiccache.internal.run.SizeLimit;
+import dev.topiccache.internal.settings.Policy;
 import dev.topiccache.spi.LogReader;
 import dev.topiccache.spi.Micros;
 import dev.topiccache.spi.SinceResolver;
@@ -54,6 +56,8 @@ public final class Cursor {
     private @Nullable Picks picks;
     private @Nullable Overtaking overtaking;
     private boolean restarted;
+    // When the page in hand was cleared of replaced values that had expired.
+    private long pageClearedAt;
 
     Cursor(CursorFactory cursors, Topics topics, Start start, LogView view) {
         this.cursors = cursors;
@@ -69,7 +73,7 @@ public final class Cursor {
         picks = from.promise() == Promise.LAST_PER_TOPIC
                 ? cursors.lastPerTopic(at.head(), at.state().now(), topics)
                 : null;
-        overtaking = picks == null ? null : new Overtaking(at);
+        overtaking = picks == null ? null : new Overtaking(at, false);
         start = from;
         view = at;
         position = from.after();
@@ -197,6 +201,7 @@ public final class Cursor {
             restart(fetched.after(), new StartLookup(cursors.log(), fetched.after()));
             return;
         }
+        pageClearedAt = ahead != null ? Long.MAX_VALUE : cursors.log().now();
         List<LogEntry> entries = ahead != null
                 ? fetched.entries()
                 : replaced.without(fetched.entries(), fetched.after().head());
@@ -242,9 +247,19 @@ public final class Cursor {
         }
     }
 
+    /** A reader that stops at a head calls this first, so that {@link #takeLaterEnd} serves it from any start. */
+    void watchForOvertaking() {
+        Policy policy = cursors.log().policy();
+        if (overtaking == null
+                && policy.compacts()
+                && !policy.under(RetentionRule::isCompacted, topics).isEmpty()) {
+            overtaking = new Overtaking(view, true);
+        }
+    }
+
     /**
      * A reader calls this when it has reached the head that it set out for. If compaction has {@linkplain Overtaking
-     * overtaken} its snapshot, it gets a view whose head it must reach as well, and then asks again.
+     * overtaken} it, it gets a view whose head it must reach as well, and then asks again.
      */
     public Optional<LogView> takeLaterEnd() {
         return overtaking == null ? Optional.empty() : overtaking.nextRound();
@@ -281,8 +296,16 @@ public final class Cursor {
     /** Returns the next entry of the page in hand that the reader should get, without taking it. */
     public @Nullable LogEntry peek() {
         for (LogEntry entry = page.peek(); entry != null; entry = page.peek()) {
+            long now = cursors.log().now();
+            if (entry.expiresAt() > pageClearedAt
+                    && entry.expiresAt() <= now
+                    && cursors.log().policy().isCompacted(entry.topic())) {
+                // It has expired in hand. Only a new read tells whether it was replaced, and so is no gap.
+                dropPage();
+                return null;
+            }
             if (!entry.id().equals(start.skipId())
-                    && wants(entry.topic(), entry.sequence(), entry.publishedAt(), entry.expiresAt())) {
+                    && wants(entry.topic(), entry.sequence(), entry.publishedAt(), entry.expiresAt(), now)) {
                 return entry;
             }
             advance();
@@ -299,13 +322,17 @@ public final class Cursor {
     /** Tells whether the reader should get a message, and notes a gap if it was owed one that has expired. */
     public boolean wants(LogReader.Key summary) {
         return !replaced.hides(summary, view.head())
-                && wants(summary.topic(), summary.sequence(), summary.publishedAt(), summary.expiresAt());
+                && wants(
+                        summary.topic(),
+                        summary.sequence(),
+                        summary.publishedAt(),
+                        summary.expiresAt(),
+                        cursors.log().now());
     }
 
-    private boolean wants(String topic, long sequence, long publishedAt, long expiresAt) {
+    /** The time must not be the view's: the live buffer's view can be from before a step back of the clock. */
+    private boolean wants(String topic, long sequence, long publishedAt, long expiresAt, long now) {
         StoredLog log = cursors.log();
-        // Not the view's time: the live buffer's view can be from before a step back of the clock.
-        long now = log.now();
         if (expiresAt <= now && picks != null && picks.isValue(sequence)) {
             return false;
         }

@@ -4,18 +4,21 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Notices when compaction overtakes a snapshot: a value is replaced and removed before the reader gets to it. That is no
- * gap, but the snapshot lacks the topic until the reader has read on to the newer value. The same can happen on the way
+ * Notices when compaction overtakes a snapshot or a replay: a value is replaced and removed before the reader gets to it. That is no
+ * gap, but the reader lacks the topic until it has read on to the newer value. The same can happen on the way
  * there, so the reader goes on in <em>rounds</em>, of which there are at most a few. Not thread-safe.
  */
 final class Overtaking {
     private static final int MAX_ROUNDS = 8;
 
+    private final boolean inAnyPage;
     private long removalsAtStart;
     private int rounds;
     private @Nullable LogView noticedAt;
 
-    Overtaking(LogView start) {
+    /** Watches a reader's picks, and if it has none, then any page. */
+    Overtaking(LogView start, boolean inAnyPage) {
+        this.inAnyPage = inAnyPage;
         removalsAtStart = start.state().removals();
     }
 
@@ -28,7 +31,7 @@ final class Overtaking {
 
     /** Notes any other page. */
     void readOn(long from, LogView after) {
-        if ((rounds > 0 || noticedAt != null)
+        if ((inAnyPage || rounds > 0 || noticedAt != null)
                 && rounds < MAX_ROUNDS
                 && after.state().removals() > removalsAtStart
                 && after.state().removedThrough() > from) {

@@ -53,6 +53,7 @@ final class PagedReplay implements Replay {
         this.meters = meters;
         this.topics = topics;
         this.cursor = cursor;
+        cursor.watchForOvertaking();
         this.through = cursor.view().head();
         this.next = cursor.position();
         this.pages = new ReadAhead(

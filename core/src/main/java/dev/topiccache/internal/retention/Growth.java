@@ -6,6 +6,7 @@ import dev.topiccache.internal.settings.Policy;
 import dev.topiccache.spi.Appender;
 import dev.topiccache.spi.Catalog;
 import dev.topiccache.spi.LogReader;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,19 +18,30 @@ final class Growth {
 
     private Growth() {}
 
-    /** Returns the bytes, which are negative if the log shrinks. */
+    /**
+     * Returns the most bytes that it can add. Any of its messages may turn out to be a repeat or a conflict, so the room
+     * that a smaller value would make pays for no other message.
+     */
     static long of(List<Appender.NewMessage> batch, Policy policy, StoredLog log, Catalog catalog) {
         long bytes = 0;
         Map<String, Integer> values = new HashMap<>();
         for (Appender.NewMessage message : batch) {
-            Integer replaced = policy.isCompacted(message.topic()) ? values.put(message.topic(), message.size()) : null;
-            bytes += message.size() - (replaced == null ? 0 : replaced);
+            if (policy.isCompacted(message.topic())) {
+                values.merge(message.topic(), message.size(), Math::max);
+            } else {
+                bytes += message.size();
+            }
         }
-        return values.isEmpty() ? bytes : bytes - storedBytes(values.keySet(), log, catalog);
+        if (!values.isEmpty()) {
+            for (LogReader.Key stored : newest(values.keySet(), log, catalog)) {
+                values.computeIfPresent(stored.topic(), (topic, size) -> Math.max(0, size - stored.size()));
+            }
+        }
+        return bytes + values.values().stream().mapToLong(Integer::longValue).sum();
     }
 
-    /** Adds up the sizes of the topics' newest messages. */
-    private static long storedBytes(Set<String> topics, StoredLog log, Catalog catalog) {
+    /** Returns the summaries of the topics' newest messages. */
+    private static Collection<LogReader.Key> newest(Set<String> topics, StoredLog log, Catalog catalog) {
         Map<String, LogReader.Key> newest = new HashMap<>();
         Catalog.Totals totals = catalog.totals();
         long head = totals.state().head();
@@ -53,6 +65,6 @@ final class Growth {
                 return true;
             });
         }
-        return newest.values().stream().mapToLong(LogReader.Key::size).sum();
+        return newest.values();
     }
 }

@@ -15,6 +15,7 @@ import dev.topiccache.internal.settings.SharedSettings;
 import dev.topiccache.internal.text.Checks;
 import dev.topiccache.internal.write.AppendPipeline;
 import dev.topiccache.internal.write.RepeatFinder;
+import dev.topiccache.internal.write.Tombstones;
 import dev.topiccache.spi.Appender;
 import dev.topiccache.spi.StoreException;
 import dev.topiccache.spi.WaitingTable;
@@ -150,7 +151,7 @@ public final class DueAppender {
                 content.topic(),
                 policy.encode(content.id(), content.topic(), ready.contents),
                 ready.contents.size(),
-                policy.lifetime(content.topic(), content.ttl()),
+                Tombstones.lifetime(policy, content.topic(), content.ttl(), ready.contents.tombstone()),
                 Long.MAX_VALUE,
                 content.idempotencyKey(),
                 null,

@@ -21,7 +21,8 @@ import java.util.stream.Stream;
 
 /** One version of the store's settings, read into the decisions that follow from it. Immutable. */
 public final class Policy {
-    private static final long LONGEST_LIFETIME = Micros.of(Checks.MAX_DURATION);
+    /** The lifetime of a message that has no age. */
+    public static final long LONGEST_LIFETIME = Micros.of(Checks.MAX_DURATION);
 
     private final SettingsTable.Settings settings;
     private final Encryptor encryptor;

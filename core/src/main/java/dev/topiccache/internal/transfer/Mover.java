@@ -101,6 +101,7 @@ public final class Mover {
         Catalog.Totals start = totals(source);
         long through = copier.copyMessages(
                 start.state().head(), new ProgressReport("copying", copied.messages(), start.messages()));
+        copier.copyRememberedFrom();
         // All of them, as idempotency keys from the time of a longer window may lapse after the newest.
         copier.copyIdempotencyKeys(Long.MIN_VALUE, Long.MAX_VALUE, "copying keys");
         copier.verifyMessages(

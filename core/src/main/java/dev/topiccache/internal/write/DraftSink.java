@@ -106,7 +106,7 @@ public final class DraftSink implements BatchingWriter.Sink {
                     draft.topic(),
                     policy.encode(draft.id(), draft.topic(), Contents.of(draft)),
                     draft.size(),
-                    policy.lifetime(draft.topic(), Tombstones.ttl(draft, policy)),
+                    Tombstones.lifetime(policy, draft.topic(), Tombstones.ttl(draft, policy), draft.isTombstone()),
                     Long.MAX_VALUE,
                     draft.idempotencyKey().orElse(null),
                     draft.scheduleKey().orElse(null),

@@ -37,6 +37,14 @@ public final class Tombstones {
         }
     }
 
+    /**
+     * Returns how long a message lives as it enters the log. A tombstone's topic may have stopped being compacted since it
+     * was checked. The values before it then stay, so it must too, or the last of them would show again.
+     */
+    public static long lifetime(Policy policy, String topic, long ttl, boolean tombstone) {
+        return tombstone && !policy.isCompacted(topic) ? Policy.LONGEST_LIFETIME : policy.lifetime(topic, ttl);
+    }
+
     /** Returns a draft's TTL, or 0. A tombstone has one, or it would stay in its compacted topic for ever. */
     public static long ttl(Draft draft, Policy policy) {
         return draft.isTombstone()

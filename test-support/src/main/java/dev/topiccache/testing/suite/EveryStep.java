@@ -383,6 +383,9 @@ final class EveryStep {
         Map<Long, String> routes = new HashMap<>();
         LongStream.of(spread(DENSE)).forEach(sequence -> routes.put(sequence, "route"));
         step("write routes", () -> transfer.writeRoutes(version, routes));
+        step(
+                "write since when topics are remembered",
+                () -> transfer.writeRememberedFrom(version, Map.of("hot", 1L, "gone.77", 1L, "none", 1L)));
         step("list open outbox transactions", transfer::openOutboxTransactions);
         step("switch the mode", () -> transfer.switchMode(version++, SettingsTable.Mode.OPEN, Map.of()));
         Map<Transfer.Section, List<Transfer.Item>> read = new HashMap<>();

@@ -120,7 +120,7 @@ public final class SqlCatalog implements Catalog {
                 session.call(sql.topicsNamed).withTexts("topics", names).list(this::topic));
     }
 
-    /** A row that a move or a node of format 1 has made has no first sequence, so its other sequences must serve. */
+    /** A row that a move or a node of format 1 has made may have no first sequence, so its other sequences must serve. */
     @Override
     public Map<String, Long> rememberedFrom(Collection<String> names) {
         Map<String, Long> from = new HashMap<>();

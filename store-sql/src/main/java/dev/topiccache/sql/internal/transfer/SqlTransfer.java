@@ -78,6 +78,19 @@ public final class SqlTransfer implements Transfer {
     }
 
     @Override
+    public void writeRememberedFrom(long version, Map<String, Long> sequences) {
+        TransferStatements sql = statements();
+        at(
+                version,
+                Database.Intent.MAINTAIN,
+                session -> session.call(sql.writeRememberedFrom)
+                        .rows(List.copyOf(sequences.entrySet()))
+                        .text(sql.p.topic, Map.Entry::getKey)
+                        .number(sql.p.firstSequence, Map.Entry::getValue)
+                        .update());
+    }
+
+    @Override
     public void clear(long version, Section section) {
         deleteAll(version, table(section).deleteSome());
         if (section == Section.MESSAGES) {

@@ -40,6 +40,7 @@ final class TransferStatements {
     }
 
     final LogTables.Messages m;
+    final LogTables.TopicRows p;
     final Sql deleteSomeSegments;
     final Sql deleteSomeChunks;
     final Sql deleteSomeExpiries;
@@ -47,6 +48,7 @@ final class TransferStatements {
     final Sql setCounters;
     final Sql raiseRemovals;
     final Sql writeRoutes;
+    final Sql writeRememberedFrom;
     private final BodyUpdate rewriteMessages;
     private final BodyUpdate rewriteWaiting;
     private final BodyUpdate rewriteLetters;
@@ -83,6 +85,8 @@ final class TransferStatements {
                 .set(t.forgottenTime, number("forgotten_time")));
         raiseRemovals = q.render(q.dsl.update(t.table).set(t.removals, DSL.greatest(t.removals.plus(ONE), q.now)));
         writeRoutes = q.render(q.updateForRows(m, List.of(m.sequence), List.of(m.route)));
+        p = new LogTables.TopicRows(q);
+        writeRememberedFrom = q.render(q.updateForRows(p, List.of(p.topic), List.of(p.firstSequence)));
         rewriteMessages = BodyUpdate.of(q, m, m.sequence);
         rewriteWaiting = BodyUpdate.of(q, w, w.position);
         rewriteLetters = BodyUpdate.of(q, l, l.letter);
