@@ -4,7 +4,8 @@ import java.util.Iterator;
 import java.util.stream.Stream;
 
 /**
- * What came after a starting point, oldest first, up to the head as of the call that made it.
+ * What came after a starting point, oldest first, up to the head as of the call that made it. A replay of
+ * compacted topics reads on to a later head if a value may have been replaced and removed before it got there.
  *
  * <p>It can be iterated once, by one thread at a time. Pages are read as they are needed, or one ahead in a long and
  * quick replay. No connection is held between them, so there is nothing to close.

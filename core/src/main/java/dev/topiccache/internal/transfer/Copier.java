@@ -7,6 +7,7 @@ import dev.topiccache.internal.run.ProgressReport;
 import dev.topiccache.internal.run.Retrier;
 import dev.topiccache.internal.run.SizeLimit;
 import dev.topiccache.spi.Body;
+import dev.topiccache.spi.Catalog;
 import dev.topiccache.spi.LogReader;
 import dev.topiccache.spi.MessageStore;
 import dev.topiccache.spi.Transfer;
@@ -55,6 +56,42 @@ final class Copier {
                 ? head
                 : positionOf(
                         copy(Section.MESSAGES, afterSequence(head), page -> positionOf(last(page)) >= through, start));
+    }
+
+    /**
+     * Copies since when each topic is remembered, which neither its messages nor its watermark need show. The messages
+     * must be copied through a head from after the source stopped removing; a topic that began later shows it itself.
+     */
+    void copyRememberedFrom() {
+        retrier.run(() -> Folding.totals(destination.catalog()));
+        List<Item> remembered = read(destination, Section.TOPICS, null);
+        while (!remembered.isEmpty()) {
+            copyRememberedFrom(remembered.stream()
+                    .map(item -> ((Transfer.TopicItem) item).watermark().topic())
+                    .toList());
+            remembered = read(destination, Section.TOPICS, last(remembered));
+        }
+        List<String> holding = topicsAfter("");
+        while (!holding.isEmpty()) {
+            copyRememberedFrom(holding);
+            holding = topicsAfter(holding.get(holding.size() - 1));
+        }
+    }
+
+    private List<String> topicsAfter(String name) {
+        OutboxWait.checkNotInterrupted();
+        return retrier.call(() -> destination.catalog().topics("", name, STEP.messages())).stream()
+                .map(Catalog.TopicRow::name)
+                .toList();
+    }
+
+    private void copyRememberedFrom(List<String> topics) {
+        Map<String, Long> missing =
+                new HashMap<>(retrier.call(() -> source.catalog().rememberedFrom(topics)));
+        retrier.call(() -> destination.catalog().rememberedFrom(topics)).forEach(missing::remove);
+        if (!missing.isEmpty()) {
+            retrier.run(() -> destination.transfer().writeRememberedFrom(version, missing));
+        }
     }
 
     /** Copies the idempotency keys that lapse after one time, at least through another. */
