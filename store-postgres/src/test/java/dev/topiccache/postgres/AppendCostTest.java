@@ -74,7 +74,8 @@ class AppendCostTest extends NodeFixture {
 
     @Test
     void aPlanMadeForAnEmptyLogDoesNotSlowLaterBatches() {
-        TopicCache cache = manualNode(schema.open());
+        // PostgreSQL 15 accounts only for the first run of a prepared CALL. The procedure keeps its plans either way.
+        TopicCache cache = manualNode(schema.with("prepareThreshold=0").open());
         schema.catchUpOnHousekeeping();
         numbered("m", 12).forEach(text -> cache.publish(Draft.of("t", text).withIdempotencyKey(text)));
 
