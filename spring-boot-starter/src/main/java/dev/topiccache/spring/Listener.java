@@ -60,7 +60,7 @@ final class Listener {
                 if (transaction == null) {
                     method.call(payload, message, delivery);
                 } else {
-                    transaction.runAndAcknowledge(delivery, () -> method.call(payload, message, delivery));
+                    transaction.runAndAcknowledge(delivery, seen -> method.call(payload, message, seen));
                 }
             });
         } catch (UnreadablePayloadException e) {

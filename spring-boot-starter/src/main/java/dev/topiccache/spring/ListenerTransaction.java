@@ -1,7 +1,7 @@
 package dev.topiccache.spring;
 
 import dev.topiccache.Delivery;
-import io.micrometer.observation.Observation;
+import dev.topiccache.DurableConsumer;
 import java.lang.reflect.Method;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
@@ -52,12 +52,26 @@ final class ListenerTransaction {
                 : BeanFactoryAnnotationUtils.qualifiedBeanOfType(beans, PlatformTransactionManager.class, qualifier);
     }
 
-    void runAndAcknowledge(Delivery delivery, Observation.CheckedRunnable<Exception> work) throws Exception {
+    void runAndAcknowledge(Delivery delivery, DurableConsumer.Handler work) throws Exception {
+        TransactionalDelivery seen = new TransactionalDelivery(delivery);
+        try {
+            runInTransaction(delivery, seen, work);
+        } finally {
+            Runnable refusal = seen.refusal();
+            if (refusal != null) {
+                refusal.run();
+            }
+        }
+    }
+
+    private void runInTransaction(Delivery delivery, TransactionalDelivery seen, DurableConsumer.Handler work)
+            throws Exception {
         TransactionStatus status = manager.getTransaction(definition);
         boolean acknowledged;
         try {
-            work.run();
-            acknowledged = current.join((outbox, connection) -> outbox.ack(connection, delivery));
+            work.handle(seen);
+            acknowledged =
+                    seen.refusal() == null && current.join((outbox, connection) -> outbox.ack(connection, delivery));
         } catch (Throwable failure) {
             try {
                 manager.rollback(status);
@@ -69,7 +83,7 @@ final class ListenerTransaction {
         if (acknowledged) {
             manager.commit(status);
         } else {
-            // The method has settled the delivery itself, or another worker has the message.
+            // The method has turned the message down, or another worker has it.
             manager.rollback(status);
         }
     }

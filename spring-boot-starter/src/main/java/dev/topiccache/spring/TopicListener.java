@@ -17,7 +17,8 @@ import java.lang.annotation.Target;
  *
  * <p>With a {@link #consumer}, a message is acknowledged when the method returns and retried when it throws. One whose
  * payload cannot be read becomes a dead letter at once. If the method is {@code @Transactional}, the acknowledgement is
- * part of its transaction, and any exception rolls that back.
+ * part of its transaction, and any exception rolls that back. So does turning the {@code Delivery} down, which
+ * takes effect after the rollback.
  *
  * <p>Without one, every node gets the messages that are published while it runs, one at a time and with no retry. Only
  * {@link #topics} and {@link #since} then apply.

@@ -90,6 +90,17 @@ class Shop {
             }
         }
 
+        @Transactional
+        @TopicListener(consumer = "by-hand", topics = "by-hand")
+        void settleByHand(String verdict, Delivery delivery) {
+            jdbc.update("INSERT INTO shop_order VALUES (?)", "by-hand-" + verdict);
+            if (verdict.equals("ack")) {
+                delivery.ack();
+            } else {
+                delivery.deadLetter(verdict);
+            }
+        }
+
         List<String> attempts() {
             return attempts;
         }

@@ -172,6 +172,20 @@ abstract class ShopSuite {
     }
 
     @Test
+    void settlingByHandInATransactionKeepsRowsAndMessageTogether() {
+        template.publish("by-hand", "ack");
+        template.publish("by-hand", "no stock");
+
+        Await.equal(1L, () -> cache.consumers().info("by-hand").deadLetters());
+        assertThat(cache.consumers().deadLetters().read("by-hand", 10, null))
+                .extracting(DeadLetter::lastError)
+                .containsExactly("no stock");
+        assertThat(cache.consumers().info("by-hand").unacknowledged()).isZero();
+        assertThat(jdbc.queryForList("SELECT id FROM shop_order WHERE id LIKE 'by-hand%'", String.class))
+                .containsExactly("by-hand-ack");
+    }
+
+    @Test
     void aTraceReachesTheListenerThroughTheOutbox() {
         String trace = Observation.createNotStarted("request", application.getBean(ObservationRegistry.class))
                 .observe(() -> {
