@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.topiccache.ConsumerInfo;
 import dev.topiccache.Delivery;
 import dev.topiccache.DurableConsumer;
+import dev.topiccache.Marker;
 import dev.topiccache.Page;
 import dev.topiccache.PendingDelivery;
 import dev.topiccache.TopicCache;
@@ -13,6 +14,7 @@ import dev.topiccache.Topics;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 
@@ -22,6 +24,28 @@ abstract class ConsumerReportsContract extends ConsumerConcern {
 
     ConsumerReportsContract(Supplier<Storage> newStorage) {
         super(newStorage);
+    }
+
+    @Test
+    void infoReadsNoRetriesBeyondTheLastRemoval() {
+        assertEquals(itemsReadByInfo(20), itemsReadByInfo(200));
+    }
+
+    private int itemsReadByInfo(int backlog) {
+        recreateStorage();
+        FaultInjector faults = new FaultInjector();
+        TopicCache cache = nodes().open(faults::wrap, TopicCache.Builder::manualDueWork);
+        Marker third = publish(cache, "t", numbered("m", backlog)).get(2);
+        open(cache).fetch(backlog, Duration.ZERO).forEach(delivery -> delivery.retry(HOUR));
+        cache.admin().deleteThrough(T, third);
+        List<Object> read = new ArrayList<>();
+        faults.always("ConsumerTable.pendingAfter", step -> {
+            List<?> page = (List<?>) Objects.requireNonNull(step.call());
+            read.addAll(page);
+            return page;
+        });
+        assertEquals(backlog - 3, cache.consumers().info("c").unacknowledged());
+        return read.size();
     }
 
     @Test

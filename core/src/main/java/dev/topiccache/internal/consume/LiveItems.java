@@ -32,14 +32,16 @@ final class LiveItems {
         this.state = view.state();
     }
 
-    /** Unless a message may have gone, it reads only the redriven letters and the lowest sequence. */
+    /** It reads the redriven letters, the items whose messages may have gone, and the lowest of the others. */
     Tally tally() {
-        boolean readsAll = state.removedThrough() >= status.lowestSequence() || status.nextExpiry() <= state.now();
+        long mayBeGoneThrough = status.nextExpiry() <= state.now() ? Long.MAX_VALUE : state.removedThrough();
         Tally tally = new Tally();
         tally.items = status.pending();
         tally.redelivered = status.redelivered();
         long after = Long.MIN_VALUE;
-        for (int limit = readsAll ? PAGE : 1; tally.items > 0; limit = Math.min(PAGE, 8 * limit)) {
+        for (int limit = mayBeGoneThrough == Long.MAX_VALUE ? PAGE : 1;
+                tally.items > 0;
+                limit = Math.min(PAGE, 8 * limit)) {
             List<ConsumerTable.Pending> page = pageAfter(after, limit);
             Map<Long, Long> times = publishedAt(page);
             for (ConsumerTable.Pending pending : page) {
@@ -52,7 +54,7 @@ final class LiveItems {
                 }
                 after = pending.item();
             }
-            if (page.size() < limit || (!readsAll && after > 0)) {
+            if (page.size() < limit || after > mayBeGoneThrough) {
                 break;
             }
         }
