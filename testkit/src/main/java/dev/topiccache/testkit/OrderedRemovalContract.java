@@ -87,6 +87,52 @@ abstract class OrderedRemovalContract extends OrderingConcern {
     }
 
     @Test
+    void sweepingWhatHadExpiredBeforeTheStartIsNoGap() {
+        TopicCache cache = node();
+        send(cache, "a1", "a2");
+        publish(cache, "a", "a3", MINUTE);
+        send(cache, "a4", "a5");
+        clock.advance(MINUTE);
+        DurableConsumer consumer = consumer(cache, ORDERED.withStart(Since.all()));
+        assertTurn(consumer, "a1#1");
+
+        cache.admin().runDueWork();
+        assertTurn(consumer, "a2#1");
+        assertEquals(List.of(), gaps);
+        cache.admin().deleteThrough(A, log(cache).get(2).marker());
+        assertEquals(List.of("a5"), drain(consumer));
+        assertEquals(List.of("GAP after 2"), gaps);
+    }
+
+    @Test
+    void aRemovalOfWhatIsHeldBackIsAGapThoughTheClockWentBackBeforeTheStart() {
+        TopicCache cache = node();
+        send(cache, "a1", "a2");
+        clock.advance(MINUTE);
+        DurableConsumer consumer = consumer(cache, ORDERED.withStart(Since.all()));
+        assertTurn(consumer, "a1#1");
+
+        clock.advance(MINUTE.negated());
+        cache.admin().purge(A);
+        assertFetch(consumer);
+        assertEquals(List.of("GAP after 1"), gaps);
+    }
+
+    @Test
+    @NeedsEveryRole
+    void anErasureIsNoGapIfWhatWasHeldBackHadBeenRetracted() {
+        TopicCache cache = node();
+        DurableConsumer consumer = consumer(cache, ORDERED);
+        send(cache, "a1", "a2", "b1");
+        assertTurn(consumer, "a1#1", "b1#1");
+
+        cache.admin().delete(log(cache).get(1).id());
+        cache.admin().erase(A);
+        assertFetch(consumer);
+        assertEquals(List.of(), gaps);
+    }
+
+    @Test
     void aRetractedMessageIsPassedOverWithoutAGap() {
         TopicCache cache = node();
         DurableConsumer consumer = consumer(cache, ORDERED);

@@ -1,9 +1,11 @@
 package dev.topiccache.internal.consume;
 
 import dev.topiccache.Topics;
+import dev.topiccache.internal.read.StoredLog;
 import dev.topiccache.spi.ConsumerTable;
 import dev.topiccache.spi.StoreException;
 import java.util.List;
+import java.util.Map;
 
 /** Takes the names of erased topics out of the consumers' positions. */
 final class LaneErasure {
@@ -30,6 +32,13 @@ final class LaneErasure {
                 || ConsumerDefinition.parse(row.definition()).options().orderPerTopic();
     }
 
+    /** The state is read last, as the store may forget a watermark meanwhile. */
+    private static boolean mayHaveLost(StoredLog log, ConsumerPosition position, Lanes lanes, Lane lane) {
+        Map<String, Long> heldFrom = Map.of(lane.topic, lane.next());
+        return LaneGaps.lostFrom(log.primary(), position.bookmark(), heldFrom, lanes.checkedRemovals) != Lanes.NONE
+                || log.view().state().forgottenThrough() >= lane.next();
+    }
+
     /** It raises the version even if it finds no name, so that no node stores a lane which so far it only remembers. */
     private static void erase(ConsumerContext context, String consumer, Topics topics, long through) {
         while (true) {
@@ -42,7 +51,7 @@ final class LaneErasure {
             }
             ConsumerPosition position = ConsumerPosition.parse(row.progress());
             Lanes lanes = Lanes.parse(position.lanes());
-            lanes.erase(topics, through);
+            lanes.erase(topics, through, lane -> mayHaveLost(context.cursors().log(), position, lanes, lane));
             String progress = position.with(lanes).format();
             try {
                 context.apply(

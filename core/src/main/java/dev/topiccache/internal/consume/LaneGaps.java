@@ -2,12 +2,15 @@ package dev.topiccache.internal.consume;
 
 import dev.topiccache.Continuity;
 import dev.topiccache.Topics;
+import dev.topiccache.internal.read.Bookmark;
 import dev.topiccache.internal.read.CursorFactory;
 import dev.topiccache.spi.LogReader;
 import dev.topiccache.spi.StandIns;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 
 /**
  * Finds, in one round, whether held-back messages were removed. They lie behind the consumer's cursor, which looks only
@@ -39,7 +42,7 @@ final class LaneGaps {
     }
 
     /** Tells the plan of any loss, given a state that was read after all that made a lane pass over something. */
-    void check(LogReader.State state) {
+    void check(LogReader.State state, Bookmark bookmark) {
         if (lanes.erasedFrom != Lanes.NONE) {
             plan.lost(lanes.erasedFrom, Continuity.GAP);
             lanes.erasedFrom = Lanes.NONE;
@@ -53,27 +56,40 @@ final class LaneGaps {
         boolean forgotten = false;
         for (int start = 0; start < topics.size(); start += TOPICS_PER_READ) {
             List<String> some = topics.subList(start, Math.min(topics.size(), start + TOPICS_PER_READ));
-            checkWatermarks(some);
+            checkWatermarks(some, bookmark);
             forgotten |= checkForgotten(some, state.forgottenThrough());
         }
         lanes.toldForgotten = forgotten ? state.forgottenThrough() : lanes.toldForgotten;
         lanes.checkedRemovals = state.removals();
     }
 
-    private void checkWatermarks(List<String> topics) {
+    /**
+     * Returns the lowest sequence from which some topics have lost an owed message, or {@link Lanes#NONE}. A lane's range
+     * can also span messages that are not owed, such as those that had expired when the consumer started.
+     */
+    static long lostFrom(LogReader log, Bookmark bookmark, Map<String, Long> heldFrom, long checkedRemovals) {
         Map<String, Long> fromByName = new HashMap<>();
-        for (String topic : topics) {
-            fromByName.merge(topic, from(topic), Math::min);
-            fromByName.merge(StandIns.of(topic), from(topic), Math::min);
-        }
-        long after = topics.stream().mapToLong(this::from).min().orElseThrow() - 1;
-        LogReader.WatermarkFilter filter = new LogReader.WatermarkFilter(
-                Topics.of(fromByName.keySet()), after, Long.MIN_VALUE, lanes.checkedRemovals, Long.MIN_VALUE);
-        for (LogReader.Watermark mark : cursors.log().primary().watermarks(filter, fromByName.size())) {
-            long from = fromByName.getOrDefault(mark.topic(), Lanes.NONE);
-            if (mark.sequence() >= from) {
-                plan.lost(from, Continuity.GAP);
+        heldFrom.forEach((topic, from) -> {
+            fromByName.merge(topic, from, Math::min);
+            fromByName.merge(StandIns.of(topic), from, Math::min);
+        });
+        long after = Collections.min(heldFrom.values()) - 1;
+        long lowest = Lanes.NONE;
+        for (LogReader.WatermarkFilter filter :
+                bookmark.owedLosses(Topics.of(fromByName.keySet()), after, checkedRemovals)) {
+            for (LogReader.Watermark mark : log.watermarks(filter, fromByName.size())) {
+                long from = fromByName.getOrDefault(mark.topic(), Lanes.NONE);
+                lowest = mark.sequence() >= from ? Math.min(lowest, from) : lowest;
             }
+        }
+        return lowest;
+    }
+
+    private void checkWatermarks(List<String> topics, Bookmark bookmark) {
+        Map<String, Long> some = topics.stream().collect(Collectors.toMap(topic -> topic, this::from));
+        long from = lostFrom(cursors.log().primary(), bookmark, some, lanes.checkedRemovals);
+        if (from != Lanes.NONE) {
+            plan.lost(from, Continuity.GAP);
         }
     }
 

@@ -97,7 +97,7 @@ final class LaneTurns {
         more |= readOn();
         more |= serve(lanes.all());
         plan.sortOffersFrom(planned);
-        gaps.check(view.state());
+        gaps.check(view.state(), cursor.bookmark());
         return more;
     }
 
@@ -106,7 +106,7 @@ final class LaneTurns {
         slots = freeSlots;
         boolean more = serve(lanes.all());
         lanes.all().removeIf(lane -> !lane.holdsBack());
-        gaps.check(view.state());
+        gaps.check(view.state(), cursor.bookmark());
         return more;
     }
 

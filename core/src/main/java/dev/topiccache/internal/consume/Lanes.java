@@ -5,6 +5,7 @@ import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -91,11 +92,17 @@ final class Lanes {
         byTopic.put(lane.topic, lane);
     }
 
-    /** Drops the names of topics that were purged through a sequence, unless they hold back a later message. */
-    void erase(Topics topics, long through) {
+    /**
+     * Drops the names of topics that were purged through a sequence, unless they hold back a later message.
+     *
+     * @param mayHaveLost tells whether a lane has a gap to report. It has none if what it held back was retracted
+     */
+    void erase(Topics topics, long through, Predicate<Lane> mayHaveLost) {
         for (Lane lane : List.copyOf(byTopic.values())) {
             if (topics.matches(lane.topic) && lane.last() <= through) {
-                erasedFrom = lane.holdsBack() ? Math.min(erasedFrom, lane.next()) : erasedFrom;
+                if (lane.holdsBack() && lane.next() < erasedFrom && mayHaveLost.test(lane)) {
+                    erasedFrom = lane.next();
+                }
                 byTopic.remove(lane.topic);
             }
         }

@@ -2,6 +2,9 @@ package dev.topiccache.internal.read;
 
 import dev.topiccache.Continuity;
 import dev.topiccache.Marker;
+import dev.topiccache.Topics;
+import dev.topiccache.spi.LogReader.WatermarkFilter;
+import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -59,6 +62,19 @@ public record Bookmark(
                 picksThrough,
                 continuity,
                 startHead);
+    }
+
+    /**
+     * Returns the filters that find the loss of a message which this reader is {@linkplain GapWatch owed}, for a reader
+     * that comes back to messages behind its position. A watermark need pass only one of them.
+     */
+    public List<WatermarkFilter> owedLosses(Topics topics, long afterSequence, long afterVersion) {
+        long after = Math.max(afterSequence, owedAfter);
+        WatermarkFilter ofLater =
+                new WatermarkFilter(topics, Math.max(after, startHead), Long.MIN_VALUE, afterVersion, Long.MIN_VALUE);
+        return after >= startHead
+                ? List.of(ofLater)
+                : List.of(new WatermarkFilter(topics, after, notBefore, afterVersion, owedIfAliveAt), ofLater);
     }
 
     /** Returns the stored form: the fields in order, with a space between them. */
