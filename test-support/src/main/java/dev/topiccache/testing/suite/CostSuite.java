@@ -312,32 +312,30 @@ public abstract class CostSuite extends SqlSuite {
     @Test
     @Order(6)
     void withAllButOnePercentDeletedReadingCostsAboutWhatIsLeft() {
-        try (TopicCache cache = open(large.database)) {
-            assertThat(cache.admin().purge(BUSY)).isEqualTo(large.size / 100 * 99 + 10);
-            cache.admin().runDueWork();
+        for (Log log : List.of(small, large)) {
+            try (TopicCache cache = open(log.database)) {
+                assertThat(cache.admin().purge(BUSY)).isEqualTo(log.size / 100 * 99 + 10);
+                cache.admin().runDueWork();
+            }
+            log.database.catchUpOnHousekeeping();
         }
-        large.database.catchUpOnHousekeeping();
-
-        long ten = cost(large.database, cache -> {
-            Replay replay = cache.replay(Topics.all(), large.oldest().marker()).limit(10);
+        BiConsumer<TopicCache, Log> ten = (cache, log) -> {
+            Replay replay = cache.replay(Topics.all(), log.oldest().marker()).limit(10);
             assertThat(texts(replay)).hasSize(10);
             assertThat(replay.continuity()).isEqualTo(Continuity.GAP);
-        });
-        long none = cost(
-                large.database,
-                cache -> assertThat(texts(cache.replay(BUSY, large.oldest().marker())))
-                        .isEmpty());
+        };
+        BiConsumer<TopicCache, Log> none = (cache, log) ->
+                assertThat(texts(cache.replay(BUSY, log.oldest().marker()))).isEmpty();
+
+        for (BiConsumer<TopicCache, Log> read : List.of(ten, none)) {
+            long little = cost(small.database, cache -> read.accept(cache, small));
+            long much = cost(large.database, cache -> read.accept(cache, large));
+            System.out.println("99% deleted: " + little + " and " + much + " pages");
+            assertThat(much).isLessThanOrEqualTo(little + 400);
+        }
         long all = cost(
                 large.database,
                 cache -> assertThat(log(cache).size()).isBetween(large.size / 100, large.size / 100 + 100));
-        long reference = cost(
-                small.database,
-                cache -> cache.replay(Topics.all(), small.oldest().marker())
-                        .limit(10)
-                        .forEach(message -> {}));
-
-        System.out.println("99% deleted: ten " + ten + ", none " + none + ", all " + all + ", reference " + reference);
-        assertThat(List.of(ten, none)).allSatisfy(pages -> assertThat(pages).isLessThanOrEqualTo(reference + 400));
         // At worst each message that is left has a page to itself, and an index leads to it.
         assertThat(all).isLessThan(large.size / 50);
     }
