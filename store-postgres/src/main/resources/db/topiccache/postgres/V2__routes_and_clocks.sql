@@ -153,7 +153,7 @@ BEGIN
         ORDER BY m.sequence + 0 DESC LIMIT 1;
         EXIT WHEN FOUND;
         IF unfolded IS NULL THEN
-            SELECT (t.folded + 1) >> 14 INTO unfolded FROM topiccache_totals t;
+            SELECT (t.folded + 1) >> 14 INTO unfolded FROM topiccache_totals t WHERE t.one = 1;
         END IF;
         IF probed > unfolded THEN
             probed := probed - 1;
@@ -282,7 +282,8 @@ BEGIN
     CROSS JOIN topiccache_settings s
     CROSS JOIN (SELECT id, xmin FROM topiccache_epochs ORDER BY first_sequence DESC LIMIT 1) e
     LEFT JOIN (SELECT sequence, published_at FROM topiccache_messages ORDER BY sequence DESC LIMIT 1) m ON true
-    LEFT JOIN topiccache_instance i ON true;
+    LEFT JOIN topiccache_instance i ON true
+    WHERE t.one = 1;
 
     IF fresh AND mirror_name <> '' THEN
         fresh := mirror_expected = coalesce((SELECT position FROM topiccache_mirrors WHERE name = mirror_name), '');
@@ -438,7 +439,7 @@ BEGIN
     FROM (SELECT sequence, published_at FROM topiccache_messages ORDER BY sequence DESC LIMIT 1) m,
          (SELECT id, xmin FROM topiccache_epochs ORDER BY first_sequence DESC LIMIT 1) e,
          topiccache_totals t, topiccache_settings s, topiccache_instance i
-    WHERE m.sequence >= t.folded AND m.published_at - present <= 3600000000
+    WHERE t.one = 1 AND m.sequence >= t.folded AND m.published_at - present <= 3600000000
       AND s.version = settings_version AND e.id = epoch
       AND i.started_at = pg_postmaster_start_time() AND i.epoch_xmin = e.xmin
       AND i.log_file = pg_relation_filepath('topiccache_messages'::regclass)

@@ -132,6 +132,9 @@ public final class LogTables {
     }
 
     public static final class TotalsRow extends StoreTable {
+        /** Finds the only row by its key. A scan would also read the pages that its old versions have left empty. */
+        public final Condition byKey = number("one").eq(SqlBuilder.ONE);
+
         public final Field<Long> folded = number("folded");
         public final Field<Long> foldedTime = number("folded_time");
         public final Field<Long> foldingThrough = number("folding_through");

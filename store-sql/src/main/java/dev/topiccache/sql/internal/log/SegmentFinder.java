@@ -58,7 +58,7 @@ final class SegmentFinder {
                         .where(topics, s.inBounds)
                         .orderBy(order.by(s.era), order.by(s.segment))
                         .limit(limit);
-        folded = q.render(q.dsl.select(t.folded).from(t.table));
+        folded = q.render(q.dsl.select(t.folded).from(t.table).where(t.byKey));
         ofName = TwoWaySql.of(order -> q.render(segmentsOf.apply(s.topic.eq(text("topic")), order)));
         ofNames = TwoWaySql.of(
                 order -> q.render(q.forNames(s.topic, topics -> segmentsOf.apply(topics, order), order, limit)));
