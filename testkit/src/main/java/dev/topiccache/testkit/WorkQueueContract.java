@@ -4,7 +4,6 @@ import static dev.topiccache.Continuity.COMPLETE;
 import static dev.topiccache.Continuity.GAP;
 import static dev.topiccache.Retention.WhenFull.DROP_OLDEST;
 import static dev.topiccache.Retention.WhenFull.REFUSE_NEW;
-import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -267,7 +266,7 @@ abstract class WorkQueueContract extends Concern {
         consumer.ack(fetch(consumer, 2));
 
         // No sweep runs, so it is the writer that makes room.
-        Await.asserted(() -> assertDoesNotThrow(() -> cache.publish("jobs.a", "z")));
+        cache.publish("jobs.a", "z");
         assertLog(cache, "z");
     }
 

@@ -67,7 +67,9 @@ public final class Capacity {
             }
             return;
         }
-        if (outdated || (estimate() + bytes > limit && measured.trustedUntil.passed())) {
+        // An acknowledgement on any node may have made room a moment ago.
+        boolean mayHaveRoom = measured.trustedUntil.passed() || policy.awaitsAcknowledgements();
+        if (outdated || (estimate() + bytes > limit && mayHaveRoom)) {
             measure(policy, limit - bytes);
         }
         if (estimate() + bytes > limit && !(policy.compacts() && fitsInPlace(policy, batch, limit))) {

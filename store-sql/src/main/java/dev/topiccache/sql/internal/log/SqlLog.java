@@ -177,7 +177,8 @@ public final class SqlLog implements LogReader {
             LogTables.Chunks c = new LogTables.Chunks(q);
             LogTables.TotalsRow t = new LogTables.TotalsRow(q);
             epochs = q.render(q.dsl.select(e.id, e.firstSequence).from(e.table).orderBy(e.firstSequence));
-            recentRemovals = q.render(q.dsl.select(t.recentRemovals).from(t.table).where(t.byKey));
+            recentRemovals =
+                    q.render(q.dsl.select(t.recentRemovals).from(t.table).where(t.byKey));
             summariesAt = q.render(q.dsl.select(m.summaryColumns)
                     .from(m.table)
                     .where(q.in(m.sequence, "sequences"))
@@ -206,7 +207,8 @@ public final class SqlLog implements LogReader {
                             .where(c.nextExpiry.le(number("time")))
                             .and(c.chunk.plus(SqlBuilder.ZERO).ge(number("chunk"))),
                     t.folded);
-            unexpiredThrough = q.render(q.dsl.select(beforeDueChunk).from(t.table).where(t.byKey));
+            unexpiredThrough =
+                    q.render(q.dsl.select(beforeDueChunk).from(t.table).where(t.byKey));
         }
     }
 }

@@ -65,7 +65,8 @@ public final class StateQuery {
                         t.forgottenTime,
                         s.version)
                 .select(more)
-                .from(t.table.crossJoin(s.table).leftJoin(newest).on(DSL.trueCondition())).where(t.byKey));
+                .from(t.table.crossJoin(s.table).leftJoin(newest).on(DSL.trueCondition()))
+                .where(t.byKey));
     }
 
     public LogReader.State read(Session session) throws SQLException {
