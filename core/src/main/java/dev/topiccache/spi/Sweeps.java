@@ -53,7 +53,7 @@ public interface Sweeps {
 
     /**
      * Takes what {@link Catalog#markTrimmed} recorded under earlier settings over to these, if the last call of this
-     * method named the same limits. What was recorded under these settings stays in any case.
+     * method named those settings and the same limits. What was recorded under these settings stays in any case.
      *
      * @param settingsVersion the version that must be stored
      * @param limits a fingerprint of the limits per topic

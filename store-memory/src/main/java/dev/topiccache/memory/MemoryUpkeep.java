@@ -167,9 +167,11 @@ final class MemoryUpkeep implements Catalog, Removals, Sweeps {
     @Override
     public void carryTrimmedOver(long settingsVersion, long limits) {
         at(settingsVersion, data -> {
-            data.trimmed = data.trimmedVersion == settingsVersion || data.trimmedLimits == limits ? data.trimmed : 0;
+            boolean sameLimits = (data.trimmedLimits ^ data.trimmedVersion) == limits;
+            data.trimmed = data.trimmedVersion == settingsVersion || sameLimits ? data.trimmed : 0;
             data.trimmedVersion = settingsVersion;
-            data.trimmedLimits = limits;
+            // Mixed with its version, the fingerprint stops matching once trimming is recorded under another.
+            data.trimmedLimits = limits ^ settingsVersion;
             return true;
         });
     }

@@ -1,5 +1,44 @@
 -- Format 2. Run it with the store's schema first in the search path.
 
+-- Takes every table that is changed below, or none. Nodes and hosts are using them, each in its own order, and whoever
+-- needs one queues behind a wait for it. So each attempt lets go before anyone's check for deadlocks is due, and work
+-- goes on until the next. The session's lock_timeout bounds all attempts together.
+DO $$
+DECLARE
+    tables   text[] := '{totals, messages, topics, chunks, consumers, pending, letters, waiting}';
+    given    text := current_setting('lock_timeout');
+    give_up  timestamptz := clock_timestamp() + nullif(given::interval, '0');
+    longest  interval := least(current_setting('deadlock_timeout')::interval / 2, '1s');
+    allowed  interval := longest / 8;
+    ends     timestamptz;
+    name     text;
+BEGIN
+    -- This mode holds up no reader or writer. Waiting for it makes an autovacuum give way.
+    FOREACH name IN ARRAY tables LOOP
+        EXECUTE format('LOCK TABLE topiccache_%s IN SHARE UPDATE EXCLUSIVE MODE', name);
+    END LOOP;
+    LOOP
+        ends := clock_timestamp() + allowed;
+        BEGIN
+            FOREACH name IN ARRAY tables LOOP
+                PERFORM set_config('lock_timeout',
+                    greatest(1, ceil(1000 * extract(epoch FROM ends - clock_timestamp())))::text, true);
+                EXECUTE format('LOCK TABLE topiccache_%s IN ACCESS EXCLUSIVE MODE', name);
+            END LOOP;
+            EXIT;
+        EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
+            IF clock_timestamp() > give_up THEN
+                RAISE lock_not_available USING MESSAGE = format(
+                    'the store was not migrated, as open transactions kept topiccache_%s in use for %s', name, given);
+            END IF;
+        END;
+        PERFORM pg_sleep_for(2 * allowed);
+        allowed := least(2 * allowed, longest);
+    END LOOP;
+    PERFORM set_config('lock_timeout', given, true);
+END
+$$;
+
 -- Where the last few removals were, newest first. With it, a node need not check its whole buffer after each.
 ALTER TABLE topiccache_totals ADD COLUMN recent_removals text NOT NULL DEFAULT '';
 
@@ -37,8 +76,12 @@ CREATE TABLE topiccache_expiries (
 );
 ALTER TABLE topiccache_chunks ADD COLUMN listed_through bigint NOT NULL DEFAULT 0;
 ALTER TABLE topiccache_chunks ADD COLUMN keeps bigint NOT NULL DEFAULT 0;
--- A fingerprint of the limits per topic that the log is trimmed to.
+-- A fingerprint of the limits per topic that the log is trimmed to, XOR the trimmed_version that had them.
 ALTER TABLE topiccache_totals ADD COLUMN trimmed_limits bigint NOT NULL DEFAULT 0;
+
+-- Many topics may use one idempotency key. The topic is spelled so that no query by topic alone can take this index.
+DROP INDEX topiccache_waiting_key;
+CREATE INDEX topiccache_waiting_key ON topiccache_waiting (idempotency_key, (topic || '')) WHERE idempotency_key IS NOT NULL;
 
 -- The version of the last removal that took a message before its expiry. It shows that gap whatever the clock said.
 ALTER TABLE topiccache_topics ADD COLUMN gone_early_version bigint NOT NULL DEFAULT 0;

@@ -37,7 +37,7 @@ CREATE TABLE topiccache_expiries (
 ) WITHOUT ROWID;
 ALTER TABLE topiccache_chunks ADD COLUMN listed_through INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE topiccache_chunks ADD COLUMN keeps INTEGER NOT NULL DEFAULT 0;
--- A fingerprint of the limits per topic that the log is trimmed to.
+-- A fingerprint of the limits per topic that the log is trimmed to, XOR the trimmed_version that had them.
 ALTER TABLE topiccache_totals ADD COLUMN trimmed_limits INTEGER NOT NULL DEFAULT 0;
 
 -- One row, which counts the waiting rows.
@@ -52,6 +52,10 @@ END;
 CREATE TRIGGER topiccache_waiting_deleted AFTER DELETE ON topiccache_waiting BEGIN
     UPDATE topiccache_tally SET waiting = waiting - 1 WHERE one = 1;
 END;
+
+-- Many topics may use one idempotency key. The topic is spelled so that no query by topic alone can take this index.
+DROP INDEX topiccache_waiting_key;
+CREATE INDEX topiccache_waiting_key ON topiccache_waiting (idempotency_key, (topic || '')) WHERE idempotency_key IS NOT NULL;
 
 -- The version of the last removal that took a message before its expiry. It shows that gap whatever the clock said.
 ALTER TABLE topiccache_topics ADD COLUMN gone_early_version INTEGER NOT NULL DEFAULT 0;

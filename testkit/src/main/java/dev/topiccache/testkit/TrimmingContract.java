@@ -78,6 +78,26 @@ abstract class TrimmingContract extends Concern {
     }
 
     @Test
+    void whatANodeOfFormatOneTrimmedToOtherLimitsIsTrimmedAgain() {
+        Retention one = Retention.defaults().withRule(ONE);
+        MessageStore store = nodes().store();
+        try (TopicCache cache =
+                TopicCache.builder(store).manualDueWork().retention(one).open()) {
+            publish(cache, "t.a", "1", "2");
+            cache.admin().runDueWork();
+            cache.admin().setRetention(Retention.defaults().withRule(ONE.withMaxMessages(5)));
+            long head = cache.publish("t.a", "3").sequence();
+            // Such a node records how far it has come, and not to which limits.
+            store.catalog().markTrimmed(head, store.settings().read().version());
+
+            cache.admin().setRetention(one);
+            cache.admin().runDueWork();
+
+            assertLog(cache, "3");
+        }
+    }
+
+    @Test
     void aStoreWithoutSweepsHasThePlainRulesAndRefusesTheOthers() {
         TopicCache cache = nodes().open(
                         store -> (MessageStore) Proxy.newProxyInstance(

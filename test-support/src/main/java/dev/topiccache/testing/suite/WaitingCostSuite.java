@@ -49,7 +49,8 @@ public abstract class WaitingCostSuite extends SqlSuite {
     }
 
     private Map<String, Cost> costsBeside(int rows) throws SQLException {
-        MessageStore store = newDatabase().open();
+        TestDatabase database = newDatabase();
+        MessageStore store = database.open();
         TopicCache cache = manualNode(store);
         for (int from = 0; from < rows; from += SMALL) {
             List<Draft> drafts = IntStream.range(from, from + SMALL)
@@ -57,6 +58,8 @@ public abstract class WaitingCostSuite extends SqlSuite {
                     .toList();
             cache.schedules().addAll(drafts, Instant.now().plus(NEVER));
         }
+        database.sql().execute("UPDATE topiccache_waiting SET idempotency_key = 'digest'");
+        cache.admin().runDueWork();
         cache.admin().stats();
         Map<String, Consumer<TopicCache>> calls = new LinkedHashMap<>();
         calls.put("stats", node -> assertThat(node.admin().stats().waiting()).isEqualTo(rows));
@@ -71,11 +74,14 @@ public abstract class WaitingCostSuite extends SqlSuite {
                         node, Topics.matching("user.1700.*", "user.900.>"), "user.900.reminder", "user.1700.reminder"));
         calls.put("purging a name", node -> node.admin().purge(Topics.of("user.800.reminder")));
         calls.put("purging a pattern", node -> node.admin().purge(Topics.matching("user.900.*")));
+        calls.put(
+                "an idempotency key that other topics have",
+                node -> node.schedules().add(Draft.of("user.new", "m").withIdempotencyKey("digest"), NEVER));
         Map<String, Cost> costs = new LinkedHashMap<>();
         for (Map.Entry<String, Consumer<TopicCache>> call : calls.entrySet()) {
             costs.put(call.getKey(), measure(store, () -> call.getValue().accept(cache)));
         }
-        assertThat(cache.admin().stats().waiting()).isEqualTo(rows - 2);
+        assertThat(cache.admin().stats().waiting()).isEqualTo(rows - 1);
         return costs;
     }
 

@@ -107,6 +107,7 @@ public final class SqlRemovals implements Removals, Sweeps {
                 (session, locked) -> session.call(sql.carryTrimmedOver)
                         .with("version", settingsVersion)
                         .with("limits", limits)
+                        .with("mixed", limits ^ settingsVersion)
                         .update());
     }
 
@@ -166,11 +167,15 @@ public final class SqlRemovals implements Removals, Sweeps {
             p = new LogTables.TopicRows(q);
             LogTables.UsedKeys k = new LogTables.UsedKeys(q);
             LogTables.TotalsRow t = new LogTables.TotalsRow(q);
-            Condition stillHolds = t.trimmedVersion.eq(number("version")).or(t.trimmedLimits.eq(number("limits")));
+            // A node of format 1 moves the version and leaves the fingerprint, so that is stored mixed with its
+            // version.
+            Condition stillHolds = t.trimmedVersion
+                    .eq(number("version"))
+                    .or(t.trimmedLimits.bitXor(t.trimmedVersion).eq(number("limits")));
             carryTrimmedOver = q.render(q.dsl.update(t.table)
                     .set(t.trimmed, DSL.when(stillHolds, t.trimmed).otherwise(SqlBuilder.ZERO))
                     .set(t.trimmedVersion, number("version"))
-                    .set(t.trimmedLimits, number("limits")));
+                    .set(t.trimmedLimits, number("mixed")));
             // The outer condition spares an idempotency key that an append has used again since the inner one chose it.
             forgetIdempotencyKeys = q.render(q.dsl.deleteFrom(k.table)
                     .where(q.amongFirst(
