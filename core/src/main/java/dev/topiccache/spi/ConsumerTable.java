@@ -157,7 +157,7 @@ public interface ConsumerTable {
      * @param availableAt when it can be delivered again. In a {@link Step}, how long from the store's present time
      * @param expiresAt when its message expires
      * @param lease the random, positive number of the delivery that holds it, or 0
-     * @param lastError why it last failed; empty if it has not
+     * @param lastError why it last failed, if it has, after any note that only core reads
      */
     record Pending(long item, int attempts, long availableAt, long expiresAt, long lease, String lastError) {
         /** Puts the item that can be delivered again soonest first, and of two such the lower. */
@@ -249,7 +249,8 @@ public interface ConsumerTable {
         public List<Step> effects(LongFunction<@Nullable Pending> present, LongPredicate isStored, long now) {
             List<Step> effects = new ArrayList<>(steps.size());
             for (Step step : steps) {
-                if (!step.appliesTo(present.apply(step.item()), now)) {
+                Pending was = present.apply(step.item());
+                if (!step.appliesTo(was, now)) {
                     continue;
                 }
                 Pending next = step.next();
@@ -257,7 +258,8 @@ public interface ConsumerTable {
                 if (letter != null && !isStored.test(step.item())) {
                     // A redriven letter does not expire with the message that it was made of.
                     long expiresAt = step.item() > 0 ? letter.message().expiresAt() : Long.MAX_VALUE;
-                    next = new Pending(step.item(), letter.attempts(), 0, expiresAt, 0, "");
+                    next = new Pending(
+                            step.item(), letter.attempts(), 0, expiresAt, 0, was == null ? "" : was.lastError());
                     letter = null;
                 }
                 effects.add(new Step(

@@ -7,6 +7,7 @@ import static dev.topiccache.Retention.WhenFull.REFUSE_NEW;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.topiccache.ConsumerOptions;
 import dev.topiccache.Delivery;
 import dev.topiccache.Draft;
 import dev.topiccache.DurableConsumer;
@@ -19,10 +20,12 @@ import dev.topiccache.RetentionRule;
 import dev.topiccache.Since;
 import dev.topiccache.TopicCache;
 import dev.topiccache.Topics;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -173,6 +176,86 @@ abstract class CompactionContract extends Concern {
         assertEquals(1, cache.count(KEYS, start, 10));
         assertEquals(Optional.empty(), cache.get(old));
         assertEquals("value", consumer.fetch(1, Await.PATIENCE).get(0).message().text());
+    }
+
+    @Test
+    void aReplacedDeliveryIsNoGapThoughAnotherTopicHasLostALaterMessage() {
+        TopicCache cache = node(COMPACTED);
+        List<Consumer<Delivery>> failures = List.of(
+                delivery -> {},
+                delivery -> delivery.retry(SECOND),
+                delivery -> delivery.release(SECOND),
+                delivery -> delivery.extend(SECOND));
+        for (int i = 0; i < failures.size(); i++) {
+            DurableConsumer consumer = cache.consumers()
+                    .open("c" + i, KEYS, ConsumerOptions.defaults().withStart(Since.now()));
+            failures.get(i).accept(holdWhileAnotherTopicIsErased(cache, consumer));
+            publish(cache, "key.a", "value");
+            cache.admin().runDueWork();
+            cache.admin().erase(Topics.of("key.b"));
+            clock.advance(MINUTE);
+
+            assertEquals(
+                    "value", consumer.fetch(1, Await.PATIENCE).get(0).message().text());
+            assertEquals(0, cache.consumers().info("c" + i).gaps());
+        }
+    }
+
+    @Test
+    void aReplacedDeliveryThatIsRefusedIsNoGap() {
+        TopicCache cache = node(COMPACTED);
+        DurableConsumer consumer = cache.consumers().open("c", KEYS);
+        Delivery held = holdWhileAnotherTopicIsErased(cache, consumer);
+        publish(cache, "key.a", "value");
+        cache.admin().runDueWork();
+
+        held.deadLetter("refused");
+
+        assertEquals("value", consumer.fetch(1, Await.PATIENCE).get(0).message().text());
+        assertEquals(0, cache.consumers().info("c").gaps());
+    }
+
+    @Test
+    void aHeldValueThatIsPurgedOrErasedIsAGap() {
+        TopicCache cache = node(COMPACTED);
+        DurableConsumer consumer = cache.consumers().open("c", KEYS);
+        List<Consumer<Topics>> removals = List.of(cache.admin()::purge, cache.admin()::erase);
+        for (int i = 0; i < removals.size(); i++) {
+            holdWhileAnotherTopicIsErased(cache, consumer).retry(SECOND);
+            assertEquals(
+                    "its worker asked for a retry",
+                    cache.consumers().pending("c", 1, null).items().get(0).lastError());
+            removals.get(i).accept(Topics.of("key.a"));
+            clock.advance(SECOND);
+
+            assertEquals(List.of(), consumer.fetch(1, Duration.ZERO));
+            assertEquals(i + 1, cache.consumers().info("c").gaps());
+        }
+    }
+
+    @Test
+    void aReplacedDeliveryThatHasExpiredFreesItsSlotWithoutAGap() {
+        TopicCache cache = node(COMPACTED);
+        DurableConsumer consumer =
+                cache.consumers().open("c", KEYS, ConsumerOptions.defaults().withMaxUnacknowledged(1));
+        publish(cache, "key.a", "held", MINUTE);
+        consumer.fetch(1, Await.PATIENCE).get(0).retry(HOUR);
+        publish(cache, "key.a", "value");
+
+        clock.advance(MINUTE);
+
+        assertEquals("value", consumer.fetch(1, Await.PATIENCE).get(0).message().text());
+        assertEquals(0, cache.consumers().info("c").gaps());
+    }
+
+    /** Returns a delivery of {@code key.a}, after a later one of {@code key.b} was acknowledged and erased. */
+    private static Delivery holdWhileAnotherTopicIsErased(TopicCache cache, DurableConsumer consumer) {
+        publish(cache, "key.a", "held");
+        publish(cache, "key.b", "done");
+        List<Delivery> out = consumer.fetch(2, Await.PATIENCE);
+        out.get(1).ack();
+        cache.admin().erase(Topics.of("key.b"));
+        return out.get(0);
     }
 
     @Test

@@ -138,8 +138,12 @@ final class ConsumerFetcher {
         cursor.adopt(view, new StartLookup(log, view));
         ConsumerOptions options =
                 Ceilings.clamp(current.definition.options(), context.settings().policy());
-        FetchPlan plan =
-                new FetchPlan(name, options, max, context.options().page.bytes());
+        FetchPlan plan = new FetchPlan(
+                name,
+                options,
+                context.settings().policy(),
+                max,
+                context.options().page.bytes());
         ConsumerPosition stored = ConsumerPosition.parse(row.progress()).after(current.definition.change());
         Marker before = cursor.position();
         Redeliveries redeliveries = new Redeliveries(context, plan, current.definition, stored, view);

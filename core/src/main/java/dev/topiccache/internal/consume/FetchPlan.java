@@ -8,10 +8,12 @@ import dev.topiccache.Message;
 import dev.topiccache.internal.body.DamagedRowException;
 import dev.topiccache.internal.read.LogEntry;
 import dev.topiccache.internal.read.LogView;
+import dev.topiccache.internal.read.TopicNote;
 import dev.topiccache.internal.run.FailureText;
 import dev.topiccache.internal.settings.Policy;
 import dev.topiccache.spi.ConsumerTable;
 import dev.topiccache.spi.Micros;
+import dev.topiccache.spi.StandIns;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -24,10 +26,17 @@ import org.jspecify.annotations.Nullable;
 /** The changes that one round of fetching will make to a consumer's items. They are committed together. */
 final class FetchPlan {
     /** A message to hand out, if its step is applied. */
-    record Offer(long item, LogEntry entry, int attempt, long expiresAt, String lastError, boolean isNewItem) {
+    record Offer(
+            long item,
+            LogEntry entry,
+            int attempt,
+            long expiresAt,
+            String topicNote,
+            String lastError,
+            boolean isNewItem) {
         /** Returns its item as due, with this attempt not counted. */
         ConsumerTable.Pending unleased() {
-            return new ConsumerTable.Pending(item, attempt - 1, 0, expiresAt, 0, lastError);
+            return new ConsumerTable.Pending(item, attempt - 1, 0, expiresAt, 0, topicNote + lastError);
         }
     }
 
@@ -38,6 +47,7 @@ final class FetchPlan {
     final List<Offer> offers = new ArrayList<>();
     final List<LeasedDelivery> acknowledged = new ArrayList<>();
 
+    private final Policy rules;
     private final int maxOffers;
     private final long maxBytes;
     private final Map<Long, Function<Policy, ConsumerTable.Step>> steps = new LinkedHashMap<>();
@@ -47,7 +57,8 @@ final class FetchPlan {
     private Continuity behind = Continuity.COMPLETE;
     private long lowestPassed = Long.MAX_VALUE;
 
-    FetchPlan(String consumer, ConsumerOptions options, int maxOffers, long maxBytes) {
+    FetchPlan(String consumer, ConsumerOptions options, Policy rules, int maxOffers, long maxBytes) {
+        this.rules = rules;
         this.consumer = consumer;
         this.options = options;
         this.maxOffers = maxOffers;
@@ -86,15 +97,18 @@ final class FetchPlan {
     /** Delivers a message again, or makes a dead letter of it if it has had its deliveries or cannot be read. */
     void deliver(ConsumerTable.Pending was, LogEntry entry) {
         bytes += entry.length();
-        String error = was.lease() > 0 ? "its lease lapsed" : was.lastError();
+        String error = was.lease() > 0 ? "its lease lapsed" : TopicNote.errorOf(was);
         try {
             if (was.attempts() < options.maxDeliveries()) {
                 Message unused = entry.message();
                 int attempt = was.attempts() + 1;
+                String note = was.item() > 0 && rules.isCompacted(entry.topic()) && !StandIns.isStandIn(entry.topic())
+                        ? TopicNote.of(entry.topic())
+                        : "";
                 offers.add(new Offer(
-                        was.item(), entry, attempt, was.expiresAt(), error, was.lease() == ConsumerTable.ABSENT));
+                        was.item(), entry, attempt, was.expiresAt(), note, error, was.lease() == ConsumerTable.ABSENT));
                 ConsumerTable.Pending leased = new ConsumerTable.Pending(
-                        was.item(), attempt, Micros.of(options.ackWait()), was.expiresAt(), lease, error);
+                        was.item(), attempt, Micros.of(options.ackWait()), was.expiresAt(), lease, note + error);
                 steps.put(was.item(), policy -> new ConsumerTable.Step(was.item(), was.lease(), true, leased, null));
                 return;
             }

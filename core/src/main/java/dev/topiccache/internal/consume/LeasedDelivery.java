@@ -188,8 +188,8 @@ final class LeasedDelivery implements Delivery {
     }
 
     private Action putting(int attempts, Duration delay, long holder, String error) {
-        ConsumerTable.Pending next =
-                new ConsumerTable.Pending(offer.item(), attempts, Micros.of(delay), offer.expiresAt(), holder, error);
+        ConsumerTable.Pending next = new ConsumerTable.Pending(
+                offer.item(), attempts, Micros.of(delay), offer.expiresAt(), holder, offer.topicNote() + error);
         return new Action(this, next, null);
     }
 

@@ -8,6 +8,7 @@ import dev.topiccache.internal.read.LogEntry;
 import dev.topiccache.internal.read.LogView;
 import dev.topiccache.internal.read.PageSource;
 import dev.topiccache.internal.read.StoredLog;
+import dev.topiccache.internal.read.TopicNote;
 import dev.topiccache.internal.text.PageTokens;
 import dev.topiccache.spi.ConsumerTable;
 import dev.topiccache.spi.Micros;
@@ -96,7 +97,7 @@ final class PendingPages {
 
         @Override
         public String lastError() {
-            return pending.lease() > 0 && !leased() ? "its lease lapsed" : pending.lastError();
+            return pending.lease() > 0 && !leased() ? "its lease lapsed" : TopicNote.errorOf(pending);
         }
 
         @Override

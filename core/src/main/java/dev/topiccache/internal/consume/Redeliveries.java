@@ -7,12 +7,14 @@ import dev.topiccache.internal.read.LogView;
 import dev.topiccache.internal.read.PageSource;
 import dev.topiccache.internal.read.ReplacedValues;
 import dev.topiccache.internal.read.StoredLog;
+import dev.topiccache.internal.read.TopicNote;
 import dev.topiccache.spi.ConsumerTable;
 import dev.topiccache.spi.DeadLetterTable;
 import dev.topiccache.spi.LogReader;
 import dev.topiccache.spi.StandIns;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -23,6 +25,9 @@ import java.util.stream.Collectors;
 final class Redeliveries {
     /** Of this many items that have been due the longest, even the smallest fetch gets the lowest. */
     private static final int SORTED_DUE = 64;
+
+    /** If this many topics have lost later messages, a replaced value is taken to be of one of them. */
+    private static final int MAX_WATERMARKS = 10_000;
 
     private final ConsumerContext context;
     private final StoredLog log;
@@ -117,30 +122,47 @@ final class Redeliveries {
                 .filter(pending -> pending.item() > 0 && !readable.contains(pending.item()))
                 .toList();
         if (!lost.isEmpty()) {
-            drop(lost, stored.stream().map(LogReader.Key::sequence).collect(Collectors.toSet()), log.view());
+            LogView after = log.view();
+            ReplacedValues replaced = new ReplacedValues(
+                    context.cursors(), definition.topics(), lost.get(0).item(), after.head());
+            Set<Long> expired = stored.stream()
+                    .filter(summary -> !readable.contains(summary.sequence()) && !replaced.hides(summary, after.head()))
+                    .map(LogReader.Key::sequence)
+                    .collect(Collectors.toSet());
+            drop(lost, expired, after);
         }
         return !lost.isEmpty();
     }
 
     /**
      * Drops items whose messages cannot be read. That is a gap if the message has expired but is still stored, or if a
-     * watermark may cover it. Otherwise it was retracted, which is no gap.
+     * watermark may cover it. Otherwise it was retracted or replaced, which is no gap.
      */
     private void drop(List<ConsumerTable.Pending> lost, Set<Long> stored, LogView after) {
         long lowest = lost.get(0).item();
         Set<String> former = definition.change().former();
-        boolean removed = after.state().forgottenThrough() >= lowest
-                || anyGone(definition.topics(), lowest)
-                || (lowest <= position.formerThrough()
-                        && !former.isEmpty()
-                        && anyGone(Topics.matching(former), lowest));
-        lost.forEach(pending -> plan.drop(pending, removed || stored.contains(pending.item())));
-    }
-
-    private boolean anyGone(Topics topics, long from) {
-        return StandIns.searchOrder(topics).stream()
-                .anyMatch(where ->
-                        log.anyGone(new LogReader.WatermarkFilter(where, from - 1, Long.MIN_VALUE, 0, Long.MIN_VALUE)));
+        List<Topics> places = new ArrayList<>(StandIns.searchOrder(definition.topics()));
+        if (lowest <= position.formerThrough() && !former.isEmpty()) {
+            places.addAll(StandIns.searchOrder(Topics.matching(former)));
+        }
+        int limit = lost.stream().allMatch(pending -> TopicNote.on(pending).isEmpty()) ? 1 : MAX_WATERMARKS;
+        // The highest sequence that is gone from each noted topic, and from a topic that cannot be named.
+        Map<String, Long> goneThrough = new HashMap<>();
+        long unnamedThrough = after.state().forgottenThrough();
+        for (int i = 0; i < places.size() && unnamedThrough < Long.MAX_VALUE; i++) {
+            List<LogReader.Watermark> marks = log.primary()
+                    .watermarks(
+                            new LogReader.WatermarkFilter(places.get(i), lowest - 1, Long.MIN_VALUE, 0, Long.MIN_VALUE),
+                            limit);
+            marks.forEach(mark -> goneThrough.merge(TopicNote.of(mark.topic()), mark.sequence(), Math::max));
+            unnamedThrough = marks.size() < limit ? unnamedThrough : Long.MAX_VALUE;
+        }
+        for (ConsumerTable.Pending pending : lost) {
+            String note = TopicNote.on(pending);
+            boolean removed =
+                    note.isEmpty() ? !goneThrough.isEmpty() : goneThrough.getOrDefault(note, 0L) >= pending.item();
+            plan.drop(pending, removed || unnamedThrough >= pending.item() || stored.contains(pending.item()));
+        }
     }
 
     /** Plans the first delivery of redriven letters, and returns how many it took. */

@@ -2,6 +2,7 @@ package dev.topiccache.internal.retention;
 
 import dev.topiccache.TopicCacheException;
 import dev.topiccache.Topics;
+import dev.topiccache.internal.read.TopicNote;
 import dev.topiccache.internal.run.Retrier;
 import dev.topiccache.internal.settings.SharedSettings;
 import dev.topiccache.spi.ConsumerTable;
@@ -96,7 +97,7 @@ public final class TopicErasure {
     private void clearErrors(String consumer) {
         List<ConsumerTable.Pending> failed =
                 store.consumers().pending(consumer, Long.MAX_VALUE, Integer.MAX_VALUE).stream()
-                        .filter(item -> !item.lastError().isEmpty())
+                        .filter(item -> !TopicNote.errorOf(item).isEmpty())
                         .toList();
         if (failed.isEmpty()) {
             return;
@@ -123,8 +124,8 @@ public final class TopicErasure {
 
     private ConsumerTable.Step withoutError(ConsumerTable.Pending was) {
         long delay = was.availableAt() - store.now();
-        ConsumerTable.Pending next =
-                new ConsumerTable.Pending(was.item(), was.attempts(), delay, was.expiresAt(), was.lease(), "");
+        ConsumerTable.Pending next = new ConsumerTable.Pending(
+                was.item(), was.attempts(), delay, was.expiresAt(), was.lease(), TopicNote.on(was));
         return new ConsumerTable.Step(was.item(), was.lease(), false, next, null);
     }
 }
