@@ -190,11 +190,21 @@ final class ModelConsumer {
         long unacknowledged = cache.consumers().info(name).unacknowledged();
         assertTrue(unacknowledged <= MAX_UNACKNOWLEDGED, name + " has " + unacknowledged + " unacknowledged");
         checkPending(cache, unacknowledged);
-        if (deliveries.isEmpty() && unacknowledged < MAX_UNACKNOWLEDGED) {
+        if (deliveries.isEmpty() && unacknowledged + goneButKeepingTurn() < MAX_UNACKNOWLEDGED) {
             assertEquals(
                     List.of(), where(entry -> mustBeDelivered(entry) && !mayWait(entry)), name + " withheld these");
         }
         return deliveries.size();
+    }
+
+    /** With order, a delivery keeps its turn, and so its slot, until it ends. Operators no longer see one that has gone. */
+    private int goneButKeepingTurn() {
+        return where(entry -> {
+                    Progress was = of(entry);
+                    boolean gone = was.state == State.PURGED_LETTER || (was.state == State.OWED && !log.alive(entry));
+                    return options.orderPerTopic() && gone && was.holder != null && !isDue(was);
+                })
+                .size();
     }
 
     /** A fetch may make letters of messages whose last lease has lapsed. */

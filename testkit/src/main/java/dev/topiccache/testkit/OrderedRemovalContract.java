@@ -40,6 +40,36 @@ abstract class OrderedRemovalContract extends OrderingConcern {
     }
 
     @Test
+    void aDeliveryWhoseMessageWentKeepsItsTurnAndItsSlotUntilItIsSettled() {
+        TopicCache cache = node();
+        DurableConsumer consumer = consumer(cache, ORDERED.withMaxUnacknowledged(1));
+        send(cache, "a1");
+        Delivery out = assertFetch(consumer, "a1#1").get(0);
+        cache.admin().purge(A);
+        send(cache, "a2", "b1");
+        assertFetch(consumer);
+
+        out.ack();
+        assertEquals(List.of("a2", "b1"), drain(consumer));
+        assertEquals(List.of(), gaps);
+    }
+
+    @Test
+    void aRetryOfAMessageThatWentWhileItWasOutDoesNotHoldItsTopicUp() {
+        TopicCache cache = node();
+        DurableConsumer consumer = consumer(cache, ORDERED);
+        send(cache, "a1");
+        Delivery out = assertFetch(consumer, "a1#1").get(0);
+        cache.admin().purge(A);
+        send(cache, "a2");
+        assertFetch(consumer);
+
+        out.retry(DAY);
+        assertEquals(List.of("a2"), drain(consumer));
+        assertEquals(List.of("GAP after 0"), gaps);
+    }
+
+    @Test
     void aRemovalIsAGapOnlyIfItTookWhatIsHeldBack() {
         TopicCache cache = node();
         DurableConsumer consumer = consumer(cache, ORDERED);

@@ -23,6 +23,7 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -62,6 +63,8 @@ final class ConsumerFetcher {
     private @Nullable Gap unreportedGap;
     private boolean offersWithheld;
     private long lostCheckedAt = -1;
+    // With order per topic, the items that this check covered.
+    private Set<Long> checkedItems = Set.of();
     private long placeSavedAt = System.nanoTime();
 
     ConsumerFetcher(ConsumerContext context, String name, FetchWaiters waiters) {
@@ -215,10 +218,7 @@ final class ConsumerFetcher {
             boolean last) {
         LogReader.State state = current.cursor.view().state();
         OrderedRound round = new OrderedRound(context, plan, status, current.lanes, state.now());
-        if (mayHaveLostItems(status, state)) {
-            List<ConsumerTable.Pending> waiting = round.waiting();
-            lostCheckedAt = !waiting.isEmpty() && redeliveries.planLost(waiting) ? -1 : state.removals();
-        }
+        planLostWaiting(redeliveries, round.waiting(), status, state);
         LaneTurns turns = turns(plan, current);
         laneMemory.patience.begin(last, current.cursor, current.lanes);
         boolean more = round.plan(redeliveries, turns);
@@ -231,6 +231,21 @@ final class ConsumerFetcher {
                     Math.min(lookAgainAt, state.now() + (patient ? Math.min(poll, Micros.of(Patience.PAUSE)) : poll));
         }
         return new Outlook(more, lookAgainAt, patient || round.waitsForSettling(), turns.moved());
+    }
+
+    /** An item that was out at the last check was not checked, and its message may have gone before it came back. */
+    private void planLostWaiting(
+            Redeliveries redeliveries,
+            List<ConsumerTable.Pending> waiting,
+            ConsumerTable.Status status,
+            LogReader.State state) {
+        List<ConsumerTable.Pending> unchecked = mayHaveLostItems(status, state)
+                ? waiting
+                : waiting.stream()
+                        .filter(item -> item.item() <= state.removedThrough() && !checkedItems.contains(item.item()))
+                        .toList();
+        lostCheckedAt = !unchecked.isEmpty() && redeliveries.planLost(unchecked) ? -1 : state.removals();
+        checkedItems = waiting.stream().map(ConsumerTable.Pending::item).collect(Collectors.toSet());
     }
 
     private LaneTurns turns(FetchPlan plan, CachedConsumer current) {
