@@ -47,6 +47,7 @@
     <!-- 2.42 is the last line that runs on Java 17. -->
     <errorprone.version>2.42.0</errorprone.version>
     <hikari.version>7.1.0</hikari.version>
+    <jackson.version>2.23.0</jackson.version>
     <!-- The open-source edition needs Java 21 from 3.20 on. -->
     <jooq.version>3.19.40</jooq.version>
     <jqwik.version>1.9.3</jqwik.version>
@@ -54,6 +55,7 @@
     <junit.version>5.14.5</junit.version>
     <micrometer.version>1.18.0</micrometer.version>
     <nullaway.version>0.14.4</nullaway.version>
+    <picocli.version>4.7.7</picocli.version>
     <postgresql.version>42.7.15</postgresql.version>
     <slf4j.version>2.0.20</slf4j.version>
     <sqlite.version>3.54.1.0</sqlite.version>
@@ -101,6 +103,11 @@
       <dependency>
         <groupId>dev.topiccache</groupId>
         <artifactId>topiccache-store-postgres</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.topiccache</groupId>
+        <artifactId>topiccache-cli</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -278,7 +285,7 @@
   </build>
 
   <profiles>
-    <!-- The modules that are not published. -Dlibrary leaves them out. -->
+    <!-- The modules that are not libraries for a host. -Dlibrary leaves them out. -->
     <profile>
       <id>project</id>
       <activation>
@@ -288,6 +295,7 @@
       </activation>
       <modules>
         <module>test-support</module>
+        <module>cli</module>
         <module>examples</module>
         <module>benchmarks</module>
       </modules>

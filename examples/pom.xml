@@ -15,16 +15,19 @@
 
   <properties>
     <flyway.version>12.11.0</flyway.version>
-    <jackson.version>2.23.0</jackson.version>
     <javalin.version>7.3.0</javalin.version>
     <liquibase.version>5.0.4</liquibase.version>
     <maven.install.skip>true</maven.install.skip>
-    <picocli.version>4.7.7</picocli.version>
     <selenium.version>4.53.0</selenium.version>
     <unpublished>true</unpublished>
   </properties>
 
   <dependencies>
+    <!-- For the way that it reads the name of a store, and for its move. -->
+    <dependency>
+      <groupId>dev.topiccache</groupId>
+      <artifactId>topiccache-cli</artifactId>
+    </dependency>
     <dependency>
       <groupId>dev.topiccache</groupId>
       <artifactId>topiccache-store-memory</artifactId>

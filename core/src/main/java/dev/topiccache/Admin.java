@@ -60,6 +60,11 @@ public interface Admin {
         throw new TopicCacheException("this Admin does not implement erase");
     }
 
+    /** {@return which store this is, where it is kept, and which keys it needs} It changes nothing. */
+    default StoreDescription describe() {
+        throw new TopicCacheException("this Admin does not implement describe");
+    }
+
     /** {@return the store's totals, over all nodes} */
     Stats stats();
 

@@ -1,6 +1,7 @@
 package dev.topiccache.spi;
 
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.function.LongConsumer;
 
 /** One node's handle on a store: a set of small roles. A {@code TopicCache} owns the store that it is given. */
@@ -77,6 +78,21 @@ public interface MessageStore extends AutoCloseable {
 
     /** {@return the settings that all nodes share} */
     SettingsTable settings();
+
+    /** {@return where the store is kept, in words for people and without credentials} It may ask the database. */
+    default String place() {
+        return getClass().getSimpleName();
+    }
+
+    /** {@return the number of the stored format, if the store has one} */
+    default OptionalInt format() {
+        return OptionalInt.empty();
+    }
+
+    /** {@return whether this handle refuses every write} A cache on it runs no upkeep, and folds nothing. */
+    default boolean readOnly() {
+        return false;
+    }
 
     /** {@return the store's present time, without I/O; an estimate if its clock is a server's} */
     long now();

@@ -1,8 +1,6 @@
 package dev.topiccache.examples;
 
-import dev.topiccache.TopicCacheException;
-import java.io.IOException;
-import java.sql.SQLException;
+import dev.topiccache.cli.Failures;
 import java.util.concurrent.Callable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -61,27 +59,16 @@ public final class Examples implements Callable<Integer> {
     private static int reportBadArguments(ParameterException error) {
         CommandLine command = error.getCommandLine();
         String name = command.getCommandSpec().qualifiedName();
-        printError(command, error.getMessage() + " (see " + name + " --help)");
+        command.getErr().println("error: " + Failures.line(error) + " (see " + name + " --help)");
         return ExitCode.USAGE;
     }
 
     /** What the person at the terminal can mend gets one line. Anything else is a bug, and keeps its stack trace. */
     private static int reportFailure(Exception error, CommandLine command, ParseResult parsed) throws Exception {
-        if (error instanceof TopicCacheException
-                || error instanceof IllegalArgumentException
-                || error instanceof IOException
-                || error instanceof SQLException) {
-            printError(command, String.valueOf(error.getMessage()));
+        if (Failures.isMendable(error)) {
+            command.getErr().println("error: " + Failures.line(error));
             return ExitCode.SOFTWARE;
         }
         throw error;
-    }
-
-    private static void printError(CommandLine command, String text) {
-        // A message may quote an argument, and a JDBC URL may hold a password.
-        String line = text.replaceAll("(?i)(password=)[^&'\\s]*", "$1***")
-                .replaceAll("(://[^:/@\\s]*:)[^\\s]*@", "$1***@")
-                .replaceAll("\\s*\\R\\s*", " ");
-        command.getErr().println("error: " + line);
     }
 }

@@ -1,6 +1,7 @@
 package dev.topiccache.examples;
 
 import dev.topiccache.TopicCache;
+import dev.topiccache.cli.StoreLocation;
 import java.io.PrintWriter;
 import java.util.LinkedHashMap;
 import java.util.List;

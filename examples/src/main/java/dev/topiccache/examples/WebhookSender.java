@@ -6,6 +6,7 @@ import dev.topiccache.DurableConsumer;
 import dev.topiccache.Since;
 import dev.topiccache.TopicCache;
 import dev.topiccache.Topics;
+import dev.topiccache.cli.StoreLocation;
 import dev.topiccache.sql.Outbox;
 import java.io.IOException;
 import java.net.URI;

@@ -3,6 +3,7 @@ package dev.topiccache.examples;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.topiccache.TopicCache;
+import dev.topiccache.cli.StoreLocation;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Path;
@@ -37,16 +38,12 @@ final class WebhookSenders implements AutoCloseable {
                         WebhookSenders.class.getName(),
                         Integer.toString(port))
                 .redirectError(ProcessBuilder.Redirect.INHERIT);
-        command.environment()
-                .put(
-                        STORE_VARIABLE,
-                        store instanceof StoreLocation.Sqlite sqlite
-                                ? sqlite.file().toAbsolutePath().toString()
-                                : ((StoreLocation.Postgres) store).url());
+        command.environment().put(STORE_VARIABLE, store.address());
     }
 
     public static void main(String[] args) throws IOException {
-        StoreLocation store = StoreSyntax.parse(Objects.requireNonNull(System.getenv(STORE_VARIABLE)));
+        StoreLocation store =
+                new StoreLocation.Converter().convert(Objects.requireNonNull(System.getenv(STORE_VARIABLE)));
         try (TopicCache cache = TopicCache.open(store.open())) {
             WebhookSender.open(cache).handle(CONCURRENCY, new WebhookSender(cache, store, Integer.parseInt(args[0])));
             System.out.println(READY);

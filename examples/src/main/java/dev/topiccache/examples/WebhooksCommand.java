@@ -3,6 +3,7 @@ package dev.topiccache.examples;
 import dev.topiccache.ConsumerInfo;
 import dev.topiccache.Draft;
 import dev.topiccache.TopicCache;
+import dev.topiccache.cli.StoreLocation;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.sql.Connection;
@@ -62,7 +63,7 @@ final class WebhooksCommand implements Callable<Integer> {
                     spec.commandLine(), "--kills must be between 1 and " + MAX_KILLS + ", not " + kills);
         }
         try (TemporaryFolder folder = new TemporaryFolder()) {
-            return run(store == null ? new StoreLocation.Sqlite(folder.file("webhooks.db")) : store);
+            return run(store == null ? StoreLocation.sqlite(folder.file("webhooks.db")) : store);
         }
     }
 

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.topiccache.Message;
 import dev.topiccache.TopicCache;
+import dev.topiccache.cli.StoreLocation;
 import dev.topiccache.testing.ChildJvm;
 import dev.topiccache.testing.TestPostgres;
 import dev.topiccache.testkit.Await;

@@ -2,6 +2,7 @@ package dev.topiccache.examples;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.topiccache.cli.StoreLocation;
 import dev.topiccache.testing.Sql;
 import dev.topiccache.testing.TestPostgres;
 import java.io.IOException;
@@ -49,7 +50,8 @@ class WebhooksTest {
                         "Received 4500 events: 0 out of order, and N repeats.",
                         "The count in example_webhooks is exact for 500 of 500 customers.");
         assertThat(run.exitCode()).isZero();
-        try (Connection connection = StoreSyntax.parse(store).connect()) {
+        try (Connection connection =
+                new StoreLocation.Converter().convert(store).connect()) {
             assertThat(Sql.rows(connection, "SELECT sent || ' for ' || count(*) FROM example_webhooks GROUP BY sent"))
                     .containsExactly("9 for 500");
         }

@@ -165,6 +165,11 @@ public final class MemoryStore implements MessageStore {
     }
 
     @Override
+    public String place() {
+        return "memory";
+    }
+
+    @Override
     public long now() {
         return data.now();
     }

@@ -47,6 +47,7 @@ final class PostgresDatabase implements Database {
     private final @Nullable HikariDataSource ownPool;
     private final PostgresSession.Style style;
     private final Duration timeout;
+    private final boolean readOnly;
     private final Semaphore permits;
     private final Vacuum vacuum;
     private final RequiredRights rights;
@@ -64,7 +65,9 @@ final class PostgresDatabase implements Database {
             @Nullable HikariDataSource ownPool,
             PostgresSession.Style style,
             Duration timeout,
-            int connections) {
+            int connections,
+            boolean readOnly) {
+        this.readOnly = readOnly;
         this.schema = schema;
         this.lender = lender;
         this.source = ownPool != null ? ownPool : source;
@@ -100,6 +103,19 @@ final class PostgresDatabase implements Database {
         return new PostgresDialect(style.clock() == null);
     }
 
+    @Override
+    public boolean readOnly() {
+        return readOnly;
+    }
+
+    /** Names the database and the schema, and the server as it sees itself, which holds behind a pooler too. */
+    String place() {
+        String query =
+                "SELECT concat(current_database(), ' on ' || host(inet_server_addr()) || ':' || inet_server_port())";
+        return "PostgreSQL schema " + schema.name() + " in database "
+                + borrow(session -> session.value(query), new AtomicBoolean());
+    }
+
     StoreSchema schema() {
         return schema;
     }
@@ -129,6 +145,7 @@ final class PostgresDatabase implements Database {
 
     @Override
     public <T> T write(Intent intent, Step<T> step) {
+        refuseIfReadOnly();
         AtomicBoolean committing = new AtomicBoolean();
         try {
             return borrow(session -> transact(session, intent, step, committing), committing);
@@ -194,7 +211,9 @@ final class PostgresDatabase implements Database {
 
     @Override
     public void foldTally() {
-        Tally.fold(this);
+        if (!readOnly) {
+            Tally.fold(this);
+        }
     }
 
     @Override
@@ -283,12 +302,14 @@ final class PostgresDatabase implements Database {
 
     @Override
     public boolean reclaimSpace(long removedBytes) {
+        refuseIfReadOnly();
         vacuum.afterRemoving(removedBytes);
         return false;
     }
 
     @Override
     public <T> T onHost(Connection connection, HostStep<T> step) {
+        refuseIfReadOnly();
         return CallerIsolation.withoutInterrupt(() -> inHostsTransaction(connection, step));
     }
 

@@ -48,7 +48,7 @@ final class SqliteDatabase implements Database {
     SqliteDatabase(SqliteFile file, SqliteSession writer, int readConnections) {
         this.file = file;
         this.writer = writer;
-        this.identity = new FileIdentity(file.path);
+        this.identity = new FileIdentity(file.path, file.access);
         this.walLimit = new WalLimit(writer);
         this.diskFailure = new DiskFailure(writer);
         this.idleReaders = new ArrayDeque<>(readConnections + 1);
@@ -61,6 +61,11 @@ final class SqliteDatabase implements Database {
     }
 
     @Override
+    public boolean readOnly() {
+        return file.access != FileAccess.WRITE;
+    }
+
+    @Override
     public <T> T read(Step<T> step) {
         acquire(readers::tryAcquire, "all of this node's read connections are busy");
         SqliteSession session = takeIdleReader();
@@ -69,8 +74,11 @@ final class SqliteDatabase implements Database {
             checkOpen();
             session = session != null ? session : openReader();
             session.beginStep();
-            session.statistics.dropForRead();
+            if (!readOnly()) {
+                session.statistics.dropForRead();
+            }
             T result = step.run(session);
+            identity.checkStillAtRest();
             succeeded = true;
             return result;
         } catch (SQLException e) {
@@ -152,6 +160,7 @@ final class SqliteDatabase implements Database {
     }
 
     private <T> T onWriter(Step<T> step) {
+        refuseIfReadOnly();
         acquire(writing::tryLock, "this node's writing connection is busy");
         try {
             checkOpen();
@@ -224,6 +233,7 @@ final class SqliteDatabase implements Database {
 
     @Override
     public <T> T onHost(Connection connection, HostStep<T> step) {
+        refuseIfReadOnly();
         try {
             if (!connection.getMetaData().getDatabaseProductName().equals("SQLite")) {
                 throw OutboxTable.wrongDatabase("it is not to SQLite");

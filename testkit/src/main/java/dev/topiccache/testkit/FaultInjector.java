@@ -29,6 +29,8 @@ import org.jspecify.annotations.Nullable;
 public final class FaultInjector {
     private static final Set<String> LOCAL_CALLS = Set.of(
             "MessageStore.now",
+            "MessageStore.format",
+            "MessageStore.readOnly",
             "MessageStore.replica",
             "MessageStore.close",
             "Appender.connected",

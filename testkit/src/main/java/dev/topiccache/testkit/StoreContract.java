@@ -95,6 +95,13 @@ public abstract class StoreContract {
     }
 
     @Nested
+    class Describing extends DescribingContract {
+        Describing() {
+            super(StoreContract.this::newStorage);
+        }
+    }
+
+    @Nested
     class Erasing extends ErasingContract {
         Erasing() {
             super(StoreContract.this::newStorage);

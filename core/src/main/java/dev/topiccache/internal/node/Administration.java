@@ -7,6 +7,7 @@ import dev.topiccache.Page;
 import dev.topiccache.Progress;
 import dev.topiccache.Retention;
 import dev.topiccache.Stats;
+import dev.topiccache.StoreDescription;
 import dev.topiccache.TopicInfo;
 import dev.topiccache.Topics;
 import dev.topiccache.internal.read.Folding;
@@ -38,7 +39,7 @@ final class Administration implements Admin {
 
     Administration(Node node) {
         this.node = node;
-        this.catalog = node.store.catalog();
+        this.catalog = node.catalog;
         this.retrier = node.retrier;
         this.deletes = new AdminDeletes(node.store, node.log, node.rules, node.retrier, node.meters, node::removed);
         this.health = new HealthCheck(node);
@@ -82,6 +83,11 @@ final class Administration implements Admin {
     public long erase(Topics topics) {
         return new TopicErasure(node.store, node.settings, retrier, deletes)
                 .erase(Checks.present(topics, "topics"), node.consumers::forgetErased);
+    }
+
+    @Override
+    public StoreDescription describe() {
+        return retrier.call(() -> Description.read(node.store));
     }
 
     @Override

@@ -12,6 +12,7 @@ import dev.topiccache.internal.live.Tail;
 import dev.topiccache.internal.mirror.MirrorJob;
 import dev.topiccache.internal.read.CursorFactory;
 import dev.topiccache.internal.read.LatestValue;
+import dev.topiccache.internal.read.ReadOnlyCatalog;
 import dev.topiccache.internal.read.ReadOperations;
 import dev.topiccache.internal.read.StandardResolver;
 import dev.topiccache.internal.read.StoredLog;
@@ -37,6 +38,7 @@ import dev.topiccache.internal.write.DraftSink;
 import dev.topiccache.internal.write.Publisher;
 import dev.topiccache.internal.write.StandardWriter;
 import dev.topiccache.spi.Appender;
+import dev.topiccache.spi.Catalog;
 import dev.topiccache.spi.MessageStore;
 import dev.topiccache.spi.OutboxPort;
 import dev.topiccache.spi.SinceResolver;
@@ -60,6 +62,7 @@ public final class Node {
     public final Admin admin;
 
     final MessageStore store;
+    final Catalog catalog;
     final Retrier retrier;
     final SharedSettings settings;
     final StoredLog log;
@@ -83,7 +86,7 @@ public final class Node {
         Node node = null;
         try {
             node = new Node(store, options);
-            if (!options.manualDueWork) {
+            if (!options.manualDueWork && !store.readOnly()) {
                 node.startPeriodicWork();
             }
             return node;
@@ -106,7 +109,8 @@ public final class Node {
         retrier.run(log::view);
 
         SinceResolver resolver = options.sinceResolver != null ? options.sinceResolver : new StandardResolver();
-        cursors = new CursorFactory(log, store.catalog(), resolver, options.page);
+        catalog = store.readOnly() ? new ReadOnlyCatalog(store.catalog(), log) : store.catalog();
+        cursors = new CursorFactory(log, catalog, resolver, options.page);
         signals = new HeadSignals(store);
         reads = new ReadOperations(cursors, retrier, meters);
         latest = new LatestValue(log, settings, retrier);

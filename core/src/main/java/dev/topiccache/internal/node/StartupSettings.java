@@ -32,6 +32,10 @@ final class StartupSettings {
     static SharedSettings settings(MessageStore store, NodeOptions options) {
         Encryptor encryptor = new Encryptor(options.keyRing);
         SharedSettings settings = new SharedSettings(store.settings(), encryptor);
+        if (store.readOnly()) {
+            // Such a node can change nothing, so it needs a key only once it reads a payload.
+            return settings;
+        }
         awaitEndOfMove(settings, options.operationTimeout);
         Map<String, String> stored = settings.policy().settings().values();
         // A node with a missing or wrong encryption key is refused before it has changed anything.

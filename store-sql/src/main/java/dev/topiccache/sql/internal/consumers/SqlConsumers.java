@@ -67,6 +67,10 @@ public final class SqlConsumers implements ConsumerTable {
             }
             return sql.status(row);
         }));
+        if (database.readOnly()) {
+            // Such items count as unacknowledged until a node that writes has settled them.
+            return found;
+        }
         unsettled.forEach(hostAcks::settle);
         return unsettled.isEmpty()
                 ? found

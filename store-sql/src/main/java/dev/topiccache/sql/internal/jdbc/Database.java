@@ -40,6 +40,18 @@ public interface Database {
 
     Dialect dialect();
 
+    /** Tells whether the store was opened to read only. Then every write fails, and reads do no upkeep on the way. */
+    default boolean readOnly() {
+        return false;
+    }
+
+    /** Fails if the store was opened to read only. */
+    default void refuseIfReadOnly() {
+        if (readOnly()) {
+            throw StoreException.readOnly();
+        }
+    }
+
     /** Runs statements that only read. Each sees what was committed before it began. */
     <T> T read(Step<T> step);
 
