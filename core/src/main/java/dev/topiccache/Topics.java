@@ -102,6 +102,18 @@ public final class Topics {
         return wild.contains(">") ? ALL : new Topics(plain, wild);
     }
 
+    /**
+     * Selects topics by patterns that a person has typed. It is {@link #matching}, but refuses what that warns of.
+     *
+     * @param patterns 1 to 10,000 patterns
+     * @return the selection
+     * @throws IllegalArgumentException also for a pattern such as {@code audit*}, naming the one that was probably meant
+     */
+    public static Topics parse(Collection<String> patterns) {
+        Checks.present(patterns, "topic patterns").forEach(PatternWarnings::refuseIfDoubtful);
+        return matching(patterns);
+    }
+
     /** {@return every topic, which is the pattern {@code >}} */
     public static Topics all() {
         return ALL;

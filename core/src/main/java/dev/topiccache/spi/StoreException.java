@@ -48,6 +48,11 @@ public final class StoreException extends TopicCacheException {
         return new StoreException(Kind.PERMANENT, "the store is closed", null);
     }
 
+    /** {@return the failure of a write through a {@linkplain MessageStore#readOnly() read-only} handle} */
+    public static StoreException readOnly() {
+        return new StoreException(Kind.PERMANENT, "the store was opened read-only", null);
+    }
+
     /** {@return the failure of a write to a sealed store} */
     public static StoreException moved() {
         StoreException failure = new StoreException(

@@ -4,6 +4,7 @@ import dev.topiccache.ConsumerInfo;
 import dev.topiccache.DeadLetters;
 import dev.topiccache.Draft;
 import dev.topiccache.TopicCache;
+import dev.topiccache.cli.StoreLocation;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.List;

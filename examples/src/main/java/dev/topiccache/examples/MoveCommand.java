@@ -1,7 +1,7 @@
 package dev.topiccache.examples;
 
-import dev.topiccache.StoreMove;
-import dev.topiccache.spi.MessageStore;
+import dev.topiccache.cli.Moves;
+import dev.topiccache.cli.StoreLocation;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.time.Duration;
@@ -38,21 +38,13 @@ final class MoveCommand implements Callable<Integer> {
     boolean abandon;
 
     @Override
-    @SuppressWarnings("SystemConsoleNull") // At worst a pipe gets the redrawn line.
     public Integer call() throws IOException {
         PrintWriter out = spec.commandLine().getOut();
-        try (MessageStore source = from.openExisting();
-                MessageStore destination = to.open()) {
-            StoreMove move = StoreMove.between(source, destination);
-            if (abandon) {
-                move.abandon();
-                out.println("No move is under way. " + from + " takes writes.");
-                return ExitCode.OK;
-            }
-            Duration pause;
-            try (ProgressBar bar = new ProgressBar(out, System.console() != null)) {
-                pause = move.onProgress(bar::show).run();
-            }
+        if (abandon) {
+            Moves.abandon(from, to);
+            out.println("No move is under way. " + from + " takes writes.");
+        } else {
+            Duration pause = Moves.run(from, to, out);
             out.printf("Moved %s to %s. Writes paused for %d ms.%n", from, to, pause.toMillis());
         }
         return ExitCode.OK;

@@ -5,6 +5,7 @@ import dev.topiccache.Since;
 import dev.topiccache.Subscription;
 import dev.topiccache.TopicCache;
 import dev.topiccache.Topics;
+import dev.topiccache.cli.StoreLocation;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.sql.Connection;
@@ -53,7 +54,7 @@ final class OrdersCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException, SQLException, InterruptedException {
         try (TemporaryFolder folder = new TemporaryFolder()) {
-            run(store == null ? new StoreLocation.Sqlite(folder.file("orders.db")) : store);
+            run(store == null ? StoreLocation.sqlite(folder.file("orders.db")) : store);
         }
         return ExitCode.OK;
     }

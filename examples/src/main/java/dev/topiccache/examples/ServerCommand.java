@@ -1,6 +1,7 @@
 package dev.topiccache.examples;
 
 import dev.topiccache.TopicCache;
+import dev.topiccache.cli.StoreLocation;
 import dev.topiccache.examples.server.NotificationServer;
 import java.io.IOException;
 import java.time.Duration;

@@ -2,6 +2,7 @@ package dev.topiccache.examples;
 
 import dev.topiccache.Delivery;
 import dev.topiccache.TopicCache;
+import dev.topiccache.cli.StoreLocation;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
 import picocli.CommandLine.Command;

@@ -6,6 +6,7 @@ import dev.topiccache.Message;
 import dev.topiccache.Since;
 import dev.topiccache.TopicCache;
 import dev.topiccache.Topics;
+import dev.topiccache.cli.StoreLocation;
 import dev.topiccache.testing.Sql;
 import dev.topiccache.testing.TestPostgres;
 import java.nio.file.Path;

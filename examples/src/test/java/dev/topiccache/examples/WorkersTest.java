@@ -7,6 +7,7 @@ import dev.topiccache.DeadLetter;
 import dev.topiccache.DeadLetters;
 import dev.topiccache.Page;
 import dev.topiccache.TopicCache;
+import dev.topiccache.cli.StoreLocation;
 import dev.topiccache.testing.ChildJvm;
 import dev.topiccache.testing.TestPostgres;
 import dev.topiccache.testkit.Await;

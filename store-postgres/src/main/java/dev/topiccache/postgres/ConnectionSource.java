@@ -83,7 +83,8 @@ final class ConnectionSource {
         defaults.setProperty("socketTimeout", Long.toString(seconds));
         defaults.setProperty("tcpKeepAlive", "true");
         defaults.setProperty("logServerErrorDetail", "false");
-        defaults.setProperty("targetServerType", primary ? "primary" : "any");
+        defaults.setProperty(
+                "targetServerType", primary ? credentials.getProperty("targetServerType", "primary") : "any");
         defaults.setProperty("hostRecheckSeconds", "1");
         // All hosts share one connect timeout, so a dead one must not always be tried first.
         defaults.setProperty("loadBalanceHosts", "true");

@@ -12,6 +12,7 @@ import java.sql.SQLException;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Properties;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.LongConsumer;
@@ -61,7 +62,11 @@ public final class PostgresStore extends SqlStore {
         this.replicaDatabase =
                 options.replica == null ? null : database(options, lender, options.replica, server, false);
         this.replica = replicaDatabase == null ? null : new SqlLog(replicaDatabase);
-        this.appender = new PostgresAppender(database, lender, () -> lender.take(direct, style, timeout), clock, node);
+        Supplier<BorrowedConnection> writeConnector = () -> {
+            database.refuseIfReadOnly();
+            return lender.take(direct, style, timeout);
+        };
+        this.appender = new PostgresAppender(database, lender, writeConnector, clock, node);
         this.claims = new PostgresClaims(database, (SqlWaiting) waiting());
 
         DataSource listening = options.listen != null ? options.listen.direct(defaults) : direct;
@@ -97,7 +102,8 @@ public final class PostgresStore extends SqlStore {
                 pool,
                 new PostgresSession.Style(schema.quoted(), options.clock, !ownSessions, server.pooled()),
                 timeout,
-                options.readConnections);
+                options.readConnections,
+                options.readOnly);
     }
 
     /**
@@ -161,6 +167,21 @@ public final class PostgresStore extends SqlStore {
     }
 
     @Override
+    public String place() {
+        return database.place();
+    }
+
+    @Override
+    public OptionalInt format() {
+        return OptionalInt.of(PostgresServer.MIGRATIONS.newestFormat());
+    }
+
+    @Override
+    public boolean readOnly() {
+        return database.readOnly();
+    }
+
+    @Override
     public long now() {
         return database.now();
     }
@@ -214,6 +235,7 @@ public final class PostgresStore extends SqlStore {
         private @Nullable String schema;
         private @Nullable Clock clock;
         private boolean validateOnly;
+        private boolean readOnly;
         private int readConnections = 8;
         private Duration networkTimeout = Duration.ofSeconds(10);
         private Predicate<SQLException> retryable = failure -> false;
@@ -306,6 +328,19 @@ public final class PostgresStore extends SqlStore {
         public Builder validateOnly() {
             this.validateOnly = true;
             return this;
+        }
+
+        /**
+         * Opens the store only to look: every write fails, and a cache on it runs no background work. It implies
+         * {@link #validateOnly()}, and needs no right but to select. If the URL leads to no primary, it reads a standby.
+         *
+         * @return this builder
+         */
+        public Builder readOnly() {
+            this.readOnly = true;
+            // The driver takes a login whose transactions are read-only for one on a standby.
+            credentials.setProperty("targetServerType", "preferPrimary");
+            return validateOnly();
         }
 
         /**

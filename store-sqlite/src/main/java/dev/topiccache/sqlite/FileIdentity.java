@@ -6,6 +6,7 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
+import java.nio.file.attribute.FileTime;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -18,15 +19,20 @@ import org.jspecify.annotations.Nullable;
  */
 final class FileIdentity {
     private final Path path;
+    private final @Nullable FileTime restingSince;
     private final List<Opened> files = new ArrayList<>();
 
     /** Notes the files at a path without links. A connection has them open, which keeps SQLite from removing any. */
-    FileIdentity(Path path) {
+    FileIdentity(Path path, FileAccess access) {
         this.path = path;
         try {
             for (Path file : List.of(path, Path.of(path + "-wal"), Path.of(path + "-shm"))) {
-                files.add(new Opened(file, keyOf(file)));
+                // A file that is only read may have no log.
+                if (access == FileAccess.WRITE || Files.exists(file)) {
+                    files.add(new Opened(file, keyOf(file)));
+                }
             }
+            restingSince = access == FileAccess.READ_AT_REST ? Files.getLastModifiedTime(path) : null;
         } catch (IOException e) {
             throw SqliteErrors.refused(path, "it cannot be examined: " + e);
         }
@@ -40,6 +46,19 @@ final class FileIdentity {
     /** Likewise, after a commit, which may have reached the file before it was moved elsewhere. */
     void checkAfterCommit() {
         check(StoreException.Kind.IN_DOUBT);
+    }
+
+    /** Fails if the file is read without locks, and a writer has come. What was just read may then be wrong. */
+    void checkStillAtRest() {
+        try {
+            if (restingSince != null
+                    && (Files.exists(Path.of(path + "-wal"))
+                            || !restingSince.equals(Files.getLastModifiedTime(path)))) {
+                throw SqliteErrors.refused(path, "another process began to use it while it was read; open it again");
+            }
+        } catch (IOException e) {
+            throw SqliteErrors.refused(path, "it cannot be examined: " + e);
+        }
     }
 
     private void check(StoreException.Kind kind) {

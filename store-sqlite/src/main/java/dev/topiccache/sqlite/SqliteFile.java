@@ -36,6 +36,7 @@ final class SqliteFile {
 
     final Path path;
     final Clock clock;
+    final FileAccess access;
     private final Duration statementLimit;
 
     SqliteFile(Path path, Clock clock) {
@@ -43,6 +44,11 @@ final class SqliteFile {
     }
 
     SqliteFile(Path path, Clock clock, Duration statementLimit) {
+        this(path, clock, statementLimit, FileAccess.WRITE);
+    }
+
+    private SqliteFile(Path path, Clock clock, Duration statementLimit, FileAccess access) {
+        this.access = access;
         this.statementLimit = statementLimit;
         this.path = path.toAbsolutePath();
         this.clock = clock;
@@ -51,9 +57,38 @@ final class SqliteFile {
     /** Returns the file, once it exists, by a name that goes on working when a symbolic link to it is removed. */
     SqliteFile withoutLinks() {
         try {
-            return new SqliteFile(path.toRealPath(), clock, statementLimit);
+            return new SqliteFile(path.toRealPath(), clock, statementLimit, access);
         } catch (IOException e) {
             throw SqliteErrors.refused(path, "it cannot be examined: " + e);
+        }
+    }
+
+    /** Returns the file as one that is only read. */
+    SqliteFile toRead() {
+        if (!Files.isRegularFile(path)) {
+            throw SqliteErrors.refused(
+                    path, Files.isDirectory(path) ? "it is a folder, not a file" : "it does not exist");
+        }
+        if (!Files.isReadable(path)) {
+            throw SqliteErrors.refused(path, "this user may not read it");
+        }
+        Path real = withoutLinks().path;
+        return new SqliteFile(real, clock, statementLimit, FileAccess.toRead(real));
+    }
+
+    /** Checks the format of a file that is only read, and returns a connection that keeps its log in place. */
+    SqliteSession openFirstReader() {
+        try {
+            SqliteSession session = openReader();
+            try {
+                MIGRATIONS.apply(new MigrationTarget(session), true);
+                return session;
+            } catch (SQLException | RuntimeException | Error e) {
+                session.close();
+                throw e;
+            }
+        } catch (SQLException e) {
+            throw SqliteErrors.translate(e, path, false);
         }
     }
 
@@ -84,7 +119,7 @@ final class SqliteFile {
     }
 
     SqliteSession openReader() throws SQLException {
-        SqliteSession session = connect(SQLiteOpenMode.READWRITE.flag);
+        SqliteSession session = connect(access.openMode);
         try {
             session.script("PRAGMA query_only = ON; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -8192");
             return session;
@@ -171,7 +206,8 @@ final class SqliteFile {
         options.setProperty("open_mode", Integer.toString(openMode | SQLiteOpenMode.NOMUTEX.flag));
         Connection connection;
         try {
-            connection = JDBC.createConnection("jdbc:sqlite:" + path.toUri().toASCIIString(), options);
+            connection =
+                    JDBC.createConnection("jdbc:sqlite:" + path.toUri().toASCIIString() + access.uriOptions, options);
         } catch (SQLException | LinkageError e) {
             if (e instanceof SQLException failure && failure.getErrorCode() != 0) {
                 throw failure;

@@ -10,6 +10,7 @@ import dev.topiccache.sql.internal.log.StateQuery;
 import dev.topiccache.sql.internal.waiting.SqlWaiting;
 import java.nio.file.Path;
 import java.time.Clock;
+import java.util.OptionalInt;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -69,6 +70,21 @@ public final class SqliteStore extends SqlStore {
     }
 
     @Override
+    public String place() {
+        return "SQLite file " + file.path;
+    }
+
+    @Override
+    public OptionalInt format() {
+        return OptionalInt.of(SqliteFile.MIGRATIONS.newestFormat());
+    }
+
+    @Override
+    public boolean readOnly() {
+        return database.readOnly();
+    }
+
+    @Override
     public long now() {
         return Micros.of(file.clock.instant());
     }
@@ -105,6 +121,7 @@ public final class SqliteStore extends SqlStore {
         private final Path path;
         private Clock clock = Clock.systemUTC();
         private boolean validateOnly;
+        private boolean readOnly;
         private int readConnections = 4;
 
         private Builder(Path path) {
@@ -134,6 +151,17 @@ public final class SqliteStore extends SqlStore {
         }
 
         /**
+         * Opens the store only to look: every write fails, and a cache on it runs no background work. It implies
+         * {@link #validateOnly()}, and works on a read-only file.
+         *
+         * @return this builder
+         */
+        public Builder readOnly() {
+            this.readOnly = true;
+            return validateOnly();
+        }
+
+        /**
          * Sets how many reads can run at once.
          *
          * @param connections 1 to 256; by default 4
@@ -153,7 +181,11 @@ public final class SqliteStore extends SqlStore {
          */
         public SqliteStore open() {
             SqliteFile file = new SqliteFile(path, clock);
-            SqliteSession writer = file.openWriter(SqliteFile.MIGRATIONS, validateOnly);
+            if (readOnly) {
+                file = file.toRead();
+            }
+            SqliteSession writer =
+                    readOnly ? file.openFirstReader() : file.openWriter(SqliteFile.MIGRATIONS, validateOnly);
             try {
                 SqliteFile real = file.withoutLinks();
                 return new SqliteStore(real, new SqliteDatabase(real, writer, readConnections));

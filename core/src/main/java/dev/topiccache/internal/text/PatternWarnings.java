@@ -31,11 +31,22 @@ public final class PatternWarnings {
             }
             last = warnedOf.size() == MAX_WARNINGS;
         }
-        log.accept("The topic pattern " + quoted(pattern) + " is probably meant to be "
-                + meant.stream().map(PatternWarnings::quoted).collect(Collectors.joining(" and "))
-                + ". Only a * or > that is a whole level between dots is a wildcard; all else matches only itself"
-                + (last ? ". Further patterns like it are not logged" : ""));
+        log.accept(doubt(pattern, meant) + (last ? ". Further patterns like it are not logged" : ""));
         return pattern;
+    }
+
+    /** Refuses a bad pattern, and a doubtful one too. */
+    public static void refuseIfDoubtful(String pattern) {
+        List<String> meant = PatternTypos.probablyMeant(Checks.pattern(pattern));
+        if (!meant.isEmpty()) {
+            throw new IllegalArgumentException(doubt(pattern, meant));
+        }
+    }
+
+    private static String doubt(String pattern, List<String> meant) {
+        return "The topic pattern " + quoted(pattern) + " is probably meant to be "
+                + meant.stream().map(PatternWarnings::quoted).collect(Collectors.joining(" and "))
+                + ". Only a * or > that is a whole level between dots is a wildcard; all else matches only itself";
     }
 
     private static String quoted(String pattern) {

@@ -43,6 +43,10 @@ public final class Migrations {
         }
     }
 
+    public int newestFormat() {
+        return scripts.size();
+    }
+
     /** Returns whether the store needs migrating, and refuses one that this library must not touch. */
     public boolean isNeeded(Target target, boolean validateOnly) throws SQLException {
         int format = target.format();

@@ -1,4 +1,4 @@
-package dev.topiccache.examples;
+package dev.topiccache.cli;
 
 import dev.topiccache.Progress;
 import java.io.PrintWriter;
@@ -18,10 +18,14 @@ final class ProgressBar implements AutoCloseable {
     }
 
     void show(Progress progress) {
-        long percent = progress.total() == 0 ? 0 : 100 * progress.done() / progress.total();
+        show(progress.phase(), progress.done(), progress.total());
+    }
+
+    void show(String phase, long done, long total) {
+        long percent = total == 0 ? 0 : 100 * done / total;
         int full = (int) (percent * CELLS / 100);
-        String bar = String.format("%-31s [%s%s]", progress.phase(), "#".repeat(full), "-".repeat(CELLS - full));
-        String line = String.format(Locale.ROOT, "%s %3d%% %,13d", bar, percent, progress.done());
+        String bar = String.format("%-31s [%s%s]", phase, "#".repeat(full), "-".repeat(CELLS - full));
+        String line = String.format(Locale.ROOT, "%s %3d%% %,13d", bar, percent, done);
         if (redraws) {
             out.print("\r" + line);
         } else if (!bar.equals(shown)) {

@@ -1,4 +1,4 @@
-package dev.topiccache.examples;
+package dev.topiccache.cli;
 
 import java.net.URI;
 import java.net.URISyntaxException;
@@ -6,6 +6,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.postgresql.PGProperty;
@@ -39,12 +40,12 @@ final class StoreSyntax {
             return sqlite(text.substring(SQLITE.length()));
         }
         boolean surelyAPath = text.startsWith("./") || Files.isRegularFile(Path.of(text));
-        return surelyAPath ? new StoreLocation.Sqlite(Path.of(text)) : sqlite(text);
+        return surelyAPath ? new SqliteLocation(Path.of(text)) : sqlite(text);
     }
 
     private static StoreLocation sqlite(String name) {
         if (startsWith(name, FILE) && !name.contains("?")) {
-            return new StoreLocation.Sqlite(fileOf(name));
+            return new SqliteLocation(fileOf(name));
         }
         if (name.isBlank()
                 || (!startsWith(name, FILE) && NOT_A_PATH.matcher(name).lookingAt())) {
@@ -57,7 +58,7 @@ final class StoreSyntax {
         if (name.startsWith("~/")) {
             throw new TypeConversionException("the shell did not expand ~ here: write $HOME");
         }
-        return new StoreLocation.Sqlite(Path.of(name));
+        return new SqliteLocation(Path.of(name));
     }
 
     private static Path fileOf(String url) {
@@ -85,7 +86,7 @@ final class StoreSyntax {
         if (query >= 0) {
             Arrays.stream(address.substring(query + 1).split("&")).forEach(StoreSyntax::checkPostgresOption);
         }
-        return new StoreLocation.Postgres(POSTGRES + address);
+        return new PostgresLocation(POSTGRES + address, Optional.empty());
     }
 
     /** The driver ignores an option that it does not know, so "currentschema" would open another schema's store. */

@@ -1,4 +1,4 @@
-package dev.topiccache.examples;
+package dev.topiccache.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -9,6 +9,7 @@ import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -30,7 +31,7 @@ class StoreLocationTest {
             ' jdbc:sqlite:topics.db '            | topics.db
             """)
     void namesTheFileThatTheDriverWouldOpen(String text, String file) {
-        assertThat(convert(text)).isEqualTo(new StoreLocation.Sqlite(Path.of(file)));
+        assertThat(convert(text)).isEqualTo(new SqliteLocation(Path.of(file)));
     }
 
     @ParameterizedTest
@@ -68,7 +69,7 @@ class StoreLocationTest {
     void keepsAPostgresUrlWithItsOptions() {
         String url = "jdbc:postgresql://a,b:5433/app?user=me@example.org&ssl&currentSchema=events";
 
-        assertThat(convert(" " + url + "\r")).isEqualTo(new StoreLocation.Postgres(url));
+        assertThat(convert(" " + url + "\r")).isEqualTo(new PostgresLocation(url, Optional.empty()));
     }
 
     @Test
