@@ -32,6 +32,9 @@ final class RotateKeysCommand extends StoreCommand {
 
     @Override
     void run() throws IOException {
+        if (keyId != null && keyId.matches(".*[A-Za-z0-9+/]{43}=")) {
+            throw new IllegalArgumentException("give the key's id here, and the key in --keys-file or TOPICCACHE_KEYS");
+        }
         KeyRing ring;
         try (TopicCache cache = openToLook()) {
             StoreDescription store = cache.admin().describe();

@@ -2,6 +2,7 @@ package dev.topiccache.cli;
 
 import java.io.IOException;
 import java.nio.charset.CharacterCodingException;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -21,12 +22,12 @@ final class Secrets {
     static Optional<String> password(Terminal terminal, @Nullable Path file, String variable) throws IOException {
         return file == null
                 ? terminal.variable(variable)
-                : Optional.of(text(file).replaceFirst("[\\r\\n]+\\z", ""));
+                : Optional.of(text(file, "password").replaceFirst("[\\r\\n]+\\z", ""));
     }
 
     /** Reads entries of ID=BASE64, apart by line breaks or commas. A line that starts with # is a comment. */
     static Map<String, byte[]> keys(Terminal terminal, @Nullable Path file) throws IOException {
-        String text = file == null ? terminal.variable("TOPICCACHE_KEYS").orElse("") : text(file);
+        String text = file == null ? terminal.variable("TOPICCACHE_KEYS").orElse("") : text(file, "keys");
         Map<String, byte[]> keys = new TreeMap<>();
         List<String> lines = text.lines().map(TypedAmounts::tidy).toList();
         for (int i = 0; i < lines.size(); i++) {
@@ -57,9 +58,12 @@ final class Secrets {
         }
     }
 
-    private static String text(Path file) throws IOException {
+    private static String text(Path file, String contents) throws IOException {
         try {
             return Files.readString(file).replaceFirst("^\uFEFF", "");
+        } catch (FileSystemException e) {
+            // The name is left out, as the secret itself may have been typed in its place.
+            throw new IOException("the " + contents + " file does not exist, or this user may not read it", e);
         } catch (CharacterCodingException e) {
             throw new IOException(file + " is not UTF-8 text", e);
         }

@@ -158,6 +158,17 @@ class SqliteCommandTest extends CommandSuite {
     }
 
     @Test
+    void doesNotRepeatASecretThatWasTypedInTheWrongPlace() {
+        for (Run run : List.of(
+                run("rotate-keys", "b=" + KEY_B),
+                run("describe", "--keys-file", "b=" + KEY_B),
+                run("describe", "--password-file", KEY_B))) {
+            assertThat(run.status()).isNotZero();
+            assertThat(run.err()).contains("file").doesNotContain(KEY_B);
+        }
+    }
+
+    @Test
     void refusesPatternsThatAreNearlyRight() {
         run("purge", "audit*", "-y").failed(2, "probably meant to be \"audit.>\"");
         run("read", "audit.").failed(2, "'audit.>' with the quotes");
