@@ -52,7 +52,8 @@ BEGIN
     CROSS JOIN topiccache_settings s
     CROSS JOIN (SELECT id, xmin FROM topiccache_epochs ORDER BY first_sequence DESC LIMIT 1) e
     LEFT JOIN (SELECT sequence, published_at FROM topiccache_messages ORDER BY sequence DESC LIMIT 1) m ON true
-    LEFT JOIN topiccache_instance i ON true;
+    LEFT JOIN topiccache_instance i ON true
+    WHERE t.one = 1;
 
     IF fresh AND mirror_name <> '' THEN
         fresh := mirror_expected = coalesce((SELECT position FROM topiccache_mirrors WHERE name = mirror_name), '');
@@ -356,7 +357,7 @@ BEGIN
     FROM (SELECT sequence, published_at FROM topiccache_messages ORDER BY sequence DESC LIMIT 1) m,
          (SELECT id, xmin FROM topiccache_epochs ORDER BY first_sequence DESC LIMIT 1) e,
          topiccache_totals t, topiccache_settings s, topiccache_instance i
-    WHERE m.sequence >= t.folded AND m.published_at - present <= 3600000000
+    WHERE t.one = 1 AND m.sequence >= t.folded AND m.published_at - present <= 3600000000
       AND s.version = settings_version AND e.id = epoch
       AND i.started_at = pg_postmaster_start_time() AND i.epoch_xmin = e.xmin
       AND i.log_file = pg_relation_filepath('topiccache_messages'::regclass)
@@ -435,7 +436,7 @@ BEGIN
         ORDER BY m.sequence + 0 DESC LIMIT 1;
         EXIT WHEN FOUND;
         IF unfolded IS NULL THEN
-            SELECT (t.folded + 1) >> 14 INTO unfolded FROM topiccache_totals t;
+            SELECT (t.folded + 1) >> 14 INTO unfolded FROM topiccache_totals t WHERE t.one = 1;
         END IF;
         IF probed > unfolded THEN
             probed := probed - 1;
@@ -458,8 +459,15 @@ CREATE FUNCTION topiccache_fixture.topiccache_note() RETURNS trigger
     SET search_path TO 'pg_catalog'
     AS $$
 DECLARE
-    ignored text := set_config('search_path', 'pg_catalog, ' || quote_ident(TG_TABLE_SCHEMA) || ', pg_temp', true);
+    ignored text;
 BEGIN
+    -- On a table of another schema, it would run that schema's code with those rights.
+    IF to_regnamespace(quote_ident(TG_TABLE_SCHEMA))::oid IS DISTINCT FROM (
+        SELECT pronamespace FROM pg_catalog.pg_proc
+        WHERE oid = (SELECT tgfoid FROM pg_catalog.pg_trigger WHERE tgrelid = TG_RELID AND tgname = TG_NAME)) THEN
+        RAISE 'topiccache_note serves only the tables of its own schema';
+    END IF;
+    ignored := set_config('search_path', 'pg_catalog, ' || quote_ident(TG_TABLE_SCHEMA) || ', pg_temp', true);
     IF TG_OP = 'DELETE' THEN
         INSERT INTO topiccache_tally (xid, waiting, touched)
         SELECT pg_current_xact_id(), -count(*), count(*) FROM gone HAVING count(*) > 0;
@@ -717,25 +725,25 @@ ALTER TABLE topiccache_fixture.topiccache_waiting ALTER COLUMN "position" ADD GE
     CACHE 1
 );
 
-INSERT INTO topiccache_fixture.topiccache_acks (consumer, item, lease) VALUES ('mailer', 8, 2371815581483939854);
+INSERT INTO topiccache_fixture.topiccache_acks (consumer, item, lease) VALUES ('mailer', 8, 832866726825562631);
 
 INSERT INTO topiccache_fixture.topiccache_chunks (chunk, next_expiry, listed_through, keeps) VALUES (0, 1767398400000000, 7, 0);
 
-INSERT INTO topiccache_fixture.topiccache_consumers (name, version, low_item, progress, definition, used_at, check_at, counted_version, parked_items, parked_redelivered, low_out) VALUES ('auditor', 1072931392464288666, -9223372036854775807, '0 m1-zGJrwQSaBR0AAAAAAAAAAAAAAAAAAAAAEzCA 0 -9223372036854775808 - 1767232800000000 1767232800000000 false 0 COMPLETE 12', 'PT1H 1000 50 PT1S PT5M inactivityLimit:PT87600H handlerTimeout:PT2M
+INSERT INTO topiccache_fixture.topiccache_consumers (name, version, low_item, progress, definition, used_at, check_at, counted_version, parked_items, parked_redelivered, low_out) VALUES ('auditor', 2891959251306319964, -9223372036854775807, '0 m1-llJScFKbDrUAAAAAAAAAAAAAAAAAAAAAPPQa 0 -9223372036854775808 - 1767232800000000 1767232800000000 false 0 COMPLETE 12', 'PT1H 1000 50 PT1S PT5M inactivityLimit:PT87600H handlerTimeout:PT2M
 paused
 news
-orders.*', 1767232800000000, 0, 1072931392464288666, 0, 0, -9223372036854775807);
-INSERT INTO topiccache_fixture.topiccache_consumers (name, version, low_item, progress, definition, used_at, check_at, counted_version, parked_items, parked_redelivered, low_out) VALUES ('mailer', 2459860890075823776, 8, '0 m1-Thn5XpRf_4AAAAAAAAAACwAGR0nzR4gAm_QX 0 -9223372036854775808 - 1767232800000000 1767232800000000 false 0 COMPLETE 12', 'PT5M 20 3 PT2S PT1M
+orders.*', 1767232800000000, 0, 2891959251306319964, 0, 0, -9223372036854775807);
+INSERT INTO topiccache_fixture.topiccache_consumers (name, version, low_item, progress, definition, used_at, check_at, counted_version, parked_items, parked_redelivered, low_out) VALUES ('mailer', 1680502308885899169, 8, '0 m1-rfS9Jw04gykAAAAAAAAACwAGR0nzR4gAeEIX 0 -9223372036854775808 - 1767232800000000 1767232800000000 false 0 COMPLETE 12', 'PT5M 20 3 PT2S PT1M
 active
-jobs.mail', 0, 0, 2459860890075823776, 1, 0, 8);
-INSERT INTO topiccache_fixture.topiccache_consumers (name, version, low_item, progress, definition, used_at, check_at, counted_version, parked_items, parked_redelivered, low_out) VALUES ('ordered', 1678091288423871099, 8, '0 m1-Thn5XpRf_4AAAAAAAAAADAAGR0nzR4gA-zoN 0 -9223372036854775808 - 1767232800000000 1767232800000000 false 0 COMPLETE 12
+jobs.mail', 0, 0, 1680502308885899169, 1, 0, 8);
+INSERT INTO topiccache_fixture.topiccache_consumers (name, version, low_item, progress, definition, used_at, check_at, counted_version, parked_items, parked_redelivered, low_out) VALUES ('ordered', 3716093693618837002, 8, '0 m1-rfS9Jw04gykAAAAAAAAADAAGR0nzR4gAGIwN 0 -9223372036854775808 - 1767232800000000 1767232800000000 false 0 COMPLETE 12
 9 1767232800000000 0 9223372036854775807
 8 9 12 jobs.mail', 'PT1H 1000 50 PT1S PT5M order:waitAtDeadLetters
 active
-jobs.mail', 0, 0, 1678091288423871099, 0, 0, 8);
+jobs.mail', 0, 0, 3716093693618837002, 0, 0, 8);
 
-INSERT INTO topiccache_fixture.topiccache_epochs (first_sequence, id) VALUES (0, -3719291865504545507);
-INSERT INTO topiccache_fixture.topiccache_epochs (first_sequence, id) VALUES (1, 5627803393987706752);
+INSERT INTO topiccache_fixture.topiccache_epochs (first_sequence, id) VALUES (0, -7614933377554379083);
+INSERT INTO topiccache_fixture.topiccache_epochs (first_sequence, id) VALUES (1, -5911892435407437015);
 
 INSERT INTO topiccache_fixture.topiccache_eras (era) VALUES (0);
 
@@ -749,28 +757,28 @@ INSERT INTO topiccache_fixture.topiccache_expiries (chunk, expires_at, sequence)
 INSERT INTO topiccache_fixture.topiccache_format (version) VALUES (1);
 INSERT INTO topiccache_fixture.topiccache_format (version) VALUES (2);
 
-INSERT INTO topiccache_fixture.topiccache_instance (one, started_at, log_file, epoch_xmin) VALUES (1, '2026-12-29 04:38:24.07538+00', 'base/5/16412', '730');
+INSERT INTO topiccache_fixture.topiccache_instance (one, started_at, log_file, epoch_xmin) VALUES (1, '2026-12-29 05:11:49.879908+00', 'base/5/16412', '730');
 
-INSERT INTO topiccache_fixture.topiccache_keys (topic, idempotency_key, id, sequence, published_at, lapses_at) VALUES ('orders.1', 'pay-1', '01MB01FBMC00MTAXPH8D894RBM', 5, 1767225600000000, 1767398400000000);
+INSERT INTO topiccache_fixture.topiccache_keys (topic, idempotency_key, id, sequence, published_at, lapses_at) VALUES ('orders.1', 'pay-1', '01MB03CT7N00HTS0BT0B145B4G', 5, 1767225600000000, 1767398400000000);
 
-INSERT INTO topiccache_fixture.topiccache_letters (letter, dead_at, epoch, sequence, published_at, expires_at, attempts, redriven, consumer, topic, id, last_error, key_id, headers, payload) VALUES (1, 1767232800000000, 5627803393987706752, 10, 1767232800000000, 1769824800000000, 1, 0, 'mailer', 'jobs.mail', '01MB01FC9700B8SA1356HWEA8J', 'no such address', 'new', NULL, '\x015eca8b393399784bc793ac5364562dcf0000000b258fe8788d288f5955b865e58126df1c33cc9f92f02bcdec476e2b196f274c32e610');
-INSERT INTO topiccache_fixture.topiccache_letters (letter, dead_at, epoch, sequence, published_at, expires_at, attempts, redriven, consumer, topic, id, last_error, key_id, headers, payload) VALUES (2, 1767232800000000, 5627803393987706752, 11, 1767232800000000, 1769824800000000, 1, 1, 'mailer', 'jobs.mail', '01MB01FC9A005MT51EJ1KQ4MF1', 'mailbox full', 'new', NULL, '\x015eca8b393399784bc793ac5364562dcf0000000c74624954b3aa3a8a30ea02195a9708b69151c280d54c9524150faab1e3e8ee1083af17d97ce31cfea223');
+INSERT INTO topiccache_fixture.topiccache_letters (letter, dead_at, epoch, sequence, published_at, expires_at, attempts, redriven, consumer, topic, id, last_error, key_id, headers, payload) VALUES (1, 1767232800000000, -5911892435407437015, 10, 1767232800000000, 1769824800000000, 1, 0, 'mailer', 'jobs.mail', '01MB03CWVV00EK9H1JSSBZGKY2', 'no such address', 'new', NULL, '\x01a77a8ef86f5adec09e9fd57c9a4e23460000000bf029989d225680009cbc43d8413213ad3402c1e175cd16da13074dcf0c976ceed8f7');
+INSERT INTO topiccache_fixture.topiccache_letters (letter, dead_at, epoch, sequence, published_at, expires_at, attempts, redriven, consumer, topic, id, last_error, key_id, headers, payload) VALUES (2, 1767232800000000, -5911892435407437015, 11, 1767232800000000, 1769824800000000, 1, 1, 'mailer', 'jobs.mail', '01MB03CWW000A8VG1WQWVM60TM', 'mailbox full', 'new', NULL, '\x01a77a8ef86f5adec09e9fd57c9a4e23460000000c005f889d24c726cde35dc1548b63816502933cea5ec124284a3776c84c56ee049a808ff8197da52434c3');
 
-INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (1, 1767225600000000, 1769817600000000, 30, 'orders.1', '01MB01FB580011431KAGQQTF0A', NULL, '\x040005747970656f7264657204000a6e6f74656e61c3af766520e29c93', '\x63726561746564', NULL);
-INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (2, 1767225600000000, 1767398400000000, 0, 'orders.1', '01MB01FB7J00EJRCADBXNFF7CH', NULL, NULL, '\x', NULL);
-INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (3, 1767225600000000, 1769817600000000, 7, 'files.größe', '01MB01FB7Q001HPV43PG8GZ95S', NULL, NULL, '\x00017f80ff5c27', NULL);
-INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (4, 1767225600000000, 1767830400000000, 8, 'news', '01MB01FB7S002PSZ47HQVK88TA', NULL, NULL, '\x6d6972726f726564', 'm1-c6BWaPmscRkAAAAAAAAAAQAGR0hGIEAAqhYY');
-INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (5, 1767225600000000, 1769817600000000, 12, 'orders.1', '01MB01FBMC00MTAXPH8D894RBM', 'old', NULL, '\x01d6e8ee02f4076efa819ab31f00a903b400000000857a468402104d3ff4b57f57fd0a5f16c517caf0af497463e438c95f6e231c37b410dd', NULL);
-INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (7, 1767232800000000, 1767492000000000, 4, 'metrics.cpu', '01MB01FC6D004YQHS3KJ1MA02J', 'new', NULL, '\x015eca8b393399784bc793ac5364562dcf000000054893a70ecdf27338a04a185b5ab2d35bec0564a53379ab57', NULL);
-INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (8, 1767232800000000, 1769824800000000, 11, 'jobs.mail', '01MB01FC9200D28DDH2C9SQW9W', 'new', NULL, '\x015eca8b393399784bc793ac5364562dcf00000006cc76656ccfef2cfb13e5b6d24fdeeeb13ec9cb364064eeaab0773b8a887eee4af210', NULL);
-INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (9, 1767232800000000, 1769824800000000, 17, 'jobs.mail', '01MB01FC95006F2DM5C2V6HYFT', 'new', NULL, '\x015eca8b393399784bc793ac5364562dcf00000007252d85d29d1a6a397a012a658451485cec6e58a6f6eaf190afa362d5ff31b1606992aa8ec2aabbcd', NULL);
-INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (10, 1767232800000000, 1769824800000000, 11, 'jobs.mail', '01MB01FC9700B8SA1356HWEA8J', 'new', NULL, '\x015eca8b393399784bc793ac5364562dcf000000081ab047d2c2442cdd51874170d4f156c450602050d3e00ebcb9ae489f4d5215bc0466', NULL);
-INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (11, 1767232800000000, 1769824800000000, 19, 'jobs.mail', '01MB01FC9A005MT51EJ1KQ4MF1', 'new', NULL, '\x015eca8b393399784bc793ac5364562dcf00000009cae2ff7df15a7b44b1a5a453ba8a1e6a16fbd8470f5b138a193167a1dea583955aab8c0edcf1b4e5eaa6', NULL);
-INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (12, 1767232800000000, 1769824800000000, 15, 'jobs.mail', '01MB01FC9C00F7PRG3X88318Y6', 'new', NULL, '\x015eca8b393399784bc793ac5364562dcf0000000aaab6966f164de62ef7187c65a332751a898cb6b936a539e0109f74652f97f52922ab320d1c98', NULL);
+INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (1, 1767225600000000, 1769817600000000, 30, 'orders.1', '01MB03CRBT00CCJX02277EVWRN', NULL, '\x040005747970656f7264657204000a6e6f74656e61c3af766520e29c93', '\x63726561746564', NULL);
+INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (2, 1767225600000000, 1767398400000000, 0, 'orders.1', '01MB03CRMW00DZSHWFAXTTWC46', NULL, NULL, '\x', NULL);
+INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (3, 1767225600000000, 1769817600000000, 7, 'files.größe', '01MB03CRNQ004TPSZHG26GRVQD', NULL, NULL, '\x00017f80ff5c27', NULL);
+INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (4, 1767225600000000, 1767830400000000, 8, 'news', '01MB03CRNV004DVKE8XENK1D0A', NULL, NULL, '\x6d6972726f726564', 'm1-FBo84ABFyDcAAAAAAAAAAQAGR0hGIEAAh0Q-');
+INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (5, 1767225600000000, 1769817600000000, 12, 'orders.1', '01MB03CT7N00HTS0BT0B145B4G', 'old', NULL, '\x01e4f72e5c42171a6fc53234f92f0b651a00000000bed0a13a5cc5ddc66ec648f38fe08f0bfd6c9a53e5362aec52bfa4246142a5da850c94', NULL);
+INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (7, 1767232800000000, 1767492000000000, 4, 'metrics.cpu', '01MB03CWF2001HXXXTNE64MPDZ', 'new', NULL, '\x01a77a8ef86f5adec09e9fd57c9a4e234600000005d7a37cc0d1f0b2a0d625a0676b1b6ec5ffc3edaca117a31b', NULL);
+INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (8, 1767232800000000, 1769824800000000, 11, 'jobs.mail', '01MB03CWVB00F3D2548D9AXDA6', 'new', NULL, '\x01a77a8ef86f5adec09e9fd57c9a4e23460000000652b50935023e2bfe55853322b7c0fef371fae1de0d87149e1d813b95e441bb7a5d7b', NULL);
+INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (9, 1767232800000000, 1769824800000000, 17, 'jobs.mail', '01MB03CWVQ0080EAS89WVPRVKT', 'new', NULL, '\x01a77a8ef86f5adec09e9fd57c9a4e23460000000765012d204aead4f640e62b6aa7e7ef7ec036e0c3306c5ea5b5b16d4f60824200928da5ee02daf0f1', NULL);
+INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (10, 1767232800000000, 1769824800000000, 11, 'jobs.mail', '01MB03CWVV00EK9H1JSSBZGKY2', 'new', NULL, '\x01a77a8ef86f5adec09e9fd57c9a4e2346000000088015c63c1723cc7528c173389cfe048b5d8b220c0611a9b20e09d3b1c94c77187438', NULL);
+INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (11, 1767232800000000, 1769824800000000, 19, 'jobs.mail', '01MB03CWW000A8VG1WQWVM60TM', 'new', NULL, '\x01a77a8ef86f5adec09e9fd57c9a4e23460000000923976a43ce2e413b751fb2657b033521f9676fa39db9183d0665b43588a42abe9a8df4ff8aaa28ca0f02', NULL);
+INSERT INTO topiccache_fixture.topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload, route) VALUES (12, 1767232800000000, 1769824800000000, 15, 'jobs.mail', '01MB03CWW500BD3ZDHK1SVSYJV', 'new', NULL, '\x01a77a8ef86f5adec09e9fd57c9a4e23460000000a9ce7d473310ec118fd9a6eb8963ecdc51976af2eb6103551fd45d37feb4a19246d7ce144db09', NULL);
 
-INSERT INTO topiccache_fixture.topiccache_mirrors (name, "position") VALUES ('news', 'm1-c6BWaPmscRkAAAAAAAAAAQAGR0hGIEAAqhYY 0 -9223372036854775808 - 0 1767225600000000 false 0 COMPLETE 1');
+INSERT INTO topiccache_fixture.topiccache_mirrors (name, "position") VALUES ('news', 'm1-FBo84ABFyDcAAAAAAAAAAQAGR0hGIEAAh0Q- 0 -9223372036854775808 - 0 1767225600000000 false 0 COMPLETE 1');
 
-INSERT INTO topiccache_fixture.topiccache_pending (item, available_at, expires_at, lease, first_item, items, attempts, consumer, last_error, members, parked) VALUES (8, 1767233100000000, 1769824800000000, 2371815581483939854, 8, 1, 1, 'mailer', '', NULL, 0);
+INSERT INTO topiccache_fixture.topiccache_pending (item, available_at, expires_at, lease, first_item, items, attempts, consumer, last_error, members, parked) VALUES (8, 1767233100000000, 1769824800000000, 832866726825562631, 8, 1, 1, 'mailer', '', NULL, 0);
 INSERT INTO topiccache_fixture.topiccache_pending (item, available_at, expires_at, lease, first_item, items, attempts, consumer, last_error, members, parked) VALUES (9, 1767232860000000, 1769824800000000, 0, 9, 1, 1, 'mailer', 'its worker asked for a retry', NULL, 1);
 
 INSERT INTO topiccache_fixture.topiccache_segments (era, topic, segment, messages) VALUES (0, 'files.größe', 0, 1);
@@ -778,15 +786,15 @@ INSERT INTO topiccache_fixture.topiccache_segments (era, topic, segment, message
 INSERT INTO topiccache_fixture.topiccache_segments (era, topic, segment, messages) VALUES (0, 'orders.1', 0, 3);
 INSERT INTO topiccache_fixture.topiccache_segments (era, topic, segment, messages) VALUES (0, 'metrics.cpu', 0, 1);
 
-INSERT INTO topiccache_fixture.topiccache_settings (one, store_id, version, mode, document) VALUES (1, 4723431103646419822, 9, 'OPEN, but this node must be upgraded to read format 2', 'consumers.ceilings=PT1H+1000+50+PT1S+PT5M
-consumers.inactivity=
+INSERT INTO topiccache_fixture.topiccache_settings (one, store_id, version, mode, document) VALUES (1, 3033887965274635581, 9, 'OPEN, but this node must be upgraded to read format 2', 'consumers.ceilings=PT1H+1000+50+PT1S+PT5M
+consumers.inactivity=1767232800000000
 encryption.changes=2
 encryption.current=new
 encryption.in-use.new=f9c388ada594633b4017994eaa154dba
 encryption.in-use.old=1cafaa057e9c7ee22a7057ab03655386
 encryption.plain-rows=true
 needs-format-2=
-retention-changes=433d1514-21bf-4c0c-abe2-c869b021dae4+cb4b8c3a-c25b-4a7c-a428-d9984ae922b5+
+retention-changes=f3e99585-f441-4985-bc80-89b085f494c6+69903b71-e5c6-4c6f-b583-289fadacf778+
 retention-queue-changes=1
 retention.age=PT720H
 retention.bytes=1073741824
@@ -828,21 +836,21 @@ INSERT INTO topiccache_fixture.topiccache_tally (xid, note, waiting, touched, at
 INSERT INTO topiccache_fixture.topiccache_tally (xid, note, waiting, touched, at_once, timed_at, timed_position, claim_at, claim_position, replaced_at, recurring_at, unsettled, seen, written_by) VALUES ('777', 25, 0, 1, NULL, NULL, NULL, 1767230656000000, 3, NULL, NULL, NULL, NULL, NULL);
 INSERT INTO topiccache_fixture.topiccache_tally (xid, note, waiting, touched, at_once, timed_at, timed_position, claim_at, claim_position, replaced_at, recurring_at, unsettled, seen, written_by) VALUES ('778', 26, 0, 1, NULL, NULL, NULL, 1767231120000000, 3, NULL, NULL, NULL, NULL, NULL);
 INSERT INTO topiccache_fixture.topiccache_tally (xid, note, waiting, touched, at_once, timed_at, timed_position, claim_at, claim_position, replaced_at, recurring_at, unsettled, seen, written_by) VALUES ('779', 27, 0, 1, NULL, NULL, NULL, 9223372036854775807, 3, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO topiccache_fixture.topiccache_tally (xid, note, waiting, touched, at_once, timed_at, timed_position, claim_at, claim_position, replaced_at, recurring_at, unsettled, seen, written_by) VALUES ('819', 28, 1, 1, 6, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO topiccache_fixture.topiccache_tally (xid, note, waiting, touched, at_once, timed_at, timed_position, claim_at, claim_position, replaced_at, recurring_at, unsettled, seen, written_by) VALUES ('820', 28, 1, 1, 6, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
 
 INSERT INTO topiccache_fixture.topiccache_topics (topic, messages, bytes, gone_sequence, gone_time, gone_version, gone_alive_at, emptied_at, gone_early_version, first_sequence) VALUES ('files.größe', 1, 7, 0, 0, 0, 0, NULL, 0, 3);
 INSERT INTO topiccache_fixture.topiccache_topics (topic, messages, bytes, gone_sequence, gone_time, gone_version, gone_alive_at, emptied_at, gone_early_version, first_sequence) VALUES ('news', 1, 8, 0, 0, 0, 0, NULL, 0, 4);
 INSERT INTO topiccache_fixture.topiccache_topics (topic, messages, bytes, gone_sequence, gone_time, gone_version, gone_alive_at, emptied_at, gone_early_version, first_sequence) VALUES ('orders.1', 3, 42, 0, 0, 0, 0, NULL, 0, 1);
 INSERT INTO topiccache_fixture.topiccache_topics (topic, messages, bytes, gone_sequence, gone_time, gone_version, gone_alive_at, emptied_at, gone_early_version, first_sequence) VALUES ('metrics.cpu', 1, 4, 6, 1767232799000000, 1767232800000000, 1767232799999999, NULL, 0, 6);
 
-INSERT INTO topiccache_fixture.topiccache_totals (one, folded, folded_time, folding_through, folding_after, trimmed, trimmed_version, published, messages, bytes, topics, removals, removed_through, forgotten_through, forgotten_time, recent_removals, trimmed_limits) VALUES (1, 7, 1767232800000000, 0, '', 7, 7, 7, 6, 61, 4, 1767232800000000, 6, 0, 0, '~ 0 hefjjgirk0 6 1;', 3919656225463874331);
+INSERT INTO topiccache_fixture.topiccache_totals (one, folded, folded_time, folding_through, folding_after, trimmed, trimmed_version, published, messages, bytes, topics, removals, removed_through, forgotten_through, forgotten_time, recent_removals, trimmed_limits) VALUES (1, 7, 1767232800000000, 0, '', 7, 7, 7, 6, 61, 4, 1767232800000000, 6, 0, 0, '~ 0 hefjjgirk0 6 1;', 3919656225463874332);
 
-INSERT INTO topiccache_fixture.topiccache_waiting ("position", due_at, available_at, claim, ttl, dispatch, state, attempts, unsettled, topic, id, idempotency_key, schedule_key, last_error, key_id, headers, payload) VALUES (1, 1767312000000000, 1767312000000000, 0, 0, 0, 0, 0, 0, 'reminders', '01MB01FBPY00J2NQB6ADHWRG6N', NULL, 'timer', NULL, 'old', NULL, '\x01d6e8ee02f4076efa819ab31f00a903b400000001e5e6b4e4e29c58a6d0f3064873e34263af9d61d3abbe248b565d43c03bc6d1ebf940458bee4641');
-INSERT INTO topiccache_fixture.topiccache_waiting ("position", due_at, available_at, claim, ttl, dispatch, state, attempts, unsettled, topic, id, idempotency_key, schedule_key, last_error, key_id, headers, payload) VALUES (2, 1767312001000000, 1767312001000000, 0, 0, 1, 0, 0, 0, 'reminders', '01MB01FBTX004ZEKN22WSQQCKK', NULL, NULL, NULL, 'new', NULL, '\x015eca8b393399784bc793ac5364562dcf00000000f3a5d71c23fb4e1d7d518e35c4ee7012de2d3df52f72420b9804cb202984d4675e7a51d5');
-INSERT INTO topiccache_fixture.topiccache_waiting ("position", due_at, available_at, claim, ttl, dispatch, state, attempts, unsettled, topic, id, idempotency_key, schedule_key, last_error, key_id, headers, payload) VALUES (4, 0, 1853625600000000, 4, 0, 3, 0, 0, 0, 'digests', '01MB01FBW90061ZDPS6364SMX0', '	digest', NULL, 'dispatched every PT24000H', 'new', NULL, '\x015eca8b393399784bc793ac5364562dcf00000002a635a1d313b959d21ddc9b29ae160766b5b9c3501421900b8334275d42');
-INSERT INTO topiccache_fixture.topiccache_waiting ("position", due_at, available_at, claim, ttl, dispatch, state, attempts, unsettled, topic, id, idempotency_key, schedule_key, last_error, key_id, headers, payload) VALUES (5, 1853632800000000, 1853632800000000, 0, 2592000000000, 1, 0, 0, 0, 'flags.old', '01MB01FBX000AKZWN8Y6NYH9GR', NULL, NULL, NULL, 'new', '\x00', '\x015eca8b393399784bc793ac5364562dcf00000003aabbda4b5a443b4a9d7c11bef971cc850e63ea598c91b2daff9bc5d3bb');
-INSERT INTO topiccache_fixture.topiccache_waiting ("position", due_at, available_at, claim, ttl, dispatch, state, attempts, unsettled, topic, id, idempotency_key, schedule_key, last_error, key_id, headers, payload) VALUES (3, 1767225600000000, 9223372036854775807, 0, 0, 1, 2, 10, 0, 'reminders', '01MB01FBVB003NMF9YP3ZQE5WK', NULL, NULL, 'java.lang.IllegalStateException', 'new', NULL, '\x015eca8b393399784bc793ac5364562dcf00000001ec6a9ce0f8ebc2965546aeaceb07d6cfc193f051cf8899a241a11662f0');
-INSERT INTO topiccache_fixture.topiccache_waiting ("position", due_at, available_at, claim, ttl, dispatch, state, attempts, unsettled, topic, id, idempotency_key, schedule_key, last_error, key_id, headers, payload) VALUES (6, 0, 0, 0, 0, 0, 0, 0, 0, 'orders.2', '01MB01FCH1006T9NKWHMMJVVHQ', NULL, NULL, NULL, 'new', NULL, '\x015eca8b393399784bc793ac5364562dcf0000000dab76cb2dcaea55a9e0cf237e8734234c83647c66fffc0f57717cf110883748aeadde90');
+INSERT INTO topiccache_fixture.topiccache_waiting ("position", due_at, available_at, claim, ttl, dispatch, state, attempts, unsettled, topic, id, idempotency_key, schedule_key, last_error, key_id, headers, payload) VALUES (1, 1767312000000000, 1767312000000000, 0, 0, 0, 0, 0, 0, 'reminders', '01MB03CTJ900PVRCMKWHF30CNE', NULL, 'timer', NULL, 'old', NULL, '\x01e4f72e5c42171a6fc53234f92f0b651a00000001863f19bb3d2dcb1b9b2f48d9a6adb96959727948763977e1a60f131532f7666db585dee840ff17');
+INSERT INTO topiccache_fixture.topiccache_waiting ("position", due_at, available_at, claim, ttl, dispatch, state, attempts, unsettled, topic, id, idempotency_key, schedule_key, last_error, key_id, headers, payload) VALUES (2, 1767312001000000, 1767312001000000, 0, 0, 1, 0, 0, 0, 'reminders', '01MB03CTYR0042SKR2Z7VCXGRT', NULL, NULL, NULL, 'new', NULL, '\x01a77a8ef86f5adec09e9fd57c9a4e2346000000003e8695058923f57ed3b2a8e53ea47175ac9a444b5e6006cc3fd28f16237970a5608fc94a');
+INSERT INTO topiccache_fixture.topiccache_waiting ("position", due_at, available_at, claim, ttl, dispatch, state, attempts, unsettled, topic, id, idempotency_key, schedule_key, last_error, key_id, headers, payload) VALUES (4, 0, 1853625600000000, 4, 0, 3, 0, 0, 0, 'digests', '01MB03CV3H001GNY5G8J5BJABZ', '	digest', NULL, 'dispatched every PT24000H', 'new', NULL, '\x01a77a8ef86f5adec09e9fd57c9a4e2346000000020e09b4597f571549cef0daa8b8464746e13e057111ef2d7c2c7e2e0674');
+INSERT INTO topiccache_fixture.topiccache_waiting ("position", due_at, available_at, claim, ttl, dispatch, state, attempts, unsettled, topic, id, idempotency_key, schedule_key, last_error, key_id, headers, payload) VALUES (5, 1853632800000000, 1853632800000000, 0, 2592000000000, 1, 0, 0, 0, 'flags.old', '01MB03CV61008PVNXPX8SSCFQE', NULL, NULL, NULL, 'new', '\x00', '\x01a77a8ef86f5adec09e9fd57c9a4e2346000000031c5bdbb03d1ab21d8c3e60d0b966ab2cb364da94f7257ccce0e317c2e7');
+INSERT INTO topiccache_fixture.topiccache_waiting ("position", due_at, available_at, claim, ttl, dispatch, state, attempts, unsettled, topic, id, idempotency_key, schedule_key, last_error, key_id, headers, payload) VALUES (3, 1767225600000000, 9223372036854775807, 0, 0, 1, 2, 10, 0, 'reminders', '01MB03CTZX004JTZYDKS0SC5NH', NULL, NULL, 'java.lang.IllegalStateException', 'new', NULL, '\x01a77a8ef86f5adec09e9fd57c9a4e234600000001ad81f96597e1bd9661fcf650a7b78f6257fbf6b9bab4aae91e46715dd9');
+INSERT INTO topiccache_fixture.topiccache_waiting ("position", due_at, available_at, claim, ttl, dispatch, state, attempts, unsettled, topic, id, idempotency_key, schedule_key, last_error, key_id, headers, payload) VALUES (6, 0, 0, 0, 0, 0, 0, 0, 0, 'orders.2', '01MB03CY0S006JMSYJS0A43HY5', NULL, NULL, NULL, 'new', NULL, '\x01a77a8ef86f5adec09e9fd57c9a4e23460000000d6601f82a6c5bb8cbd922355adda4523388f77cf0797428911572bece1b310f15a85246');
 
 SELECT pg_catalog.setval('topiccache_fixture.topiccache_letters_letter_seq', 2, true);
 
@@ -941,7 +949,7 @@ CREATE INDEX topiccache_waiting_due ON topiccache_fixture.topiccache_waiting USI
 
 CREATE INDEX topiccache_waiting_id ON topiccache_fixture.topiccache_waiting USING btree (id);
 
-CREATE INDEX topiccache_waiting_key ON topiccache_fixture.topiccache_waiting USING btree (idempotency_key) WHERE (idempotency_key IS NOT NULL);
+CREATE INDEX topiccache_waiting_key ON topiccache_fixture.topiccache_waiting USING btree (idempotency_key, ((topic || ''::text))) WHERE (idempotency_key IS NOT NULL);
 
 CREATE INDEX topiccache_waiting_topic ON topiccache_fixture.topiccache_waiting USING btree (topic, schedule_key);
 

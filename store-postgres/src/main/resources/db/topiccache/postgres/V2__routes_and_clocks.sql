@@ -521,4 +521,26 @@ BEGIN
 END
 $$;
 
+-- Each new table takes over those of an old one that is used in the same way. The trigger runs as its table's owner.
+DO $$
+DECLARE
+    pair    text[];
+    fresh   text;
+    former  pg_class;
+    granted record;
+BEGIN
+    FOREACH pair SLICE 1 IN ARRAY ARRAY[['acks', 'pending'], ['expiries', 'chunks'], ['tally', 'chunks']] LOOP
+        fresh := format('%I.topiccache_%s', current_schema(), pair[1]);
+        SELECT * INTO former FROM pg_class WHERE oid = format('%I.topiccache_%s', current_schema(), pair[2])::regclass;
+        EXECUTE format('ALTER TABLE %s OWNER TO %s', fresh, former.relowner::regrole);
+        FOR granted IN SELECT * FROM aclexplode(former.relacl) LOOP
+            EXECUTE format('GRANT %s ON TABLE %s TO %s %s', granted.privilege_type, fresh,
+                CASE granted.grantee WHEN 0 THEN 'PUBLIC' ELSE granted.grantee::regrole::text END,
+                CASE WHEN granted.is_grantable THEN 'WITH GRANT OPTION' END);
+        END LOOP;
+    END LOOP;
+    EXECUTE format('ALTER FUNCTION %I.topiccache_note OWNER TO %s', current_schema(), former.relowner::regrole);
+END
+$$;
+
 INSERT INTO topiccache_format VALUES (2);

@@ -63,7 +63,7 @@ class RightsTest extends NodeFixture {
     }
 
     @Test
-    void aMigrationKeepsTheGrantsOnTheProcedureAndSaysWhoMustRunIt() {
+    void aMigrationPassesOnTheGrantsAndSaysWhoMustRunIt() {
         String url = server.url().replace("user=" + server.user(), "user=" + role);
         schema.sql()
                 .execute(
@@ -80,8 +80,11 @@ class RightsTest extends NodeFixture {
         schema.open().close();
 
         assertThat(schema.sql().rows(grants)).isEqualTo(before);
-        assertThat(manualNode(schema.at(url).open()).publish("t", "m").sequence())
-                .isEqualTo(1);
+        TopicCache cache = manualNode(schema.at(url).open());
+        assertThat(cache.publish("t", "m").sequence()).isEqualTo(1);
+        // This reads one of the new tables, and health asks for the rights on all of them.
+        assertThat(cache.admin().stats().waiting()).isZero();
+        Await.equal(Optional.empty(), () -> cache.admin().health().problem());
     }
 
     @Test

@@ -117,6 +117,12 @@ public final class SampleRows {
                         .map(table -> "DELETE FROM " + table
                                 + (table.equals("topiccache_epochs") ? " WHERE first_sequence > 0" : ""))
                         .toArray(String[]::new));
+        // Only PostgreSQL has this table, and notes in its tally. Left there, they would add to the next fold's rows.
+        if (database.tables().contains("topiccache_instance")) {
+            database.sql()
+                    .execute(
+                            "DELETE FROM topiccache_tally WHERE xid <> '0'", "UPDATE topiccache_tally SET waiting = 0");
+        }
     }
 
     /** The tables that have more than a row or two. */
