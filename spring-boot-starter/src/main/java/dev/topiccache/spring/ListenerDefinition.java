@@ -5,7 +5,6 @@ import dev.topiccache.Since;
 import dev.topiccache.Topics;
 import java.time.Duration;
 import java.util.Arrays;
-import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
@@ -22,7 +21,8 @@ record ListenerDefinition(
         @Nullable String consumer, Topics topics, Since since, ConsumerOptions options, int concurrency) {
 
     static ListenerDefinition of(TopicListener listener, UnaryOperator<String> resolve) {
-        Topics topics = topics(Arrays.stream(listener.topics()).map(resolve).toList());
+        Topics topics =
+                Topics.parse(Arrays.stream(listener.topics()).map(resolve).toList());
         String since = resolve.apply(listener.since());
         if (listener.consumer().isEmpty()) {
             AnnotationUtils.getAnnotationAttributes(listener).forEach((name, value) -> {
@@ -40,22 +40,6 @@ record ListenerDefinition(
         Since start = Since.parse(since, Since.all());
         return new ListenerDefinition(
                 consumer, topics, start, options(listener, resolve).withStart(start), listener.concurrency());
-    }
-
-    private static Topics topics(List<String> patterns) {
-        if (patterns.isEmpty()) {
-            throw new IllegalArgumentException("it names no topic");
-        }
-        for (String pattern : patterns) {
-            for (String level : pattern.split("\\.")) {
-                if (level.length() > 1 && level.matches("(?s).*[*>].*")) {
-                    throw new IllegalArgumentException(
-                            "in '" + pattern + "', a wildcard is not a whole level. Write"
-                                    + " orders.* for one level, orders.> for any number, and {\"a.*\", \"b.*\"} for two patterns");
-                }
-            }
-        }
-        return Topics.matching(patterns);
     }
 
     private static ConsumerOptions options(TopicListener listener, UnaryOperator<String> resolve) {

@@ -141,7 +141,7 @@ class SetupTest {
 
     @Test
     void aListenerThatCannotWorkStopsTheStart() {
-        assertRefused(memory.withBean("bean", Mistyped.class), "bean.on", "not a whole level");
+        assertRefused(memory.withBean("bean", Mistyped.class), "bean.on", "audit.>");
         assertRefused(memory.withBean(LiveWithAttempts.class), "attempts applies only");
         assertRefused(memory.withBean(Reactive.class), "must return void");
         assertRefused(memory.withBean(Twice.class), "has the consumer 'c' too");
