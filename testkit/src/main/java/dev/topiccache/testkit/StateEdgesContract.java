@@ -31,6 +31,7 @@ abstract class StateEdgesContract extends PairConcern {
     }
 
     @Test
+    @NeedsEveryRole
     void aReplayFromAnyStartReadsOnToAValueThatWasReplacedBeforeItGotThere() {
         TopicCache cache = open(from, options -> options.retention(COMPACTED).pageLimit(1, 1000));
         Marker start = head(cache);
@@ -53,6 +54,7 @@ abstract class StateEdgesContract extends PairConcern {
     }
 
     @Test
+    @NeedsEveryRole
     void aReplacedValueThatExpiresInAReplaysPageIsNoGap() {
         TopicCache cache = open(from, options -> options.retention(COMPACTED));
         Replay replay = cache.replay(KEYS, publishOneThatIsReplacedAndExpires(cache));
@@ -67,6 +69,7 @@ abstract class StateEdgesContract extends PairConcern {
     }
 
     @Test
+    @NeedsEveryRole
     void aReplacedValueThatExpiresInASubscribersPageIsNoGap() {
         TopicCache cache = open(from, options -> options.retention(COMPACTED));
         RecordingSubscriber slow = new RecordingSubscriber(message -> clock.advance(HOUR));
@@ -86,6 +89,7 @@ abstract class StateEdgesContract extends PairConcern {
     }
 
     @Test
+    @NeedsEveryRole
     void aSmallerValueThatIsNotStoredMakesNoRoomInAFullStore() {
         TopicCache cache = open(from, options -> options.retention(COMPACTED.withMaxBytes(1000, REFUSE_NEW)));
         Draft repeat = Draft.of("kv.a", "").withIdempotencyKey("once");
@@ -100,6 +104,7 @@ abstract class StateEdgesContract extends PairConcern {
     }
 
     @Test
+    @NeedsEveryRole
     void aTombstoneThatArrivesAfterItsRuleWasRemovedOutlivesTheValue() {
         TopicCache cache = open(from, options -> options.retention(COMPACTED));
         cache.publish("kv.a", "deleted");
@@ -123,6 +128,7 @@ abstract class StateEdgesContract extends PairConcern {
     }
 
     @Test
+    @NeedsEveryRole
     void aMoveKeepsSinceWhenEachTopicIsRemembered() {
         TopicCache cache = open(from, options -> options.retention(COMPACTED));
         cache.publish("inbox", "read");

@@ -19,7 +19,7 @@ import java.util.stream.IntStream;
 final class ConsumerCalls {
     private ConsumerCalls() {}
 
-    private static String name(Inputs in) {
+    static String name(Inputs in) {
         return in.oneOf("billing", "billing", "billing", "Mail", "audit");
     }
 
