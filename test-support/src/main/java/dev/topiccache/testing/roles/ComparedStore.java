@@ -45,6 +45,7 @@ final class ComparedStore implements AutoCloseable {
     private final NavigableSet<Long> removalVersions = new TreeSet<>();
     private final Map<Long, String> epochNames = new HashMap<>();
     private MessageStore store;
+    private boolean moved;
 
     ComparedStore(Supplier<Storage> storages, Clock clock) {
         this.storages = storages;
@@ -68,7 +69,12 @@ final class ComparedStore implements AutoCloseable {
 
     void continueOn(MessageStore destination) {
         store = destination;
+        moved = true;
         firstAppends.add(store.log().state().head() + 1);
+    }
+
+    boolean hasMoved() {
+        return moved;
     }
 
     /** To be called after a call that may have raised the version of the removals. */

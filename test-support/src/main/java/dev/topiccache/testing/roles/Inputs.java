@@ -5,6 +5,7 @@ import dev.topiccache.spi.Body;
 import dev.topiccache.spi.LogReader;
 import dev.topiccache.spi.MessageStore;
 import dev.topiccache.spi.Micros;
+import dev.topiccache.spi.RecurringTable;
 import dev.topiccache.spi.SettingsTable;
 import dev.topiccache.spi.Transfer;
 import dev.topiccache.spi.WaitingTable;
@@ -75,8 +76,11 @@ final class Inputs {
                 .toList();
     }
 
+    /** Without the recurring schedules, which only their own role names. */
     List<Transfer.WaitingItem> waitingRows() {
-        return stored(Transfer.Section.WAITING, Transfer.WaitingItem.class);
+        return stored(Transfer.Section.WAITING, Transfer.WaitingItem.class).stream()
+                .filter(row -> row.claim() != RecurringTable.CLAIM)
+                .toList();
     }
 
     /** Moves the clock, at times to either side of the longest step back that the log's time waits out. */

@@ -9,8 +9,10 @@ import dev.topiccache.spi.Catalog;
 import dev.topiccache.spi.LogReader;
 import dev.topiccache.spi.MessageStore;
 import dev.topiccache.spi.Removals;
+import dev.topiccache.spi.TopicPrefixes;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
@@ -156,7 +158,13 @@ final class LogCalls {
         Set<String> names = new TreeSet<>(in.upTo(4, in::topic));
         long sequence = in.sequence();
         long version = in.settingsVersion();
-        StoreCall call = switch (in.below(6)) {
+        Topics patterns = Topics.matching(in.oneOf("a.*", "*.x", "a.>", ">"));
+        List<String> prefixes = in.oneOf(List.of(""), List.of("B", "a."), List.of("a.x", "c"));
+        StoreCall call = switch (in.below(9)) {
+            case 6 -> rememberedFrom(in, names);
+            case 7 -> asking("topicsUnder", store -> Set.copyOf(store.catalog().topicsUnder(prefixes, 100)), prefixes);
+            case 8 ->
+                asking("topicsMatching", store -> topicsMatching(store.catalog(), patterns, limit), patterns, limit);
             case 0 -> asking("topics", store -> store.catalog().topics(prefix, after, limit), prefix, after, limit);
             case 1 -> asking("topicsNamed", store -> Set.copyOf(store.catalog().topicsNamed(names)), names);
             case 2 -> asking("countTopics", store -> store.catalog().countTopics(prefix), prefix);
@@ -165,6 +173,28 @@ final class LogCalls {
             default -> totals(in);
         };
         return call.whenFolded();
+    }
+
+    /** A move does not carry where a topic began, so a store may then answer with more. Less would hide a gap. */
+    private static StoreCall rememberedFrom(Inputs in, Set<String> names) {
+        return new StoreCall("rememberedFrom", List.of(names), compared -> {
+            Map<String, Long> from = compared.store().catalog().rememberedFrom(names);
+            Map<String, Long> lowest = in.reference().catalog().rememberedFrom(names);
+            from.forEach((name, sequence) -> assertThat(sequence).isGreaterThanOrEqualTo(lowest.get(name)));
+            return compared.hasMoved() ? from.keySet() : from;
+        });
+    }
+
+    /** Reads to the end, and drops what does not match, since a store may give that or not. */
+    private static List<Catalog.TopicRow> topicsMatching(Catalog catalog, Topics patterns, int limit) {
+        String prefix = TopicPrefixes.of(patterns).get(0);
+        List<Catalog.TopicRow> rows = new ArrayList<>();
+        StoreCall.repeatUntil(() -> !rows.addAll(catalog.topicsMatching(
+                patterns,
+                prefix,
+                rows.isEmpty() ? "" : rows.get(rows.size() - 1).name(),
+                limit)));
+        return rows.stream().filter(row -> patterns.matches(row.name())).toList();
     }
 
     private static StoreCall totals(Inputs in) {

@@ -13,7 +13,12 @@ enum Role {
     LETTERS,
     MIRRORS,
     SETTINGS,
-    TRANSFER;
+    TRANSFER,
+    SWEEPS,
+    EPOCHS,
+    ERASURE,
+    ACTIVITY,
+    RECURRING;
 
     StoreCall call(Inputs in) {
         return switch (this) {
@@ -29,6 +34,11 @@ enum Role {
             case MIRRORS -> AppendCalls.mirrors(in);
             case SETTINGS -> TransferCalls.settings(in);
             case TRANSFER -> TransferCalls.transfer(in);
+            case SWEEPS -> OptionalRoleCalls.sweeps(in);
+            case EPOCHS -> OptionalRoleCalls.epochs(in);
+            case ERASURE -> OptionalRoleCalls.erasure(in);
+            case ACTIVITY -> OptionalRoleCalls.activity(in);
+            case RECURRING -> OptionalRoleCalls.recurring(in);
         };
     }
 }

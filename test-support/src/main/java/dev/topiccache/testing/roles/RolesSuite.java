@@ -61,6 +61,50 @@ public abstract class RolesSuite {
     }
 
     @Test
+    final void sweepsErasesAndMergesEpochsAsTheMemoryStoreDoes() {
+        compare(
+                6000,
+                500,
+                Map.of(
+                        Role.APPENDER,
+                        5,
+                        Role.CLOCK,
+                        5,
+                        Role.LOG,
+                        1,
+                        Role.CATALOG,
+                        3,
+                        Role.REMOVALS,
+                        2,
+                        Role.SWEEPS,
+                        5,
+                        Role.ERASURE,
+                        4,
+                        Role.EPOCHS,
+                        2));
+    }
+
+    @Test
+    final void keepsRecurringSchedulesAndConsumersUseAsTheMemoryStoreDoes() {
+        compare(
+                7000,
+                400,
+                Map.of(
+                        Role.CLOCK,
+                        1,
+                        Role.WAITING,
+                        3,
+                        Role.CLAIMS,
+                        1,
+                        Role.RECURRING,
+                        6,
+                        Role.CONSUMERS,
+                        3,
+                        Role.ACTIVITY,
+                        5));
+    }
+
+    @Test
     final void doesEverythingTogetherAsTheMemoryStoreDoes() {
         compare(5000, 700, Arrays.stream(Role.values()).collect(Collectors.toMap(role -> role, role -> 1)));
     }

@@ -65,7 +65,9 @@ final class WaitingCalls {
     static void settle(MessageStore store) {
         StoreCall.repeatUntil(() -> {
             store.waiting().settle();
-            return !store.waiting().outlook().unsettled();
+            // A schedule that is due counts as unsettled until it is moved on.
+            return !store.waiting().outlook().unsettled()
+                    || !store.recurring().orElseThrow().due(1, 1).isEmpty();
         });
     }
 
