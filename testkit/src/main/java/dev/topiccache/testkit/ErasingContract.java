@@ -21,6 +21,7 @@ import dev.topiccache.spi.StandIns;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CountDownLatch;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 
@@ -32,6 +33,34 @@ abstract class ErasingContract extends ConsumerConcern {
 
     ErasingContract(Supplier<Storage> newStorage) {
         super(newStorage);
+    }
+
+    @Test
+    void aSlowSubscriberIsToldOfAPurgeThatItsNodeSawBeforeTheErasure() {
+        TopicCache cache = node();
+        TopicCache other = node();
+        publish(cache, "user.ann.inbox", "first", "second");
+        CountDownLatch hold = new CountDownLatch(1);
+        CountDownLatch held = new CountDownLatch(1);
+        RecordingSubscriber slow = new RecordingSubscriber(message -> {
+            held.countDown();
+            hold.await();
+        });
+        RecordingSubscriber witness = new RecordingSubscriber();
+        cache.subscribe(ANN, Since.all(), slow);
+        cache.subscribe(Topics.of("later"), Since.all(), witness);
+        try {
+            Await.asserted(() -> assertEquals(0, held.getCount()));
+            other.admin().purge(ANN);
+            other.publish(Draft.of("later", "seen"));
+            witness.awaitTexts(1);
+            other.admin().erase(ANN);
+        } finally {
+            hold.countDown();
+        }
+
+        assertEquals(GAP, slow.awaitGap().continuity());
+        assertEquals(List.of("first"), slow.texts());
     }
 
     @Test

@@ -107,7 +107,9 @@ final class ModelRecurring {
         Instant lastRun = lastRuns.put(cache, now);
         Expected old = expected;
         if (old == null || old.nextAt.isAfter(now)) {
-            if (old != null && lastRun != null && lastRun.isAfter(now.plus(SMALL_STEP)) && old.isTooFarAhead(now)) {
+            // A node's first run looks too, as the clock may have gone back before it started.
+            boolean looksForStepBack = lastRun == null || lastRun.isAfter(now.plus(SMALL_STEP));
+            if (old != null && looksForStepBack && old.isTooFarAhead(now)) {
                 expected = new Expected(old.draft, old.interval, now.plus(old.interval));
             }
             dueWork.run();

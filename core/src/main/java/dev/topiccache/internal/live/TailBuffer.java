@@ -13,6 +13,7 @@ import dev.topiccache.internal.text.MessageIds;
 import dev.topiccache.spi.LogReader;
 import dev.topiccache.spi.Micros;
 import dev.topiccache.spi.SinceResolver;
+import dev.topiccache.spi.StandIns;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -173,12 +174,18 @@ final class TailBuffer implements PageSource {
                 ? topics.names().stream().map(watermarks::get).filter(Objects::nonNull)
                 : watermarks.values().stream();
         // These watermarks cannot answer minAliveAt. So they are tested without it, and if the filter has one, the
-        // store
-        // confirms a match. The store is also asked when the filter reaches below the floor.
+        // store confirms a match. The store is also asked when the filter reaches below the floor.
         LogReader.WatermarkFilter aliveOrNot = new LogReader.WatermarkFilter(
                 topics, filter.afterSequence(), filter.minTime(), filter.afterVersion(), Long.MIN_VALUE);
-        return (candidates.anyMatch(aliveOrNot::test) && (filter.equals(aliveOrNot) || log.anyGone(filter)))
+        return (candidates.anyMatch(aliveOrNot::test) && (filter.equals(aliveOrNot) || storeConfirms(filter)))
                 || (floor > filter.afterSequence() && log.anyGone(filter));
+    }
+
+    /** An erasure may have moved the watermark to its stand-in since. That is no removal, so the buffer is not told. */
+    private boolean storeConfirms(LogReader.WatermarkFilter filter) {
+        return StandIns.searchOrder(filter.topics()).stream()
+                .anyMatch(where -> log.anyGone(new LogReader.WatermarkFilter(
+                        where, filter.afterSequence(), filter.minTime(), filter.afterVersion(), filter.minAliveAt())));
     }
 
     /** Answers a resolver from the buffer where it can, and from the store where it cannot. */
