@@ -162,6 +162,7 @@ final class HandlerCall implements Runnable {
     /** Interrupts the handler, or keeps it from starting. What it does from here on no longer counts. */
     synchronized void interrupt() {
         interrupted = true;
+        lease.giveUp();
         if (thread != null) {
             thread.interrupt();
         }

@@ -61,6 +61,7 @@ final class LeasedDelivery implements Delivery {
     private final FetchWaiters waiters;
     private volatile boolean ended;
     private volatile boolean leftToHost;
+    private volatile boolean givenUp;
     private volatile long leasedAt;
     private volatile long leasedUntil;
 
@@ -128,9 +129,17 @@ final class LeasedDelivery implements Delivery {
 
     /** Acknowledges it if the host's transaction commits, and returns whether it still held its message. */
     boolean ackIn(Connection connection, HostAcks acks) {
+        if (givenUp) {
+            return false;
+        }
         leftToHost = true;
         long storeId = context.settings().policy().settings().storeId();
         return !ended && acks.add(connection, storeId, consumer, offer.item(), token);
+    }
+
+    /** Refuses a host's acknowledgement from now on: an interrupted handler may have done half of its work. */
+    void giveUp() {
+        givenUp = true;
     }
 
     /** Tells whether the host has set out to acknowledge it in a transaction, whatever came of that. */

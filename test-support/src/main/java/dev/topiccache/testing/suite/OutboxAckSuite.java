@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.topiccache.ConsumerOptions;
 import dev.topiccache.DeadLetter;
 import dev.topiccache.Delivery;
+import dev.topiccache.Draft;
 import dev.topiccache.DurableConsumer;
 import dev.topiccache.StoreMove;
 import dev.topiccache.TopicCache;
@@ -25,6 +26,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
+import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -236,6 +238,29 @@ public abstract class OutboxAckSuite extends NodeFixture {
             assertThat(letter.lastError()).contains("without committing");
         });
         assertThat(cache.consumers().info("c").unacknowledged()).isZero();
+    }
+
+    @Test
+    void aHandlerThatHasTimedOutCannotCommitHalfOfItsWork() {
+        cache.publish("t", "m");
+        List<Boolean> acknowledged = new CopyOnWriteArrayList<>();
+        ConsumerOptions options = OPTIONS.withMaxDeliveries(1).withHandlerTimeout(Duration.ofMillis(300));
+        cache.consumers().open("c", Topics.of("t"), options).handle(1, delivery -> {
+            // On SQLite, this write keeps the worker from recording the failure first.
+            outbox.publish(host, Draft.of("half", "done"));
+            while (!Thread.interrupted()) {
+                LockSupport.park();
+            }
+            boolean held = outbox.ack(host, delivery);
+            host.rollback();
+            acknowledged.add(held);
+        });
+
+        Await.equal(1, acknowledged::size);
+
+        assertThat(acknowledged).containsExactly(false);
+        Await.equal(1, () -> letters().size());
+        assertThat(letters().get(0).lastError()).contains("timed out");
     }
 
     @Test
