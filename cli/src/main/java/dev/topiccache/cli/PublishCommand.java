@@ -8,6 +8,7 @@ import dev.topiccache.Topics;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -44,7 +45,7 @@ final class PublishCommand extends StoreCommand {
             names = {"-H", "--header"},
             paramLabel = "NAME=VALUE",
             description = "A header. Repeat it for more.")
-    Map<String, String> headers = new LinkedHashMap<>();
+    List<String> headers = new ArrayList<>();
 
     @Option(names = "--ttl", paramLabel = "DURATION", description = "How long to keep it.")
     @Nullable
@@ -100,9 +101,25 @@ final class PublishCommand extends StoreCommand {
     }
 
     private Draft draft() throws IOException {
-        Draft draft = (text != null ? Draft.of(topic, text) : Draft.of(topic, readInput())).withHeaders(headers);
+        Map<String, String> named = readHeaders();
+        Draft draft = (text != null ? Draft.of(topic, text) : Draft.of(topic, readInput())).withHeaders(named);
         draft = ttl == null ? draft : draft.withTtl(ttl);
         return key == null ? draft : draft.withIdempotencyKey(key);
+    }
+
+    private Map<String, String> readHeaders() {
+        Map<String, String> named = new LinkedHashMap<>();
+        for (String header : headers) {
+            String[] parts = header.split("=", 2);
+            // As curl takes it, with a colon, the name would reach to the first = of the value.
+            if (parts.length < 2 || parts[0].matches("(?s).*(\\s|:.*[/;]).*")) {
+                throw new IllegalArgumentException("write a header as NAME=VALUE, with no space in its name");
+            }
+            if (named.put(parts[0], parts[1]) != null) {
+                throw new IllegalArgumentException("the header " + parts[0] + " is given twice");
+            }
+        }
+        return named;
     }
 
     private byte[] readInput() throws IOException {

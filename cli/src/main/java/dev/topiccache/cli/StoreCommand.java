@@ -13,6 +13,7 @@ import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.Spec;
 
 /** What the commands share: the way to the store, and to the terminal. */
@@ -29,8 +30,23 @@ abstract class StoreCommand implements Callable<Integer> {
 
     @Override
     public final Integer call() throws IOException, SQLException, InterruptedException {
+        refuseIgnoredOptions();
         run();
         return status;
+    }
+
+    /** A group such as dead-letters has the options of its default list, which its other commands would not see. */
+    private void refuseIgnoredOptions() {
+        CommandSpec group = spec.parent();
+        if (group.parent() == null) {
+            return;
+        }
+        for (OptionSpec option : group.commandLine().getParseResult().matchedOptions()) {
+            if (!option.inherited()) {
+                throw new IllegalArgumentException(option.longestName() + " does not apply before " + spec.name()
+                        + " (see " + spec.qualifiedName() + " --help)");
+            }
+        }
     }
 
     /** Makes the exit status 1, for a command that has said itself what is wrong. */

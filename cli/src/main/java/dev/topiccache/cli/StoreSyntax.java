@@ -84,19 +84,28 @@ final class StoreSyntax {
         }
         int query = address.indexOf('?');
         if (query >= 0) {
-            Arrays.stream(address.substring(query + 1).split("&")).forEach(StoreSyntax::checkPostgresOption);
+            boolean afterPassword = false;
+            for (String option : address.substring(query + 1).split("&")) {
+                checkPostgresOption(option, afterPassword);
+                afterPassword |= option.matches("(?s)(ssl)?password=.*");
+            }
         }
         return new PostgresLocation(POSTGRES + address, Optional.empty());
     }
 
     /** The driver ignores an option that it does not know, so "currentschema" would open another schema's store. */
-    private static void checkPostgresOption(String option) {
+    private static void checkPostgresOption(String option, boolean afterPassword) {
         String name = option.split("=", 2)[0];
         if (option.isEmpty() || POSTGRES_OPTIONS.contains(name)) {
             return;
         }
         if (name.equals(option)) {
             throw new TypeConversionException("the URL has an unknown option with no =; write & in a value as %26");
+        }
+        if (afterPassword && POSTGRES_OPTIONS.stream().noneMatch(name::equalsIgnoreCase)) {
+            // It may be the rest of the password.
+            throw new TypeConversionException(
+                    "the URL has an unknown option after its password; write & in a value as %26");
         }
         throw new TypeConversionException("PostgreSQL's driver has no option " + name
                 + POSTGRES_OPTIONS.stream()

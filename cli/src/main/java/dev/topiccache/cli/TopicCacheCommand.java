@@ -5,6 +5,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Arrays;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.logging.LogManager;
 import org.jspecify.annotations.Nullable;
@@ -179,8 +180,19 @@ public final class TopicCacheCommand {
                         && !unmatched.getSuggestions().isEmpty()
                 ? ". Did you mean " + unmatched.getSuggestions().get(0) + "?"
                 : "";
-        terminal.note("error: " + Failures.line(error) + guess + " (see " + name + " --help)");
+        terminal.note("error: " + unknownOption(error).orElseGet(() -> Failures.line(error)) + guess + " (see " + name + " --help)");
         return ExitCode.USAGE;
+    }
+
+    /** Names an unknown option without its value or what follows it, which may be a password or a key. */
+    private static Optional<String> unknownOption(ParameterException error) {
+        if (!(error instanceof UnmatchedArgumentException unmatched)) {
+            return Optional.empty();
+        }
+        return unmatched.getUnmatched().stream()
+                .filter(argument -> argument.startsWith("-"))
+                .findFirst()
+                .map(option -> "Unknown option: '" + option.replaceFirst("(?s)^(--[^=\\s]*|-.?).*", "$1") + "'");
     }
 
     private static int reportFailure(Terminal terminal, Exception error) {

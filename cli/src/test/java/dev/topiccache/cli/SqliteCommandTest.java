@@ -66,6 +66,51 @@ class SqliteCommandTest extends CommandSuite {
     }
 
     @Test
+    void aLimitBeforeASubcommandIsRefusedAndNotIgnored() {
+        run("migrate").ok();
+
+        run("dead-letters", "--limit", "1", "delete", "c", "--all", "--yes").failed(2, "--limit does not apply");
+        run("consumers", "-n", "1", "list").failed(2, "--limit does not apply");
+        run("schedules", "--limit", "1", "list").failed(2, "--limit does not apply");
+        run("schedules", "--json", "list", "--limit", "1").ok();
+    }
+
+    @Test
+    void aHeaderThatIsNearlyRightIsRefused() {
+        run("migrate").ok();
+
+        run("publish", "t", "x", "-H", "Content-Type: text/plain;charset=utf8").failed(2, "NAME=VALUE");
+        run("publish", "t", "x", "-H", "a=1", "-H", "a=2").failed(2, "twice");
+        assertThat(run("read", "t", "--json").ok()).isEmpty();
+    }
+
+    @Test
+    void aRuleForAllMessagesHasNoLimit() {
+        run("migrate").ok();
+
+        assertThat(run("retention", "set-rule", "a", "--max-messages", "all", "--yes", "--json")
+                        .ok())
+                .contains("\"maxMessages\":null");
+    }
+
+    @Test
+    void aSecretThatIsTypedAsOtherCommandsTakeItIsNotRepeated() {
+        for (String typed : List.of(
+                "-ps3cret",
+                "-p s3cret",
+                "--pass s3cret",
+                "--pwd=s3cret",
+                "--password -s3cret",
+                "--keys k1=s3cret",
+                "--store jdbc:postgresql://127.0.0.1/app?password=a&s3cret=")) {
+            Run run = run(("describe " + typed).split(" "));
+
+            run.failed(2, "option");
+            assertThat(run.err()).doesNotContain("s3cret");
+        }
+    }
+
+    @Test
     void alignsATableAndSaysWhenItIsCutShort() throws IOException {
         try (TopicCache cache = service()) {
             cache.publishAll(IntStream.range(0, 1200)
