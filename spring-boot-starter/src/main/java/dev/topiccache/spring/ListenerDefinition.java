@@ -5,6 +5,7 @@ import dev.topiccache.Since;
 import dev.topiccache.Topics;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
@@ -21,8 +22,7 @@ record ListenerDefinition(
         @Nullable String consumer, Topics topics, Since since, ConsumerOptions options, int concurrency) {
 
     static ListenerDefinition of(TopicListener listener, UnaryOperator<String> resolve) {
-        Topics topics =
-                Topics.parse(Arrays.stream(listener.topics()).map(resolve).toList());
+        Topics topics = topics(Arrays.stream(listener.topics()).map(resolve).toList());
         String since = resolve.apply(listener.since());
         if (listener.consumer().isEmpty()) {
             AnnotationUtils.getAnnotationAttributes(listener).forEach((name, value) -> {
@@ -40,6 +40,16 @@ record ListenerDefinition(
         Since start = Since.parse(since, Since.all());
         return new ListenerDefinition(
                 consumer, topics, start, options(listener, resolve).withStart(start), listener.concurrency());
+    }
+
+    private static Topics topics(List<String> patterns) {
+        for (String pattern : patterns) {
+            if (pattern.contains(",")) {
+                throw new IllegalArgumentException(
+                        "'" + pattern + "' holds a comma, but each text is one pattern. Write {\"a\", \"b\"} for two");
+            }
+        }
+        return Topics.parse(patterns);
     }
 
     private static ConsumerOptions options(TopicListener listener, UnaryOperator<String> resolve) {

@@ -23,6 +23,7 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.Lazy;
+import org.springframework.core.env.Environment;
 import org.springframework.http.codec.ServerSentEvent;
 import org.springframework.web.servlet.mvc.method.annotation.SseEmitter;
 import reactor.core.publisher.Flux;
@@ -33,7 +34,9 @@ import reactor.core.publisher.Flux;
 @EnableConfigurationProperties(TopicCacheProperties.class)
 @Import(ActuatorConfiguration.class)
 public final class TopicCacheAutoConfiguration {
-    TopicCacheAutoConfiguration() {}
+    TopicCacheAutoConfiguration(Environment environment) {
+        TopicCacheProperties.requireUnits(environment);
+    }
 
     /** The cache closes the store. */
     @Bean(destroyMethod = "")

@@ -5,12 +5,15 @@ import dev.topiccache.TopicCache;
 import java.time.Duration;
 import java.util.Base64;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.bind.DefaultValue;
+import org.springframework.core.env.Environment;
 import org.springframework.util.unit.DataSize;
 
 /**
@@ -119,6 +122,25 @@ record TopicCacheProperties(
     record Endpoint(
             @DefaultValue("false") boolean showPayloads,
             @DefaultValue("false") boolean allowRedrive) {}
+
+    /** Spring Boot would read a timeout of 30 as 30 ms. */
+    static void requireUnits(Environment environment) {
+        Binder binder = Binder.get(environment);
+        for (String name : List.of(
+                "network-timeout",
+                "publish-timeout",
+                "operation-timeout",
+                "close-timeout",
+                "polling-interval",
+                "sse.keepalive",
+                "sse.lifetime")) {
+            String property = "topiccache." + name;
+            String text = binder.bind(property, String.class).orElse("").strip();
+            if (text.matches("\\+?0*[1-9]\\d*")) {
+                throw new SetupException(property + " needs a unit.", "Write " + text + "s or " + text + "ms.");
+            }
+        }
+    }
 
     void applyTo(TopicCache.Builder cache) {
         ifSet(maxPayloadSize, size -> cache.maxPayloadBytes((int) Math.min(size.toBytes(), Integer.MAX_VALUE)));

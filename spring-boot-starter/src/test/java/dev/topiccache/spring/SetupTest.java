@@ -57,6 +57,27 @@ class SetupTest {
     }
 
     @Test
+    void aDurationWithoutAUnitIsNotTakenForMilliseconds() {
+        for (String name : List.of("publish-timeout", "close-timeout", "sse.keepalive", "sse.lifetime")) {
+            assertRefused(memory.withPropertyValues("topiccache." + name + "=30"), name + " needs a unit", "30s");
+        }
+        assertRefused(memory.withPropertyValues("topiccache.pollingInterval=+2"), "polling-interval needs a unit");
+    }
+
+    static class Configured {
+        @TopicListener(topics = "${topics}", consumer = "c")
+        void on() {}
+    }
+
+    @Test
+    void aPatternThatWouldMatchOnlyItselfStopsTheStart() {
+        ApplicationContextRunner application = memory.withBean(Configured.class);
+        assertRefused(application.withPropertyValues("topics=orders.#"), "\"orders.>\"");
+        assertRefused(application.withPropertyValues("topics=orders/+"), "\"orders.*\"");
+        assertRefused(application.withPropertyValues("topics=orders.new,orders.paid"), "comma");
+    }
+
+    @Test
     void anOldDriverNamesThePropertyToSet() {
         Libraries.requireSqliteDriver("3.51.3.0");
 
