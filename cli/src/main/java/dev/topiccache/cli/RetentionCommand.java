@@ -233,7 +233,9 @@ final class RetentionCommand extends StoreCommand {
             rule = compacted ? rule.compacted() : rule;
             rule = untilAcknowledged ? rule.untilAcknowledged() : rule;
             rule = age == null ? rule : rule.withMaxAge(age);
-            rule = messages == null || messages.value() == Long.MAX_VALUE ? rule : rule.withMaxMessages(messages.value());
+            rule = messages == null || messages.value() == Long.MAX_VALUE
+                    ? rule
+                    : rule.withMaxMessages(messages.value());
             return stored.withRuleReplaced(size == null ? rule : rule.withMaxBytes(size.bytes()));
         }
 

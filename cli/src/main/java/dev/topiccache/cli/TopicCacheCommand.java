@@ -180,7 +180,8 @@ public final class TopicCacheCommand {
                         && !unmatched.getSuggestions().isEmpty()
                 ? ". Did you mean " + unmatched.getSuggestions().get(0) + "?"
                 : "";
-        terminal.note("error: " + unknownOption(error).orElseGet(() -> Failures.line(error)) + guess + " (see " + name + " --help)");
+        terminal.note("error: " + unknownOption(error).orElseGet(() -> Failures.line(error)) + guess + " (see " + name
+                + " --help)");
         return ExitCode.USAGE;
     }
 
