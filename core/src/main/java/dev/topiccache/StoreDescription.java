@@ -1,12 +1,23 @@
 package dev.topiccache;
 
-import dev.topiccache.spi.SettingsTable;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
 
 /** Which store a cache is on, at one moment. It holds no password or key. Immutable and thread-safe. */
 public interface StoreDescription {
+    /** A store's part in a move. */
+    enum Mode {
+        /** None: it allows everything. */
+        OPEN,
+        /** It is being copied. It takes writes, but nothing is removed. */
+        SOURCE,
+        /** It has moved, or is about to have, and takes no writes. */
+        SEALED,
+        /** A move is filling it, and it takes no other writes. */
+        DESTINATION
+    }
+
     /** {@return the store's id, as 16 hexadecimal digits} It was made with the store, so a backup has it too. */
     String id();
 
@@ -17,7 +28,7 @@ public interface StoreDescription {
     String place();
 
     /** {@return what the store allows, which only a move changes} */
-    SettingsTable.Mode mode();
+    Mode mode();
 
     /** {@return the newest epoch, as in {@link Marker#epoch()}} */
     long epoch();

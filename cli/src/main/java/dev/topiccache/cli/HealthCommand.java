@@ -4,7 +4,6 @@ import dev.topiccache.StoreDescription;
 import dev.topiccache.TopicCache;
 import dev.topiccache.TopicCacheException;
 import dev.topiccache.spi.MessageStore;
-import dev.topiccache.spi.SettingsTable;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -53,9 +52,9 @@ final class HealthCommand extends StoreCommand {
         try (TopicCache cache = openToLook()) {
             StoreDescription store = cache.admin().describe();
             findings.add(new Finding("store", Finding.Status.OK, store.place()));
-            if (store.mode() != SettingsTable.Mode.OPEN) {
+            if (store.mode() != StoreDescription.Mode.OPEN) {
                 findings.add(
-                        store.mode().takesWrites()
+                        store.mode() == StoreDescription.Mode.SOURCE
                                 ? new Finding(
                                         "move",
                                         Finding.Status.WARNING,
@@ -63,7 +62,7 @@ final class HealthCommand extends StoreCommand {
                                 : new Finding(
                                         "move",
                                         Finding.Status.FAILED,
-                                        store.mode() == SettingsTable.Mode.SEALED
+                                        store.mode() == StoreDescription.Mode.SEALED
                                                 ? "the store has moved, and is sealed"
                                                 : "the move into this store has not finished"));
             }

@@ -7,7 +7,6 @@ import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import dev.topiccache.Marker;
 import dev.topiccache.StoreDescription;
 import dev.topiccache.TopicCache;
-import dev.topiccache.spi.SettingsTable;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
@@ -30,7 +29,7 @@ abstract class DescribingContract extends Concern {
         assertEquals(cache.admin().describe(), store);
         assertEquals(head.sequence(), store.head());
         assertEquals(head.epoch(), store.epoch());
-        assertEquals(SettingsTable.Mode.OPEN, store.mode());
+        assertEquals(StoreDescription.Mode.OPEN, store.mode());
         assertEquals(Optional.empty(), store.currentKeyId());
         assertFalse(store.place().isBlank());
 
