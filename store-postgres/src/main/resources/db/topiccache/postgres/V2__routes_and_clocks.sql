@@ -133,8 +133,10 @@ INSERT INTO topiccache_tally
     (xid, waiting, touched, at_once, timed_at, timed_position, claim_at, claim_position, replaced_at, unsettled)
 SELECT '0', count(*), 0, 0, 1, 0, 0, 0, 0, 0 FROM topiccache_waiting;
 
--- It has its owner's rights, so that a role which may write to the outbox needs no new grant.
-CREATE FUNCTION topiccache_note() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog AS $$
+-- It has its owner's rights, so that a role which may write to the outbox needs no new grant. A session keeps its plans,
+-- which must not scan the catalog because that was small when they were made.
+CREATE FUNCTION topiccache_note() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER
+SET search_path = pg_catalog SET enable_seqscan = off AS $$
 DECLARE
     ignored text;
 BEGIN
