@@ -22,7 +22,7 @@ public final class Moves {
     public static Duration run(StoreLocation from, StoreLocation to, PrintWriter progress) throws IOException {
         try (MessageStore source = from.openExisting();
                 MessageStore destination = to.open();
-                ProgressBar bar = new ProgressBar(progress, Terminal.hasConsole())) {
+                ProgressBar bar = new ProgressBar(progress, Terminal.hasConsole(), Terminal::screenWidth)) {
             return StoreMove.between(source, destination).onProgress(bar::show).run();
         }
     }

@@ -82,7 +82,8 @@ abstract class RemoveCommand extends StoreCommand {
     private long removeWithProgress(Admin admin, Topics selected, long expected) throws InterruptedException {
         long goneBefore = gone(admin);
         CompletableFuture<Long> removal = CompletableFuture.supplyAsync(() -> remove(admin, selected));
-        try (ProgressBar bar = new ProgressBar(terminal().err(), terminal().interactive())) {
+        try (ProgressBar bar = new ProgressBar(
+                terminal().err(), terminal().interactive(), terminal().columns())) {
             for (boolean shown = false; ; shown = true) {
                 try {
                     long removed = removal.get(PROGRESS_MILLIS, TimeUnit.MILLISECONDS);

@@ -54,7 +54,8 @@ final class RotateKeysCommand extends StoreCommand {
         }
         try (TopicCache cache = open(location().openExisting(), Optional.of(ring))) {
             long rewritten;
-            try (ProgressBar bar = new ProgressBar(terminal().err(), terminal().interactive())) {
+            try (ProgressBar bar = new ProgressBar(
+                    terminal().err(), terminal().interactive(), terminal().columns())) {
                 rewritten = cache.admin().rotateKeys(bar::show);
             }
             output().done(

@@ -36,7 +36,11 @@ record Terminal(
                 new PrintWriter(new FileOutputStream(FileDescriptor.out), false, UTF_8),
                 new PrintWriter(new FileOutputStream(FileDescriptor.err), true, UTF_8),
                 hasConsole(),
-                () -> CommandSpec.create().usageMessage().autoWidth(true).width());
+                Terminal::screenWidth);
+    }
+
+    static int screenWidth() {
+        return CommandSpec.create().usageMessage().autoWidth(true).width();
     }
 
     /** Java 22 to 24 have a console even on a pipe, and a method that tells. */
