@@ -22,6 +22,12 @@
       <groupId>org.jooq</groupId>
       <artifactId>jooq</artifactId>
     </dependency>
+    <!-- The stores on a server bring it. -->
+    <dependency>
+      <groupId>com.zaxxer</groupId>
+      <artifactId>HikariCP</artifactId>
+      <optional>true</optional>
+    </dependency>
     <!-- Only so that javac can read the annotations on jOOQ's Settings. -->
     <dependency>
       <groupId>jakarta.xml.bind</groupId>

@@ -7,16 +7,24 @@ module dev.topiccache.sql {
     requires transitive dev.topiccache;
     requires transitive java.sql;
     requires org.jooq;
+    requires org.slf4j;
+    requires static com.zaxxer.hikari;
     requires static jakarta.xml.bind;
 
     exports dev.topiccache.sql;
     exports dev.topiccache.sql.internal.jdbc to
             dev.topiccache.sqlite,
-            dev.topiccache.postgres;
+            dev.topiccache.postgres,
+            dev.topiccache.mysql;
     exports dev.topiccache.sql.internal.log to
             dev.topiccache.sqlite,
-            dev.topiccache.postgres;
+            dev.topiccache.postgres,
+            dev.topiccache.mysql;
+    exports dev.topiccache.sql.internal.server to
+            dev.topiccache.postgres,
+            dev.topiccache.mysql;
     exports dev.topiccache.sql.internal.waiting to
             dev.topiccache.sqlite,
-            dev.topiccache.postgres;
+            dev.topiccache.postgres,
+            dev.topiccache.mysql;
 }

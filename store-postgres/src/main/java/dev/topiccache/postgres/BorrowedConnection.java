@@ -1,14 +1,16 @@
 package dev.topiccache.postgres;
 
 import dev.topiccache.spi.StoreException;
+import dev.topiccache.sql.internal.server.CallerIsolation;
+import dev.topiccache.sql.internal.server.StoreThreads;
+import dev.topiccache.sql.internal.server.Watchdog;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
 
 /** A connection that is out. It goes back as it came, or is ended for good. */
-final class BorrowedConnection {
+final class BorrowedConnection implements Watchdog.Watched {
     private enum State {
         SOUND,
         /** A request to cancel may still be on its way, and must not meet the next borrower's statement. */
@@ -19,27 +21,23 @@ final class BorrowedConnection {
 
     final PostgresSession session;
     private final Connection connection;
-    private final Set<BorrowedConnection> out;
+    private final Watchdog out;
     private final StoreThreads threads;
     private final AtomicReference<State> state = new AtomicReference<>(State.SOUND);
     private boolean autoCommit = true;
     private boolean forcedPrepare;
     private int networkTimeout;
 
-    private BorrowedConnection(PostgresSession session, Set<BorrowedConnection> out, StoreThreads threads) {
+    private BorrowedConnection(PostgresSession session, Watchdog out, StoreThreads threads) {
         this.session = session;
         this.connection = session.connection;
         this.out = out;
         this.threads = threads;
     }
 
-    /** Readies a connection, and keeps it in a set while it is out. However this fails, the pool has it back. */
+    /** Readies a connection, and keeps it under watch while it is out. However this fails, the pool has it back. */
     static BorrowedConnection ready(
-            Connection connection,
-            PostgresSession.Style style,
-            Duration timeout,
-            Set<BorrowedConnection> out,
-            StoreThreads threads)
+            Connection connection, PostgresSession.Style style, Duration timeout, Watchdog out, StoreThreads threads)
             throws SQLException {
         BorrowedConnection borrowed = null;
         boolean ready = false;
@@ -148,7 +146,8 @@ final class BorrowedConnection {
         }
     }
 
-    void endIfOverdue(long now) {
+    @Override
+    public void endIfOverdue(long now) {
         if (session.isStuck(now)) {
             abort();
         } else if (session.isOverdue(now)) {
@@ -157,7 +156,8 @@ final class BorrowedConnection {
     }
 
     /** Frees whoever waits on the connection, and ends its statement on the server. */
-    void abort() {
+    @Override
+    public void abort() {
         intervene(State.SOUND, State.ABORTED, this::cancelAndClose);
         intervene(State.CANCELLED, State.ABORTED, this::closeSocket);
     }

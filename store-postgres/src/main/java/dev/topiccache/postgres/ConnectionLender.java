@@ -1,31 +1,25 @@
 package dev.topiccache.postgres;
 
 import dev.topiccache.spi.StoreException;
+import dev.topiccache.sql.internal.server.CallerIsolation;
+import dev.topiccache.sql.internal.server.StoreThreads;
+import dev.topiccache.sql.internal.server.Watchdog;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.locks.LockSupport;
 import javax.sql.DataSource;
 
-/**
- * Takes connections, and knows all that are out. So a watchdog can end a statement that no timeout of the server's or
- * the driver's covers, and closing can end them all.
- */
+/** Takes connections, and keeps them under watch while they are out. */
 final class ConnectionLender {
-    final StoreThreads threads = new StoreThreads();
+    final StoreThreads threads = new StoreThreads("postgres");
     final CallerIsolation isolation = new CallerIsolation(threads);
     final PostgresErrors errors;
 
-    private final Set<BorrowedConnection> out = ConcurrentHashMap.newKeySet();
-    private final Thread watchdog = threads.create("watchdog", this::watch);
-    private final long watchNanos;
-    private volatile boolean closed;
+    private final Watchdog watchdog;
 
     /** Takes the shortest timeout that a connection will have. */
     ConnectionLender(PostgresErrors errors, Duration shortestTimeout) {
         this.errors = errors;
-        this.watchNanos = Math.min(shortestTimeout.toNanos() / 20, 500_000_000);
+        this.watchdog = new Watchdog(threads, shortestTimeout);
     }
 
     void start() {
@@ -33,45 +27,29 @@ final class ConnectionLender {
     }
 
     boolean isClosed() {
-        return closed;
+        return watchdog.isClosed();
     }
 
     /** Takes a connection, within a step of {@link CallerIsolation} or on a thread of ours. Its failure has sent nothing. */
     BorrowedConnection take(DataSource source, PostgresSession.Style style, Duration timeout) {
-        if (closed) {
+        if (isClosed()) {
             throw StoreException.closed();
         }
         try {
             BorrowedConnection borrowed =
-                    BorrowedConnection.ready(source.getConnection(), style, timeout, out, threads);
-            if (closed) {
+                    BorrowedConnection.ready(source.getConnection(), style, timeout, watchdog, threads);
+            if (isClosed()) {
                 borrowed.giveBack();
                 throw StoreException.closed();
             }
             return borrowed;
         } catch (SQLException e) {
-            throw closed ? StoreException.closed() : errors.translateLogin(e);
-        }
-    }
-
-    private void watch() {
-        Runnable turn = () -> {
-            LockSupport.parkNanos(watchNanos);
-            long now = System.nanoTime();
-            for (BorrowedConnection borrowed : out) {
-                borrowed.endIfOverdue(now);
-            }
-        };
-        while (!closed) {
-            StoreThreads.survive(turn);
+            throw isClosed() ? StoreException.closed() : errors.translateLogin(e);
         }
     }
 
     void close() {
-        closed = true;
-        LockSupport.unpark(watchdog);
-        out.forEach(BorrowedConnection::abort);
+        watchdog.close();
         isolation.close();
-        StoreThreads.join(watchdog, Duration.ofMillis(200));
     }
 }

@@ -1,13 +1,11 @@
 package dev.topiccache.postgres;
 
-import com.zaxxer.hikari.HikariConfig;
-import com.zaxxer.hikari.HikariDataSource;
 import dev.topiccache.sql.internal.jdbc.BuilderChecks;
+import dev.topiccache.sql.internal.server.ReadPool;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Properties;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +14,6 @@ import org.postgresql.ds.PGSimpleDataSource;
 
 /** Where connections come from: a URL, for which we open pools, or a {@link DataSource} of the host's. */
 final class ConnectionSource {
-    static final Duration CONNECTION_LIFETIME = Duration.ofMinutes(30);
 
     private static final long LONGEST_LOGIN_SECONDS = 10;
 
@@ -51,25 +48,9 @@ final class ConnectionSource {
         return hosts != null ? hosts : new DriverSource(Objects.requireNonNull(url), defaults);
     }
 
-    /** Opens a pool, or returns nothing if the host has its own. */
-    Optional<HikariDataSource> pool(Properties defaults, String name, int size, Duration wait, @Nullable String setUp) {
-        if (hosts != null) {
-            return Optional.empty();
-        }
-        HikariConfig config = new HikariConfig();
-        config.setPoolName("topiccache-" + name);
-        // Given a URL instead, the pool would change the JVM-wide login timeout.
-        config.setDataSource(direct(defaults));
-        config.setMaximumPoolSize(size);
-        config.setMinimumIdle(0);
-        config.setInitializationFailTimeout(-1);
-        config.setConnectionTimeout(wait.toMillis());
-        config.setValidationTimeout(wait.toMillis() / 2);
-        config.setIdleTimeout(Duration.ofMinutes(5).toMillis());
-        config.setKeepaliveTime(Duration.ofMinutes(2).toMillis());
-        config.setMaxLifetime(CONNECTION_LIFETIME.toMillis());
-        config.setConnectionInitSql(setUp);
-        return Optional.of(new HikariDataSource(config));
+    /** Opens a pool, unless the host has its own. */
+    ReadPool pool(Properties defaults, String name, int size, Duration wait, @Nullable String setUp) {
+        return hosts != null ? ReadPool.shareOf(hosts, size) : ReadPool.over(direct(defaults), name, size, wait, setUp);
     }
 
     static Properties defaults(Duration networkTimeout, Properties credentials, boolean primary) {

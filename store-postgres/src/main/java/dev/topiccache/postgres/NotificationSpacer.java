@@ -1,6 +1,7 @@
 package dev.topiccache.postgres;
 
 import dev.topiccache.spi.StoreException;
+import dev.topiccache.sql.internal.server.StoreThreads;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;

@@ -3,6 +3,8 @@ package dev.topiccache.postgres;
 import dev.topiccache.spi.Appender;
 import dev.topiccache.spi.Conditions;
 import dev.topiccache.spi.StoreException;
+import dev.topiccache.sql.internal.server.CallerIsolation;
+import dev.topiccache.sql.internal.server.ReadPool;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -64,7 +66,7 @@ final class PostgresAppender implements Appender {
         return held != null
                 && held.isSound()
                 && now - usedAt < QUIET_NANOS
-                && now - connectedAt < ConnectionSource.CONNECTION_LIFETIME.toNanos();
+                && now - connectedAt < ReadPool.CONNECTION_LIFETIME.toNanos();
     }
 
     @Override
@@ -80,7 +82,7 @@ final class PostgresAppender implements Appender {
             if (!held.isSound() || wasClosedByServer(held)) {
                 held.discard();
                 held = null;
-            } else if (System.nanoTime() - connectedAt >= ConnectionSource.CONNECTION_LIFETIME.toNanos()) {
+            } else if (System.nanoTime() - connectedAt >= ReadPool.CONNECTION_LIFETIME.toNanos()) {
                 held.giveBack();
                 held = null;
             }
@@ -208,7 +210,7 @@ final class PostgresAppender implements Appender {
                 return answer;
             } catch (SQLException e) {
                 dropIfSpoilt(e);
-                throw PostgresErrors.afterCommit(e);
+                throw database.errors().afterCommit(e);
             }
         });
     }
@@ -234,7 +236,7 @@ final class PostgresAppender implements Appender {
         boolean mayFollowCommit = database.errors().classify(error) == PostgresErrors.Verdict.TRY_AGAIN
                 || "54000".equals(error.getSQLState());
         return mayFollowCommit && !PostgresErrors.precedesCommit(error)
-                ? PostgresErrors.afterCommit(error)
+                ? database.errors().afterCommit(error)
                 : database.errors().translate(error, true);
     }
 
@@ -253,7 +255,7 @@ final class PostgresAppender implements Appender {
                 dropIfSpoilt(failure);
                 if (told[0] < batch.messages().size()) {
                     // Which ones were skipped is lost. The retry finds that out, and has nothing to announce.
-                    throw PostgresErrors.afterCommit(failure);
+                    throw database.errors().afterCommit(failure);
                 }
                 notifications.appended(told[1] + told[0], false);
                 return new Appended(told[1], told[2], told[3], Map.of());

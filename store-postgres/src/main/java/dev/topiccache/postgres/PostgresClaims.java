@@ -1,10 +1,10 @@
 package dev.topiccache.postgres;
 
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.ZERO;
-import static dev.topiccache.sql.internal.jdbc.SqlBuilder.number;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.unindexed;
 
 import dev.topiccache.sql.internal.jdbc.Database;
+import dev.topiccache.sql.internal.jdbc.SqlBuilder;
 import dev.topiccache.sql.internal.waiting.SqlClaims;
 import dev.topiccache.sql.internal.waiting.SqlWaiting;
 import dev.topiccache.sql.internal.waiting.WaitingColumns;
@@ -24,7 +24,7 @@ final class PostgresClaims extends SqlClaims {
                 .from(w.table)
                 .where(w.claimable(), unindexed(w.unsettled).eq(ZERO))
                 .orderBy(w.availableAt, w.indexedPosition)
-                .limit(number("limit"))
+                .limit(SqlBuilder.LIMIT)
                 .forUpdate()
                 .skipLocked();
     }

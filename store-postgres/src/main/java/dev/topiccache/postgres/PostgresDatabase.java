@@ -1,6 +1,5 @@
 package dev.topiccache.postgres;
 
-import com.zaxxer.hikari.HikariDataSource;
 import dev.topiccache.spi.Micros;
 import dev.topiccache.spi.StoreException;
 import dev.topiccache.sql.internal.jdbc.Database;
@@ -9,6 +8,8 @@ import dev.topiccache.sql.internal.jdbc.ResultRow;
 import dev.topiccache.sql.internal.jdbc.ScheduleHolds;
 import dev.topiccache.sql.internal.jdbc.Session;
 import dev.topiccache.sql.internal.jdbc.Sql;
+import dev.topiccache.sql.internal.server.CallerIsolation;
+import dev.topiccache.sql.internal.server.ReadPool;
 import dev.topiccache.sql.internal.waiting.OutboxTable;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -19,16 +20,12 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.concurrent.Semaphore;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import javax.sql.DataSource;
-import org.jspecify.annotations.Nullable;
 
 /** Short steps on pooled connections, to the primary or to a replica. */
 final class PostgresDatabase implements Database {
-    private static final Duration PERMIT_WAIT = Duration.ofSeconds(5);
     private static final Sql LAST_GENERATED =
             Sql.of("SELECT coalesce(pg_sequence_last_value(pg_get_serial_sequence(@table, @column)::regclass), 0)");
     private static final Sql SET_GENERATED =
@@ -43,38 +40,31 @@ final class PostgresDatabase implements Database {
 
     private final StoreSchema schema;
     private final ConnectionLender lender;
-    private final DataSource source;
-    private final @Nullable HikariDataSource ownPool;
+    private final ReadPool pool;
     private final PostgresSession.Style style;
     private final Duration timeout;
     private final boolean readOnly;
-    private final Semaphore permits;
     private final Vacuum vacuum;
     private final RequiredRights rights;
     private final String beginShared;
     private final String beginExclusive;
     private final AtomicLong doubts = new AtomicLong();
     private final AtomicLong clearedDoubts = new AtomicLong();
-    private final AtomicLong evictedAt = new AtomicLong(System.nanoTime() - TimeUnit.SECONDS.toNanos(1));
     private volatile long serverClockOffset = Micros.of(Instant.now()) - System.nanoTime() / 1000;
 
     PostgresDatabase(
             StoreSchema schema,
             ConnectionLender lender,
-            DataSource source,
-            @Nullable HikariDataSource ownPool,
+            ReadPool pool,
             PostgresSession.Style style,
             Duration timeout,
-            int connections,
             boolean readOnly) {
         this.readOnly = readOnly;
         this.schema = schema;
         this.lender = lender;
-        this.source = ownPool != null ? ownPool : source;
-        this.ownPool = ownPool;
+        this.pool = pool;
         this.style = style;
         this.timeout = timeout;
-        this.permits = new Semaphore(connections, true);
         this.vacuum = new Vacuum(
                 schema,
                 query -> borrow(session -> session.value(query), new AtomicBoolean()),
@@ -255,49 +245,26 @@ final class PostgresDatabase implements Database {
     }
 
     private <T> T borrow(Work<T> work, AtomicBoolean committing) {
-        return lender.isolation.run(() -> borrowHere(work, committing));
+        return lender.isolation.run(() -> pool.inTurn(source -> borrowFrom(source, work, committing)));
     }
 
-    private <T> T borrowHere(Work<T> work, AtomicBoolean committing) {
-        acquirePermit();
+    private <T> T borrowFrom(DataSource source, Work<T> work, AtomicBoolean committing) {
+        BorrowedConnection borrowed = lender.take(source, style, timeout);
         try {
-            BorrowedConnection borrowed = lender.take(source, style, timeout);
-            try {
-                return work.run(borrowed.session);
-            } catch (SQLException e) {
-                if (errors().classify(e).spoilsConnection()) {
-                    borrowed.discard();
-                    evictStale();
-                }
-                throw errors().translate(e, committing.get());
-            } finally {
-                borrowed.giveBack();
+            return work.run(borrowed.session);
+        } catch (SQLException e) {
+            if (errors().classify(e).spoilsConnection()) {
+                borrowed.discard();
+                evictStale();
             }
+            throw errors().translate(e, committing.get());
         } finally {
-            permits.release();
+            borrowed.giveBack();
         }
     }
 
-    private void acquirePermit() {
-        try {
-            if (permits.tryAcquire(PERMIT_WAIT.toMillis(), TimeUnit.MILLISECONDS)) {
-                return;
-            }
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            throw new StoreException(StoreException.Kind.TRANSIENT, "interrupted while waiting for a connection", e);
-        }
-        throw new StoreException(
-                StoreException.Kind.TRANSIENT, "PostgreSQL: all of this node's connections are busy", null);
-    }
-
-    /** Drops our pool's other connections too, which likely lead to the same server. At most once a second. */
     void evictStale() {
-        long last = evictedAt.get();
-        long now = System.nanoTime();
-        if (ownPool != null && now - last >= TimeUnit.SECONDS.toNanos(1) && evictedAt.compareAndSet(last, now)) {
-            ownPool.getHikariPoolMXBean().softEvictConnections();
-        }
+        pool.evictStale();
     }
 
     @Override
@@ -332,13 +299,8 @@ final class PostgresDatabase implements Database {
         }
     }
 
-    /** Closes our pool, which can take a minute on a silent network, and so is not waited for. */
     void close() {
-        if (ownPool != null) {
-            Thread closer = lender.threads.create("close", ownPool::close);
-            closer.start();
-            StoreThreads.join(closer, Duration.ofMillis(300));
-        }
+        pool.close(lender.threads);
     }
 
     private interface Work<T> {

@@ -2,6 +2,7 @@ package dev.topiccache.postgres;
 
 import dev.topiccache.sql.internal.jdbc.Dialect;
 import java.sql.JDBCType;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.StringJoiner;
@@ -27,6 +28,46 @@ record PostgresDialect(boolean serverClock) implements Dialect {
     @Override
     public boolean seeksForListsInLaterColumns() {
         return false;
+    }
+
+    @Override
+    public Optional<String> forEachMember(String separator, String ifNone) {
+        return Optional.empty();
+    }
+
+    @Override
+    public boolean locksWhatItPasses() {
+        return false;
+    }
+
+    @Override
+    public boolean returnsChangedRows() {
+        return true;
+    }
+
+    @Override
+    public boolean limitsDeletions() {
+        return false;
+    }
+
+    @Override
+    public boolean indexesExpressions() {
+        return true;
+    }
+
+    @Override
+    public Optional<String> joinToUpdate() {
+        return Optional.empty();
+    }
+
+    @Override
+    public String deleteByKeys() {
+        return "delete from {0} where {1}";
+    }
+
+    @Override
+    public String primaryKeyHint() {
+        return "";
     }
 
     @Override
@@ -100,8 +141,11 @@ record PostgresDialect(boolean serverClock) implements Dialect {
     }
 
     @Override
-    public String deliveryIsLocked() {
-        return "case when pg_try_advisory_xact_lock({0}) then false else not pg_try_advisory_xact_lock({1}) end";
+    public Optional<String> lockedDeliveries() {
+        return Optional.of("select item from "
+                + rows(List.of("item", "lease", "lock_key"), Collections.nCopies(3, JDBCType.BIGINT))
+                + " where case when pg_try_advisory_xact_lock(lease) then false"
+                + " else not pg_try_advisory_xact_lock(lock_key) end");
     }
 
     @Override

@@ -1,35 +1,17 @@
 package dev.topiccache.postgres;
 
-import dev.topiccache.spi.StoreException;
+import dev.topiccache.sql.internal.server.ServerErrors;
 import java.io.IOException;
 import java.sql.SQLException;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 
 /** The one place that decides what a failure of PostgreSQL means. To teach it a code, add a line to the table. */
-final class PostgresErrors {
-    /** What a failure says about the step and about its connection. */
-    enum Verdict {
-        /** The connection is gone or must go. A commit that was on its way may have happened. */
-        CONNECTION_LOST,
-        /** Nothing happened, but this connection leads to a server that cannot serve us, such as a former primary. */
-        WRONG_SERVER,
-        /** The transaction was rolled back, and the connection is fine. */
-        TRY_AGAIN,
-        /** The server would not take some of the data. */
-        BAD_DATA,
-        /** Retrying cannot help. */
-        PERMANENT;
-
-        boolean spoilsConnection() {
-            return this == CONNECTION_LOST || this == WRONG_SERVER;
-        }
-    }
+final class PostgresErrors extends ServerErrors {
+    /** For failures whose meaning no test of the host's can change. */
+    static final PostgresErrors PLAIN = new PostgresErrors(failure -> false);
 
     // A whole SQLSTATE is looked up first, and then its class.
     private static final Map<String, Verdict> VERDICTS = Map.ofEntries(
@@ -65,32 +47,13 @@ final class PostgresErrors {
             "42704", // an unknown setting in the URL
             "22023"); // a bad value in the URL
 
-    private static final int MAX_CHAIN = 16;
-
-    private final Predicate<SQLException> retryable;
-
-    /** Takes the host's test for further failures that pass. */
     PostgresErrors(Predicate<SQLException> retryable) {
-        this.retryable = retryable;
-    }
-
-    Verdict classify(SQLException error) {
-        Verdict verdict = byCode(error);
-        boolean lasts = verdict == Verdict.PERMANENT || verdict == Verdict.BAD_DATA;
-        return lasts && hostRetries(error) ? Verdict.CONNECTION_LOST : verdict;
-    }
-
-    private boolean hostRetries(SQLException error) {
-        try {
-            return chain(error).stream().anyMatch(link -> link instanceof SQLException sql && retryable.test(sql));
-        } catch (RuntimeException e) {
-            // The failure that is being judged matters more.
-            return false;
-        }
+        super(retryable);
     }
 
     /** Judges by the first known code along the chain, as a fatal error comes with the closed socket's behind it. */
-    private static Verdict byCode(SQLException error) {
+    @Override
+    protected Verdict byCode(SQLException error) {
         // The driver wraps an OutOfMemoryError that it met in the middle of an answer.
         if (chain(error).stream().anyMatch(Error.class::isInstance)) {
             return Verdict.CONNECTION_LOST;
@@ -135,45 +98,13 @@ final class PostgresErrors {
                 || String.valueOf(error.getMessage()).toLowerCase(Locale.ROOT).contains("recovery");
     }
 
-    /**
-     * Translates a failure.
-     *
-     * @param committing whether a commit may have been on its way
-     */
-    StoreException translate(SQLException error, boolean committing) {
-        Verdict verdict = classify(error);
-        StoreException.Kind kind = switch (verdict) {
-            case CONNECTION_LOST -> committing ? StoreException.Kind.IN_DOUBT : StoreException.Kind.TRANSIENT;
-            case WRONG_SERVER, TRY_AGAIN -> StoreException.Kind.TRANSIENT;
-            case BAD_DATA -> StoreException.Kind.REFUSED;
-            case PERMANENT -> StoreException.Kind.PERMANENT;
-        };
-        return failure(kind, error);
+    @Override
+    protected boolean isWrongLogin(SQLException link) {
+        return WRONG_LOGINS.contains(String.valueOf(link.getSQLState()));
     }
 
-    /** Translates a failure to connect. It has sent nothing, and lasts only if the login itself is wrong. */
-    StoreException translateLogin(SQLException error) {
-        boolean wrong = chain(error).stream()
-                .anyMatch(link ->
-                        link instanceof SQLException sql && WRONG_LOGINS.contains(String.valueOf(sql.getSQLState())));
-        return new StoreException(
-                wrong && !hostRetries(error) ? StoreException.Kind.PERMANENT : StoreException.Kind.TRANSIENT,
-                "PostgreSQL: " + describe(error),
-                error);
-    }
-
-    /** Translates a failure that may have followed a commit, whatever its code. */
-    static StoreException afterCommit(SQLException error) {
-        return failure(StoreException.Kind.IN_DOUBT, error);
-    }
-
-    private static StoreException failure(StoreException.Kind kind, SQLException error) {
-        // The details of an error about data quote the row, so that one is not kept as the cause.
-        return new StoreException(
-                kind, "PostgreSQL: " + describe(error), byCode(error) == Verdict.BAD_DATA ? null : error);
-    }
-
-    private static String describe(SQLException error) {
+    @Override
+    protected String describe(SQLException error) {
         SQLException named = chain(error).stream()
                 .filter(link -> link.getClass().getName().equals("org.postgresql.util.PSQLException"))
                 .map(SQLException.class::cast)
@@ -186,19 +117,8 @@ final class PostgresErrors {
                 .findFirst()
                 .orElse("");
         boolean pooler = "26000".equals(state) || "42P05".equals(state);
-        return text
+        return "PostgreSQL: " + text
                 + (state == null ? "" : " (SQLSTATE " + state + ")")
                 + (pooler ? ". Behind a pooler in transaction mode, add prepareThreshold=0 to the URL" : "");
-    }
-
-    private static List<Throwable> chain(SQLException error) {
-        List<Throwable> links = new ArrayList<>(List.of(error));
-        for (int i = 0; i < links.size() && links.size() < MAX_CHAIN; i++) {
-            Throwable link = links.get(i);
-            Stream.of(link.getCause(), link instanceof SQLException sql ? sql.getNextException() : null)
-                    .filter(next -> next != null && !links.contains(next))
-                    .forEach(links::add);
-        }
-        return links;
     }
 }

@@ -1,6 +1,8 @@
 package dev.topiccache.postgres;
 
 import dev.topiccache.spi.StoreException;
+import dev.topiccache.sql.internal.server.ReadPool;
+import dev.topiccache.sql.internal.server.StoreThreads;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.concurrent.ThreadLocalRandom;
@@ -109,7 +111,7 @@ final class PostgresListener {
     private void rest(String cause) {
         warn(cause);
         pause(restNanos);
-        restNanos = Math.min(4 * restNanos, ConnectionSource.CONNECTION_LIFETIME.toNanos());
+        restNanos = Math.min(4 * restNanos, ReadPool.CONNECTION_LIFETIME.toNanos());
     }
 
     private void warn(String cause) {
@@ -151,7 +153,7 @@ final class PostgresListener {
         listener.accept(Long.MAX_VALUE);
         long connectedAt = System.nanoTime();
         long heardAt = connectedAt;
-        while (!stopped && heardAt - connectedAt < ConnectionSource.CONNECTION_LIFETIME.toNanos()) {
+        while (!stopped && heardAt - connectedAt < ReadPool.CONNECTION_LIFETIME.toNanos()) {
             for (DriverConnection.Notification notification : driver.notifications(WAIT_MILLIS)) {
                 heardAt = System.nanoTime();
                 if (notification.channel().equals(channel)

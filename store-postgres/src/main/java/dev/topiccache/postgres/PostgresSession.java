@@ -182,7 +182,7 @@ final class PostgresSession extends Session {
             });
         } catch (SQLException e) {
             if (answered.get()) {
-                throw PostgresErrors.afterCommit(e);
+                throw PostgresErrors.PLAIN.afterCommit(e);
             }
             throw e;
         }
@@ -246,11 +246,6 @@ final class PostgresSession extends Session {
     @Override
     protected int updateRows(Sql sql, int rows, @Nullable Object[] values) throws SQLException {
         return update(sql, values);
-    }
-
-    @Override
-    protected void bindList(PreparedStatement statement, int index, Object list) throws SQLException {
-        statement.setObject(index, list);
     }
 
     @Override

@@ -1,12 +1,13 @@
 package dev.topiccache.postgres;
 
-import com.zaxxer.hikari.HikariDataSource;
 import dev.topiccache.spi.Appender;
 import dev.topiccache.spi.ClaimStrategy;
 import dev.topiccache.spi.LogReader;
 import dev.topiccache.sql.SqlStore;
 import dev.topiccache.sql.internal.jdbc.BuilderChecks;
 import dev.topiccache.sql.internal.log.SqlLog;
+import dev.topiccache.sql.internal.server.CallerIsolation;
+import dev.topiccache.sql.internal.server.ReadPool;
 import dev.topiccache.sql.internal.waiting.SqlWaiting;
 import java.sql.SQLException;
 import java.time.Clock;
@@ -84,25 +85,22 @@ public final class PostgresStore extends SqlStore {
         Properties defaults = ConnectionSource.defaults(timeout, options.credentials, primary);
         // Only a session that is known to be ours alone may keep settings.
         boolean ownSessions = primary && endpoint.isOwn() && !server.pooled();
-        HikariDataSource pool = endpoint.pool(
-                        defaults,
-                        primary ? "pool" : "replica-pool",
-                        options.readConnections,
-                        primary ? POOL_WAIT : REPLICA_POOL_WAIT,
-                        ownSessions
-                                ? "SELECT set_config('default_transaction_isolation', 'read committed', false), "
-                                        + PostgresSession.configure(PostgresSession.PLANNER, false) + ", "
-                                        + new TimeLimits(timeout).settings(false)
-                                : null)
-                .orElse(null);
+        ReadPool pool = endpoint.pool(
+                defaults,
+                primary ? "pool" : "replica-pool",
+                options.readConnections,
+                primary ? POOL_WAIT : REPLICA_POOL_WAIT,
+                ownSessions
+                        ? "SELECT set_config('default_transaction_isolation', 'read committed', false), "
+                                + PostgresSession.configure(PostgresSession.PLANNER, false) + ", "
+                                + new TimeLimits(timeout).settings(false)
+                        : null);
         return new PostgresDatabase(
                 schema,
                 lender,
-                endpoint.direct(defaults),
                 pool,
                 new PostgresSession.Style(schema.quoted(), options.clock, !ownSessions, server.pooled()),
                 timeout,
-                options.readConnections,
                 options.readOnly);
     }
 
@@ -363,11 +361,7 @@ public final class PostgresStore extends SqlStore {
          * @return this builder
          */
         public Builder networkTimeout(Duration timeout) {
-            if (BuilderChecks.present(timeout, "networkTimeout").compareTo(Duration.ofMillis(100)) < 0
-                    || timeout.compareTo(Duration.ofHours(1)) > 0) {
-                throw new IllegalArgumentException("networkTimeout must be between 100 ms and 1 hour, not " + timeout);
-            }
-            this.networkTimeout = timeout;
+            this.networkTimeout = BuilderChecks.networkTimeout(timeout);
             return this;
         }
 

@@ -2,6 +2,8 @@ package dev.topiccache.postgres;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.topiccache.sql.internal.server.CallerIsolation;
+import dev.topiccache.sql.internal.server.StoreThreads;
 import dev.topiccache.testkit.Await;
 import dev.topiccache.testkit.Gate;
 import org.junit.jupiter.api.Test;
@@ -9,7 +11,7 @@ import org.junit.jupiter.api.Test;
 class CallerIsolationTest {
     @Test
     void anInterruptOfTheCallerReachesItsStepAndStaysSet() {
-        CallerIsolation isolation = new CallerIsolation(new StoreThreads());
+        CallerIsolation isolation = new CallerIsolation(new StoreThreads("postgres"));
         Thread caller = Thread.currentThread();
 
         String outcome = isolation.onOwnThread(() -> {

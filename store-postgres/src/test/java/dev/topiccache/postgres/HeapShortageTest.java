@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.topiccache.spi.MessageStore;
 import dev.topiccache.spi.StoreException;
+import dev.topiccache.sql.internal.server.StoreThreads;
 import dev.topiccache.testing.suite.NodeFixture;
 import dev.topiccache.testkit.Await;
 import java.io.PrintStream;
@@ -84,7 +85,7 @@ class HeapShortageTest extends NodeFixture {
     @Test
     void hintsGoOn() {
         Queue<Long> sent = new ConcurrentLinkedQueue<>();
-        NotificationSpacer hints = new NotificationSpacer(new StoreThreads(), head -> {
+        NotificationSpacer hints = new NotificationSpacer(new StoreThreads("postgres"), head -> {
             sent.add(head);
             throw full;
         });

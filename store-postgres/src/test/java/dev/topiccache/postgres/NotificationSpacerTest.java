@@ -2,6 +2,7 @@ package dev.topiccache.postgres;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.topiccache.sql.internal.server.StoreThreads;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -11,7 +12,7 @@ import org.junit.jupiter.api.Test;
 class NotificationSpacerTest {
     /** Returns those of the appends, given in milliseconds, that notify by themselves. */
     private static List<Integer> notifying(IntStream appends) {
-        NotificationSpacer spacer = new NotificationSpacer(new StoreThreads(), head -> {});
+        NotificationSpacer spacer = new NotificationSpacer(new StoreThreads("postgres"), head -> {});
         long start = System.nanoTime();
         List<Integer> notifying = new ArrayList<>();
         appends.forEachOrdered(millis -> {

@@ -1,9 +1,9 @@
 package dev.topiccache.sqlite;
 
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.ZERO;
-import static dev.topiccache.sql.internal.jdbc.SqlBuilder.number;
 
 import dev.topiccache.sql.internal.jdbc.Database;
+import dev.topiccache.sql.internal.jdbc.SqlBuilder;
 import dev.topiccache.sql.internal.waiting.SqlClaims;
 import dev.topiccache.sql.internal.waiting.SqlWaiting;
 import dev.topiccache.sql.internal.waiting.WaitingColumns;
@@ -23,6 +23,6 @@ final class SqliteClaims extends SqlClaims {
                 .from(w.table)
                 .where(w.claimable(), w.unsettled.eq(ZERO))
                 .orderBy(w.availableAt, w.position)
-                .limit(number("limit"));
+                .limit(SqlBuilder.LIMIT);
     }
 }

@@ -31,6 +31,46 @@ record SqliteDialect() implements Dialect {
     }
 
     @Override
+    public Optional<String> forEachMember(String separator, String ifNone) {
+        return Optional.empty();
+    }
+
+    @Override
+    public boolean locksWhatItPasses() {
+        return false;
+    }
+
+    @Override
+    public boolean returnsChangedRows() {
+        return true;
+    }
+
+    @Override
+    public boolean limitsDeletions() {
+        return false;
+    }
+
+    @Override
+    public boolean indexesExpressions() {
+        return true;
+    }
+
+    @Override
+    public Optional<String> joinToUpdate() {
+        return Optional.empty();
+    }
+
+    @Override
+    public String deleteByKeys() {
+        return "delete from {0} where {1}";
+    }
+
+    @Override
+    public String primaryKeyHint() {
+        return "";
+    }
+
+    @Override
     public String now() {
         return "@now";
     }
@@ -91,8 +131,8 @@ record SqliteDialect() implements Dialect {
     }
 
     @Override
-    public String deliveryIsLocked() {
-        return "false";
+    public Optional<String> lockedDeliveries() {
+        return Optional.empty();
     }
 
     @Override

@@ -19,10 +19,12 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jooq.Condition;
 import org.jooq.Field;
 import org.jooq.impl.DSL;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Finds expired messages without an index on the log, within a transaction that holds the totals row's lock. A chunk's
@@ -74,6 +76,7 @@ final class ExpiryLists {
     private final Sql summariesAt;
     private final Sql dropEntries;
     private final Sql postpone;
+    private final @Nullable Sql emptyChunks;
     private final Sql dropEmptyChunks;
     private final Sql markKeeping;
     private final Sql release;
@@ -104,7 +107,7 @@ final class ExpiryLists {
         dueEntries = q.render(q.dsl.select(x.expiresAt, x.sequence)
                 .from(x.table)
                 .where(q.in(x.chunk, "chunks"), x.expiresAt.le(number("time")))
-                .limit(number("limit")));
+                .limit(SqlBuilder.LIMIT));
         summariesAt = q.render(q.dsl.select(m.summaryColumns).from(m.table).where(q.in(m.sequence, "sequences")));
         List<Field<?>> key = List.of(x.chunk, x.expiresAt, x.sequence);
         dropEntries = q.render(q.deleteForRows(x, key, given(key), key, DSL.trueCondition()));
@@ -112,13 +115,17 @@ final class ExpiryLists {
                 .set(c.nextExpiry, SqlBuilder.lowest(x, x.expiresAt, x.chunk.eq(c.chunk), NEVER))
                 .where(given));
         Field<Long> size = DSL.inline(1L << CHUNK_BITS);
-        Field<Long> first = c.chunk.times(size);
-        dropEmptyChunks = q.render(q.dsl.deleteFrom(c.table)
-                .where(given)
-                .and(SqlBuilder.notExists(DSL.selectOne()
-                        .from(m.table)
-                        .where(m.sequence.between(
-                                first, DSL.least(first.plus(size).minus(ONE), number("folded")))))));
+        Function<Field<Long>, Condition> isEmpty = chunk -> SqlBuilder.notExists(DSL.selectOne()
+                .from(m.table)
+                .where(m.sequence.between(
+                        chunk.times(size),
+                        DSL.least(chunk.times(size).plus(size).minus(ONE), number("folded")))));
+        emptyChunks = q.seeksFromOuterRows()
+                ? null
+                : q.render(q.forEachMember(
+                        DSL.select(number("chunks").as("chunk")).where(isEmpty.apply(number("chunks")))));
+        dropEmptyChunks = q.render(
+                q.dsl.deleteFrom(c.table).where(emptyChunks == null ? given.and(isEmpty.apply(c.chunk)) : given));
         markKeeping = q.render(q.dsl.update(c.table).set(c.keeps, ONE).where(given));
         release = q.render(q.dsl.update(c.table)
                 .set(c.keeps, ZERO)
@@ -258,10 +265,14 @@ final class ExpiryLists {
 
     private void dropEmptyChunks(Session session, MessageRemoval.LockedTotals locked, long[] chunks)
             throws SQLException {
-        session.call(dropEmptyChunks)
+        Call call = session.call(emptyChunks == null ? dropEmptyChunks : emptyChunks)
                 .with("chunks", chunks)
-                .with("folded", locked.folded())
-                .update();
+                .with("folded", locked.folded());
+        if (emptyChunks == null) {
+            call.update();
+        } else {
+            session.call(dropEmptyChunks).with("chunks", call.numbers()).update();
+        }
     }
 
     private Chunk chunk(ResultRow row) throws SQLException {

@@ -9,7 +9,9 @@ import dev.topiccache.sql.internal.catalog.StretchCounts.Count;
 import dev.topiccache.sql.internal.jdbc.Sql;
 import dev.topiccache.sql.internal.jdbc.SqlBuilder;
 import dev.topiccache.sql.internal.log.LogTables;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Supplier;
 import org.jooq.Condition;
 import org.jooq.Field;
@@ -45,11 +47,14 @@ final class FoldStatements {
         CountRows.Column bytes = new CountRows.Column(p.bytes, Count::bytes);
         additions = new CountRows(q, p.topic, messages, bytes);
         Condition holding = p.messages.gt(ZERO);
-        addToHolding = q.render(q.dsl.update(p.table)
-                .set(p.messages, p.messages.plus(given(p.messages)))
-                .set(p.bytes, p.bytes.plus(given(p.bytes)))
-                .from(additions.table)
-                .where(q.keyIs(List.of(p.topic), List.of(given(p.topic))), holding));
+        Map<Field<?>, Field<?>> sums = new LinkedHashMap<>();
+        sums.put(p.messages, p.messages.plus(given(p.messages)));
+        sums.put(p.bytes, p.bytes.plus(given(p.bytes)));
+        addToHolding = q.render(q.updateForRows(
+                p,
+                sums,
+                additions.table,
+                q.keyIs(List.of(p.topic), List.of(given(p.topic))).and(holding)));
         beginnings =
                 new CountRows(q, p.topic, messages, bytes, new CountRows.Column(p.firstSequence, Count::firstSequence));
         addToOthers = q.render(q.dsl.insertInto(p.table, beginnings.fields)

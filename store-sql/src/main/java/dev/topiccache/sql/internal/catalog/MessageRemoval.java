@@ -8,13 +8,13 @@ import dev.topiccache.spi.LogReader;
 import dev.topiccache.spi.RecentRemovals;
 import dev.topiccache.spi.StoredWatermark;
 import dev.topiccache.sql.internal.jdbc.Call;
+import dev.topiccache.sql.internal.jdbc.DeleteReturning;
 import dev.topiccache.sql.internal.jdbc.Session;
 import dev.topiccache.sql.internal.jdbc.Sql;
 import dev.topiccache.sql.internal.jdbc.SqlBuilder;
 import dev.topiccache.sql.internal.log.LogTables;
 import java.sql.SQLException;
 import java.util.Arrays;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -44,7 +44,7 @@ final class MessageRemoval {
     private final LogTables.Segments s;
     private final ExpiryLists expiries;
     private final Sql lock;
-    private final Sql delete;
+    private final DeleteReturning delete;
     private final Sql readTopics;
     private final Sql writeTopics;
     private final Sql lowerSegments;
@@ -61,24 +61,22 @@ final class MessageRemoval {
         Field<Long> version = DSL.field(DSL.select(settings.version).from(settings.table));
         lock = q.render(q.locking(q.dsl.select(t.folded, t.removals, q.now.as(NOW), version.as(SETTINGS_VERSION))
                 .from(t.table)));
-        delete =
-                q.render(q.returning(q.dsl.deleteFrom(m.table).where(q.in(m.sequence, "sequences")), m.summaryColumns));
+        delete = new DeleteReturning(q, m, q.in(m.sequence, "sequences"), m.summaryColumns);
         List<Field<?>> changed = List.of(
                 p.messages, p.bytes, p.goneSequence, p.goneTime, p.goneVersion, p.goneAliveAt, p.goneEarlyVersion);
         List<Field<?>> columns = SqlBuilder.concat(List.of(p.topic), changed);
         readTopics = q.render(q.dsl.select(columns).from(p.table).where(q.in(p.topic, "topics")));
-        Map<Field<?>, Field<?>> values = new LinkedHashMap<>();
-        changed.forEach(column -> values.put(column, given(column)));
+        Map<Field<?>, Field<?>> values = SqlBuilder.asGiven(changed);
         values.put(p.emptiedAt, DSL.when(given(p.messages).eq(ZERO), number("time")));
         writeTopics = q.render(
-                q.updateForRows(q.dsl.update(p.table).set(values), List.of(p.topic), List.of(given(p.topic)), columns));
+                q.updateForRows(p, values, q.rows(columns), q.keyIs(List.of(p.topic), List.of(given(p.topic)))));
         List<Field<?>> primaryKey = List.of(s.era, s.topic, s.segment);
         List<Field<?>> givenKey = List.of(LogTables.eraOf(given(s.segment)), given(s.topic), given(s.segment));
         lowerSegments = q.render(q.updateForRows(
-                q.dsl.update(s.table).set(s.messages, s.messages.minus(given(s.messages))),
-                primaryKey,
-                givenKey,
-                List.of(s.topic, s.segment, s.messages)));
+                s,
+                Map.of(s.messages, s.messages.minus(given(s.messages))),
+                q.rows(List.of(s.topic, s.segment, s.messages)),
+                q.keyIs(primaryKey, givenKey)));
         dropSegments = q.render(q.deleteForRows(
                 s, primaryKey, givenKey, List.of(s.topic, s.segment), s.messages.eq(number("holding"))));
         lowerTotals = q.render(q.dsl.update(t.table)
@@ -107,8 +105,7 @@ final class MessageRemoval {
         long[] folded = Arrays.stream(sequences)
                 .filter(sequence -> sequence <= locked.folded)
                 .toArray();
-        List<LogReader.Key> removed =
-                session.call(delete).with("sequences", folded).list(m::summary);
+        List<LogReader.Key> removed = delete.run(session, call -> call.with("sequences", folded), m::summary);
         if (removed.isEmpty()) {
             return removed;
         }

@@ -215,7 +215,7 @@ public final class SqlCatalog implements Catalog {
                     .from(p.table)
                     .where(inRange, p.topic.ne(text("after")), holding)
                     .orderBy(p.topic)
-                    .limit(number("limit")));
+                    .limit(SqlBuilder.LIMIT));
             // The last topic that is tested is sent in any case, so that the next page can go on from it.
             Condition ahead = DSL.and(p.topic.ge(text("from")), p.topic.ne(text("after")), holding);
             Field<String> lastTested = DSL.field(
@@ -231,11 +231,11 @@ public final class SqlCatalog implements Catalog {
                     .and(PatternFilter.fitsShapes(q, p.topic)
                             .or(SqlBuilder.unindexed(p.topic).eq(lastTested)))
                     .orderBy(p.topic)
-                    .limit(number("limit")));
+                    .limit(SqlBuilder.LIMIT));
             topicsUnder = q.render(q.dsl.select(columns)
-                    .from(q.seek(PatternFilter.prefixes(q), p, PatternFilter.underPrefix(p.topic)))
+                    .from(q.seek(PatternFilter.prefixes(q), p, PatternFilter.underPrefix(q, p.topic)))
                     .where(holding)
-                    .limit(number("limit")));
+                    .limit(SqlBuilder.LIMIT));
             topicsNamed = q.render(q.dsl.select(columns).from(p.table).where(q.in(p.topic, "topics"), holding));
             beginnings = q.render(q.dsl.select(p.topic, p.firstSequence, p.goneSequence)
                     .from(p.table)

@@ -11,6 +11,7 @@ import dev.topiccache.spi.StandIns;
 import dev.topiccache.spi.StoredWatermark;
 import dev.topiccache.spi.TopicPrefixes;
 import dev.topiccache.sql.internal.jdbc.Database;
+import dev.topiccache.sql.internal.jdbc.DeleteReturning;
 import dev.topiccache.sql.internal.jdbc.ResultRow;
 import dev.topiccache.sql.internal.jdbc.Session;
 import dev.topiccache.sql.internal.jdbc.Sql;
@@ -84,7 +85,7 @@ public final class SqlErasure implements Erasure {
             session.call(sql.lock).number();
             Map<String, EmptyTopic> standIns = new HashMap<>();
             for (EmptyTopic erased :
-                    session.call(sql.deleteTopics).withTexts("topics", topics).list(this::topic)) {
+                    sql.deleteTopics.run(session, call -> call.withTexts("topics", topics), this::topic)) {
                 if (erased.gone.watermark().sequence() > 0) {
                     String name = StandIns.of(erased.gone.watermark().topic());
                     StoredWatermark none = new StoredWatermark(new LogReader.Watermark(name, 0, 0, 0, 0), 0);
@@ -128,7 +129,7 @@ public final class SqlErasure implements Erasure {
         final Sql topicsWithKeys;
         final Sql deleteKeys;
         final Sql lock;
-        final Sql deleteTopics;
+        final DeleteReturning deleteTopics;
         final Sql readTopics;
         final Sql putStandIns;
 
@@ -138,16 +139,14 @@ public final class SqlErasure implements Erasure {
             LogTables.TotalsRow t = new LogTables.TotalsRow(q);
             topics = names(q, p, p.topic);
             topicsWithKeys = names(q, k, k.topic);
-            // The outer condition spares a key that an append has used again since the inner one chose it.
+            // An append may use a key again after it was chosen.
             Condition old = unindexed(k.sequence).le(number("through"));
             List<Field<?>> key = List.of(k.topic, k.key);
-            deleteKeys = q.render(q.dsl.deleteFrom(k.table)
-                    .where(q.amongFirst(k, key, q.in(k.topic, "topics").and(old), key, KEYS_PER_STEP), old));
+            deleteKeys = q.render(q.deleteFirst(k, key, q.in(k.topic, "topics").and(old), key, KEYS_PER_STEP, old));
             lock = q.render(q.locking(q.dsl.select(t.folded).from(t.table)));
             List<Field<?>> columns = List.of(
                     p.topic, p.goneSequence, p.goneTime, p.goneVersion, p.goneAliveAt, p.goneEarlyVersion, p.emptiedAt);
-            deleteTopics = q.render(q.returning(
-                    q.dsl.deleteFrom(p.table).where(q.in(p.topic, "topics"), p.messages.eq(ZERO)), columns));
+            deleteTopics = new DeleteReturning(q, p, q.in(p.topic, "topics").and(p.messages.eq(ZERO)), columns);
             readTopics = q.render(q.dsl.select(columns).from(p.table).where(q.in(p.topic, "topics")));
             putStandIns = q.render(q.dsl.insertInto(p.table, SqlBuilder.concat(columns, List.of(p.messages, p.bytes)))
                     .select(DSL.select(SqlBuilder.given(columns))
@@ -170,7 +169,7 @@ public final class SqlErasure implements Erasure {
                     .from(table.table)
                     .where(topic.ge(text("from")), topic.lt(text("to")))
                     .orderBy(topic)
-                    .limit(number("limit")));
+                    .limit(SqlBuilder.LIMIT));
         }
     }
 }

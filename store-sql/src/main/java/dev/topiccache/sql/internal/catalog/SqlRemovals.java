@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jooq.Condition;
 import org.jooq.impl.DSL;
+import org.jooq.impl.SQLDataType;
 
 /** The removing steps of a SQL store. They take turns on the totals row, which appends only read. */
 public final class SqlRemovals implements Removals, Sweeps {
@@ -139,11 +140,14 @@ public final class SqlRemovals implements Removals, Sweeps {
         database.write(Database.Intent.REMOVE, session -> {
             removal.lock(session);
             long[] highest = {0, 0};
-            session.call(sql.forgetTopics).with("time", emptySince).forEach(row -> {
-                highest[0] = Math.max(highest[0], row.number(sql.p.goneSequence));
-                highest[1] = Math.max(highest[1], row.number(sql.p.goneTime));
-                return true;
-            });
+            List<String> topics = session.call(sql.longEmptyTopics)
+                    .with("time", emptySince)
+                    .list(row -> {
+                        highest[0] = Math.max(highest[0], row.number(sql.p.goneSequence));
+                        highest[1] = Math.max(highest[1], row.number(sql.p.goneTime));
+                        return row.text(sql.p.topic);
+                    });
+            session.call(sql.forgetTopics).withTexts("topics", topics).update();
             return session.call(sql.raiseForgotten)
                     .with("sequence", highest[0])
                     .with("time", highest[1])
@@ -160,6 +164,7 @@ public final class SqlRemovals implements Removals, Sweeps {
         final LogTables.TopicRows p;
         final Sql carryTrimmedOver;
         final Sql forgetIdempotencyKeys;
+        final Sql longEmptyTopics;
         final Sql forgetTopics;
         final Sql raiseForgotten;
 
@@ -171,21 +176,29 @@ public final class SqlRemovals implements Removals, Sweeps {
             // version.
             Condition stillHolds = t.trimmedVersion
                     .eq(number("version"))
-                    .or(t.trimmedLimits.bitXor(t.trimmedVersion).eq(number("limits")));
+                    .or(t.trimmedLimits
+                            .bitXor(t.trimmedVersion)
+                            .cast(SQLDataType.BIGINT)
+                            .eq(number("limits")));
             carryTrimmedOver = q.render(q.dsl.update(t.table)
                     .set(t.trimmed, DSL.when(stillHolds, t.trimmed).otherwise(SqlBuilder.ZERO))
                     .set(t.trimmedVersion, number("version"))
                     .set(t.trimmedLimits, number("mixed")));
-            // The outer condition spares an idempotency key that an append has used again since the inner one chose it.
-            forgetIdempotencyKeys = q.render(q.dsl.deleteFrom(k.table)
-                    .where(q.amongFirst(
-                            k, List.of(k.topic, k.key), k.lapsesAt.le(q.now), List.of(k.lapsesAt), ROWS_PER_STEP))
-                    .and(SqlBuilder.unindexed(k.lapsesAt).le(q.now)));
+            // An append may use an idempotency key again after it was chosen.
+            forgetIdempotencyKeys = q.render(q.deleteFirst(
+                    k,
+                    List.of(k.topic, k.key),
+                    k.lapsesAt.le(q.now),
+                    List.of(k.lapsesAt),
+                    ROWS_PER_STEP,
+                    SqlBuilder.unindexed(k.lapsesAt).le(q.now)));
             Condition longEmpty = p.emptiedAt.isNotNull().and(p.emptiedAt.le(number("time")));
-            forgetTopics = q.render(q.returning(
-                    q.dsl.deleteFrom(p.table)
-                            .where(q.amongFirst(p, List.of(p.topic), longEmpty, List.of(p.emptiedAt), ROWS_PER_STEP)),
-                    List.of(p.goneSequence, p.goneTime)));
+            longEmptyTopics = q.render(q.dsl.select(p.topic, p.goneSequence, p.goneTime)
+                    .from(p.table)
+                    .where(longEmpty)
+                    .orderBy(p.emptiedAt)
+                    .limit(DSL.inline(ROWS_PER_STEP)));
+            forgetTopics = q.render(q.deleteByKeys(p, q.in(p.topic, "topics")));
             raiseForgotten = q.render(q.dsl.update(t.table)
                     .set(t.forgottenThrough, DSL.greatest(t.forgottenThrough, number("sequence")))
                     .set(t.forgottenTime, DSL.greatest(t.forgottenTime, number("time"))));

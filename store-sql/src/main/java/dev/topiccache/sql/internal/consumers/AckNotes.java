@@ -31,6 +31,9 @@ import org.jooq.impl.DSL;
  * <p>Others cannot see a note before its commit, so the host also locks its delivery: the lease shared, and a key of the
  * lease and the item alone. A change that would end a lease tries those locks and never waits. It tries an item's only
  * if its lease's is taken, so it needs about one lock for each fetch and not for each item.
+ *
+ * <p>A database without such locks tries the lock on the note itself. That keeps no later host out, so there the host
+ * waits for the consumer's row once its note is in, and then looks at its lease.
  */
 final class AckNotes {
     static final int PAGE = 1000;
@@ -58,7 +61,7 @@ final class AckNotes {
 
     private final Columns a;
     private final Optional<Sql> lock;
-    private final Sql locked;
+    private final Optional<Sql> locked;
     private final Sql insert;
     private final Sql delete;
     private final Sql between;
@@ -75,16 +78,14 @@ final class AckNotes {
         anyOfConsumer =
                 SqlBuilder.exists(DSL.selectOne().from(a.table).where(a.consumer.eq(c.name), a.item.ge(lowestLeased)));
         lock = q.dialect.lockDelivery().map(Sql::of);
-        locked = q.render(q.dsl.select(given(a.item))
-                .from(q.rows(List.of(a.item, a.lease, LOCK_KEY)))
-                .where(DSL.condition(q.dialect.deliveryIsLocked(), given(a.lease), given(LOCK_KEY))));
+        locked = q.dialect.lockedDeliveries().map(Sql::of);
         insert = q.render(q.unlessPresent(q.insertRows(a, key)));
         delete = q.render(q.deleteForRows(a, key, given(key), key, DSL.trueCondition()));
         between = q.render(q.dsl.select(a.item, a.lease)
                 .from(a.table)
                 .where(own, a.item.between(number("low"), number("high")))
                 .orderBy(a.item)
-                .limit(number("limit")));
+                .limit(SqlBuilder.LIMIT));
         ofLeases = q.render(q.dsl.select(a.item, a.lease)
                 .from(a.table)
                 .where(own, a.item.ge(DSL.select(lowestLeased).from(c.table).where(c.name.eq(text("consumer")))))
@@ -109,6 +110,11 @@ final class AckNotes {
                     .with("key", note.lockKey())
                     .forEach(row -> true);
         }
+    }
+
+    /** Tells whether a host must itself wait for the changes that were under way before its note. */
+    boolean isOnlyLock() {
+        return lock.isEmpty() && locked.isPresent();
     }
 
     /** Returns false if that note is there already. */
@@ -154,8 +160,8 @@ final class AckNotes {
         }
         // The locks come first: a transaction that ends in between has left its note.
         Set<Long> open = new HashSet<>();
-        if (lock.isPresent()) {
-            Call call = session.call(locked);
+        if (locked.isPresent()) {
+            Call call = session.call(locked.get()).withIfUsed("consumer", consumer);
             call.rows(contested)
                     .number(a.item, Note::item)
                     .number(a.lease, Note::lease)

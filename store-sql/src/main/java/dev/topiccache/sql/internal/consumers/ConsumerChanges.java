@@ -32,7 +32,6 @@ import org.jooq.Condition;
 import org.jooq.Field;
 import org.jooq.Record1;
 import org.jooq.Select;
-import org.jooq.Table;
 import org.jooq.impl.DSL;
 
 /**
@@ -107,8 +106,8 @@ final class ConsumerChanges {
         Field<Long> lowestOut = SqlBuilder.scalar(
                 DSL.select(p.firstItem)
                         .from(p.table)
-                        .where(p.isOutOf(c.name), unindexed(p.item).ge(unindexed(c.lowOut)))
-                        .orderBy(unindexed(p.item))
+                        .where(p.isOutOf(c.name), p.indexedItem.ge(unindexed(c.lowOut)))
+                        .orderBy(p.indexedItem)
                         .limit(SqlBuilder.ONE),
                 SqlBuilder.NEVER);
         replace = q.render(q.dsl.update(c.table)
@@ -138,14 +137,8 @@ final class ConsumerChanges {
                 .from(p.table)
                 .where(own, p.item.between(number("low"), lastStored))
                 .orderBy(p.item)
-                .limit(number("limit")));
-        Field<Long> wanted = DSL.field(DSL.name("wanted", "value")).cast(Long.class);
-        Field<Long> rowKey = DSL.field(DSL.name("found", "row_key"), Long.class);
-        Table<?> rowKeys = DSL.selectDistinct(SqlBuilder.lowest(p, p.item, own.and(p.item.ge(wanted)), SqlBuilder.NEVER)
-                        .as("row_key"))
-                .from(DSL.table(q.dialect.textTable("wanted")))
-                .asTable("found");
-        atOrAbove = q.render(q.dsl.select(p.rowColumns).from(q.seek(rowKeys, p, own.and(p.item.eq(rowKey)))));
+                .limit(SqlBuilder.LIMIT));
+        atOrAbove = q.render(p.atOrAbove(own));
         insert = q.render(q.insertRows(p, p.allColumns));
         List<Field<?>> key = List.of(p.consumer, p.item);
         update = q.render(q.updateForRows(p, key, List.of(p.attempts, p.availableAt, p.lease, p.lastError, p.parked)));
@@ -158,12 +151,14 @@ final class ConsumerChanges {
                 .from(l.table)
                 .where(q.in(l.letter, "letters"))
                 .orderBy(l.letter)));
-        deleteLetters = q.render(q.dsl.deleteFrom(l.table).where(q.in(l.letter, "letters")));
+        deleteLetters = q.render(q.deleteByKeys(l, q.in(l.letter, "letters")));
         List<Field<?>> added = SqlBuilder.concat(l.newColumns, List.of(l.deadAt));
-        addLetters = q.render(q.dsl.insertInto(l.table, added)
-                .select(DSL.select(given(l.newColumns))
-                        .select(number("dead_at"))
-                        .from(q.rows(l.newColumns))));
+        addLetters = q.render(q.insertWithNewKeys(
+                l,
+                added,
+                SqlBuilder.concat(given(l.newColumns), List.of(number("dead_at"))),
+                l.newColumns,
+                DSL.noCondition()));
     }
 
     static ConsumerChanges of(SqlBuilder q) {
@@ -240,11 +235,11 @@ final class ConsumerChanges {
 
     /** Reads for each item the row that holds it, or else the next one, which shows whether new items are neighbours. */
     private List<StoredRow> rowsAtOrAbove(Session session, String name, long[] items) throws SQLException {
-        return session.call(atOrAbove)
-                .with("consumer", name)
-                .withTexts(
-                        "wanted", LongStream.of(items).mapToObj(Long::toString).toList())
-                .list(this::stored);
+        return items.length == 0
+                ? List.of()
+                : p.withWanted(session.call(atOrAbove), items)
+                        .with("consumer", name)
+                        .list(this::stored);
     }
 
     private StoredRow stored(ResultRow row) throws SQLException {

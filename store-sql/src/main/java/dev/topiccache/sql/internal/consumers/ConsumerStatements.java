@@ -5,7 +5,6 @@ import static dev.topiccache.sql.internal.jdbc.SqlBuilder.ONE;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.ZERO;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.number;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.text;
-import static dev.topiccache.sql.internal.jdbc.SqlBuilder.unindexed;
 
 import dev.topiccache.spi.ConsumerTable;
 import dev.topiccache.sql.internal.jdbc.ResultRow;
@@ -15,7 +14,6 @@ import java.sql.SQLException;
 import org.jooq.Condition;
 import org.jooq.Field;
 import org.jooq.SelectLimitStep;
-import org.jooq.Table;
 import org.jooq.impl.DSL;
 
 /** The statements of {@link SqlConsumers}. */
@@ -52,7 +50,7 @@ final class ConsumerStatements {
         c = new ConsumerColumns(q);
         p = new PendingColumns(q);
         isOut = p.isOutOf(c.name)
-                .and(unindexed(p.item).ge(DSL.when(c.isCounted, c.lowOut).otherwise(c.lowItem)));
+                .and(p.indexedItem.ge(DSL.when(c.isCounted, c.lowOut).otherwise(c.lowItem)));
         itemCount = ofAllRows(SqlBuilder.sum(p.items), c.parkedItems).as("item_count");
         redelivered = ofAllRows(p.sumRedelivered(), c.parkedRedelivered).as("redelivered");
         lowestSequence = SqlBuilder.scalar(
@@ -65,43 +63,38 @@ final class ConsumerStatements {
                 .as("lowest_sequence");
         nextAvailable = earliest(p.availableAt, p.isParkedOf(c.name)).as("next_available");
         nextExpiry = earliest(p.expiresAt, p.isParkedByExpiryOf(c.name)).as("next_expiry");
-        Table<?> undelivered = DSL.selectOne()
-                .from(l.table)
-                .where(l.redriven.eq(ONE), l.consumer.eq(c.name), l.isNoItem(p))
-                .limit(DSL.inline(ConsumerTable.MAX_REDRIVEN_COUNT))
-                .asTable("undelivered");
-        redriven = DSL.field(DSL.selectCount().from(undelivered)).as("redriven_count");
+        redriven = countUndelivered(q, l).as("redriven_count");
         unsettled = DSL.when(AckNotes.of(q).anyOfConsumer, ONE).otherwise(ZERO).as("unsettled");
         create = q.render(q.unlessPresent(q.insertRows(c, c.columns)));
         find = q.render(statuses(q, c.name.eq(text("name"))));
         findAll = q.render(statuses(q, q.in(c.name, "names")));
-        list = q.render(statuses(q, c.name.gt(text("after"))).limit(number("limit")));
+        list = q.render(statuses(q, c.name.gt(text("after"))).limit(SqlBuilder.LIMIT));
         count = q.render(q.dsl.selectCount().from(c.table));
         pending = q.render(q.dsl.select(p.rowColumns)
                 .from(p.table)
                 .where(p.consumer.eq(text("name")), p.availableAt.le(number("time")))
                 .and(p.item.ge(DSL.select(c.lowItem).from(c.table).where(c.name.eq(text("name")))))
                 .orderBy(p.item)
-                .limit(number("limit")));
+                .limit(SqlBuilder.LIMIT));
         pendingAfter = q.render(q.dsl.select(p.rowColumns)
                 .from(p.table)
                 .where(p.consumer.eq(text("name")), p.item.gt(number("after")))
                 .orderBy(p.item)
-                .limit(number("limit")));
+                .limit(SqlBuilder.LIMIT));
         Field<Long> lowOut =
                 DSL.field(DSL.select(DSL.when(c.isCounted, c.lowOut).otherwise(c.lowItem))
                         .from(c.table)
                         .where(c.name.eq(text("name"))));
         dueOut = q.render(q.dsl.select(p.rowColumns)
                 .from(p.table)
-                .where(p.isOutOf(text("name")), unindexed(p.item).ge(lowOut), p.availableAt.le(number("time")))
-                .orderBy(p.availableAt, unindexed(p.item))
-                .limit(number("limit")));
+                .where(p.isOutOf(text("name")), p.indexedItem.ge(lowOut), p.availableAt.le(number("time")))
+                .orderBy(p.availableAt, p.indexedItem)
+                .limit(SqlBuilder.LIMIT));
         dueParked = q.render(q.dsl.select(p.rowColumns)
                 .from(p.table)
                 .where(p.isParkedOf(text("name")), p.availableAt.le(number("time")))
-                .orderBy(p.availableAt, unindexed(p.item))
-                .limit(number("limit")));
+                .orderBy(p.availableAt, p.indexedItem)
+                .limit(SqlBuilder.LIMIT));
         redefine = q.render(q.dsl.update(c.table)
                 .set(c.version, c.version.plus(ONE))
                 .set(c.definition, text("definition"))
@@ -111,6 +104,28 @@ final class ConsumerStatements {
         forgetItems = q.render(q.dsl.deleteFrom(p.table).where(p.consumer.eq(text("name"))));
         buryRedriven = q.render(
                 q.dsl.update(l.table).set(l.redriven, ZERO).where(l.redriven.eq(ONE), l.consumer.eq(text("name"))));
+    }
+
+    /** Counts a consumer's redriven letters that are no item yet, and reads no more of them than the count's bound. */
+    private Field<Integer> countUndelivered(SqlBuilder q, LetterColumns l) {
+        Condition undelivered = DSL.and(l.redriven.eq(ONE), l.consumer.eq(c.name), l.isNoItem(p));
+        Field<Integer> most = DSL.inline(ConsumerTable.MAX_REDRIVEN_COUNT);
+        if (q.seeksFromOuterRows()) {
+            return DSL.field(DSL.selectCount()
+                    .from(DSL.selectOne()
+                            .from(l.table)
+                            .where(undelivered)
+                            .limit(most)
+                            .asTable("undelivered")));
+        }
+        // A derived table cannot refer to the outer row there.
+        return DSL.coalesce(
+                DSL.field(DSL.select(most)
+                        .from(l.table)
+                        .where(undelivered)
+                        .limit(ONE)
+                        .offset(most)),
+                DSL.field(DSL.selectCount().from(l.table).where(undelivered)));
     }
 
     /** Adds to a sum over the rows that are out the same sum over the parked ones, which is usually kept. */

@@ -47,7 +47,7 @@ public final class LetterColumns extends BodyTable {
     private final LogTables.Messages message;
 
     public LetterColumns(SqlBuilder q) {
-        super(q, "letters", null);
+        super(q, "letters", null, "letter");
         inQueue = DSL.field(q.dialect.keyInSecondaryIndex(), Long.class, letter);
         message = new LogTables.Messages(q);
     }

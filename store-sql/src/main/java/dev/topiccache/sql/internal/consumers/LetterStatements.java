@@ -12,6 +12,7 @@ import java.util.function.Function;
 import org.jooq.Condition;
 import org.jooq.Field;
 import org.jooq.Query;
+import org.jooq.Record1;
 import org.jooq.Select;
 import org.jooq.impl.DSL;
 
@@ -44,34 +45,34 @@ final class LetterStatements {
         lastLetter = DSL.max(l.letter).as("last_letter");
         Condition own = l.consumer.eq(text("consumer"));
         Condition dead = l.redriven.eq(ZERO);
-        list = q.render(q.withinBytes(
+        list = q.render(l.withinBytes(
                 q.dsl.select(l.allColumns)
                         .from(l.table)
                         .where(l.redriven.eq(number("redriven")), own, l.inQueue.gt(number("after")))
                         .and(l.isNoItem(new PendingColumns(q)))
                         .orderBy(l.inQueue)
-                        .limit(number("limit")),
+                        .limit(SqlBuilder.LIMIT),
                 "letter"));
         Condition ofTopic = l.topic.eq(text("topic"));
-        listOfTopic = q.render(q.withinBytes(
+        listOfTopic = q.render(l.withinBytes(
                 q.dsl.select(l.allColumns)
                         .from(l.table)
                         .where(ofTopic, asFilter(dead.and(own).and(l.letter.gt(number("after")))))
                         .orderBy(unindexed(l.letter))
-                        .limit(number("limit")),
+                        .limit(SqlBuilder.LIMIT),
                 "letter"));
         queueOfTopic = q.render(
                 q.dsl.select(letterCount, DSL.coalesce(DSL.max(l.letter), ZERO).as(lastLetter))
                         .from(l.table)
                         .where(ofTopic, asFilter(dead.and(own))));
-        firstOfEachTopic = q.render(firstOfEachTopic());
+        firstOfEachTopic = q.render(firstOfEachTopic(q));
         find = q.render(q.dsl.select(l.allColumns).from(l.table).where(l.letter.eq(number("id"))));
         queues = q.render(q.dsl.select(l.consumer, letterCount, lastLetter)
                 .from(l.table)
                 .where(dead, l.consumer.ge(text("from")))
                 .groupBy(l.consumer)
                 .orderBy(l.consumer)
-                .limit(number("limit")));
+                .limit(SqlBuilder.LIMIT));
         countQueues = q.render(
                 q.dsl.select(DSL.countDistinct(l.consumer)).from(l.table).where(dead));
         // A locking query passes over the rows that another call has taken, and goes on to the next.
@@ -81,7 +82,7 @@ final class LetterStatements {
                 .orderBy(l.inQueue)
                 .limit(DSL.inline(STEP))));
         redrive = q.render(q.dsl.update(l.table).set(l.redriven, ONE).where(q.in(l.letter, "ids")));
-        delete = q.render(q.dsl.deleteFrom(l.table).where(q.in(l.letter, "ids")));
+        delete = q.render(q.deleteByKeys(l, q.in(l.letter, "ids")));
         topicsAfter = q.render(q.dsl.select(l.letter, l.topic)
                 .from(l.table)
                 .where(l.letter.gt(number("after")))
@@ -103,11 +104,25 @@ final class LetterStatements {
     }
 
     /** Hops from topic to topic along the index of each queue's topics, whose columns no other statement names. */
-    private Query firstOfEachTopic() {
-        Field<String> topic = unindexed(l.topic);
-        Condition inQueue = unindexed(l.consumer)
+    private Query firstOfEachTopic(SqlBuilder q) {
+        Field<String> topic = q.inOwnIndex(l.topic);
+        Condition inQueue = q.inOwnIndex(l.consumer)
                 .eq(text("consumer"))
-                .and(unindexed(l.redriven).eq(number("redriven")));
+                .and(q.inOwnIndex(l.redriven).eq(number("redriven")));
+        Select<Record1<Long>> first = DSL.select(l.letter)
+                .from(l.table)
+                .where(inQueue, topic.eq(q.inOwnIndex(reachedTopic)))
+                .orderBy(l.sequence)
+                .limit(ONE);
+        if (!q.seeksFromOuterRows()) {
+            // Such a database does the hopping by itself.
+            return q.dsl.select(reachedTopic, DSL.field(first).as(firstLetter))
+                    .from(DSL.select(topic.as(reachedTopic))
+                            .from(l.table)
+                            .where(inQueue)
+                            .groupBy(l.consumer, l.redriven, topic)
+                            .asTable("hops"));
+        }
         Function<Condition, Select<?>> nextTopic = after -> DSL.select(topic)
                 .from(l.table)
                 .where(inQueue, after)
@@ -119,11 +134,7 @@ final class LetterStatements {
                 reachedTopic,
                 nextTopic.apply(DSL.noCondition()),
                 nextTopic.apply(topic.gt(unindexed(reachedTopic))),
-                DSL.select(l.letter)
-                        .from(l.table)
-                        .where(inQueue, topic.eq(unindexed(reachedTopic)))
-                        .orderBy(l.sequence)
-                        .limit(ONE),
+                first,
                 firstLetter);
     }
 }

@@ -2,7 +2,6 @@ package dev.topiccache.sql.internal.consumers;
 
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.ONE;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.ZERO;
-import static dev.topiccache.sql.internal.jdbc.SqlBuilder.unindexed;
 
 import dev.topiccache.spi.ConsumerTable;
 import dev.topiccache.sql.internal.jdbc.Call;
@@ -11,8 +10,11 @@ import dev.topiccache.sql.internal.jdbc.SqlBuilder;
 import dev.topiccache.sql.internal.jdbc.StoreTable;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.stream.LongStream;
 import org.jooq.Condition;
 import org.jooq.Field;
+import org.jooq.Query;
+import org.jooq.Table;
 import org.jooq.impl.DSL;
 
 /** The table of consumers' unacknowledged items. The stores' migrations say what each column means. */
@@ -35,11 +37,18 @@ public final class PendingColumns extends StoreTable {
 
     public final List<Field<?>> allColumns = SqlBuilder.concat(rowColumns, List.of(consumer));
 
+    /** The item as the indexes other than the primary key spell it. */
+    final Field<Long> indexedItem;
+
+    private final SqlBuilder q;
+
     public PendingColumns(SqlBuilder q) {
         super(q, "pending", null);
+        this.q = q;
+        this.indexedItem = q.inOwnIndex(item);
     }
 
-    /** Holds for a consumer's rows that are not parked, through the index that has them by {@code item + 0}. */
+    /** Holds for a consumer's rows that are not parked, through the index that has them by {@link #indexedItem}. */
     Condition isOutOf(Field<String> name) {
         return parked.eq(ZERO).and(isOf(name));
     }
@@ -51,12 +60,12 @@ public final class PendingColumns extends StoreTable {
 
     /** Holds for the same rows, through the index that has them by expiry. */
     Condition isParkedByExpiryOf(Field<String> name) {
-        return unindexed(parked).eq(ONE).and(isOf(name));
+        return q.inOwnIndex(parked).eq(ONE).and(isOf(name));
     }
 
     /** The primary key cannot answer this. SQLite seeks only if neither side is a plain column. */
     private Condition isOf(Field<String> name) {
-        return unindexed(consumer).eq(unindexed(name));
+        return q.inOwnIndex(consumer).eq(q.inOwnIndex(name));
     }
 
     /** Sums the items of the rows that have been delivered more than once. */
@@ -89,5 +98,30 @@ public final class PendingColumns extends StoreTable {
                 .number(items, row -> row.items().size())
                 .bytes(members, PendingRow::members)
                 .number(parked, row -> row.isUnleased() ? 1 : 0);
+    }
+
+    /** Reads for each of the items {@code @wanted} the first row from it on that meets a condition. See {@link #withWanted}. */
+    Query atOrAbove(Condition own) {
+        if (!q.seeksFromOuterRows()) {
+            return q.forEachMember(DSL.select(rowColumns)
+                    .from(q.byPrimaryKey(this))
+                    .where(own, item.ge(SqlBuilder.number("wanted")))
+                    .orderBy(item)
+                    .limit(ONE));
+        }
+        Field<Long> wanted = DSL.field(DSL.name("wanted", "value")).cast(Long.class);
+        Field<Long> rowKey = DSL.field(DSL.name("found", "row_key"), Long.class);
+        Table<?> rowKeys = DSL.selectDistinct(SqlBuilder.lowest(this, item, own.and(item.ge(wanted)), SqlBuilder.NEVER)
+                        .as("row_key"))
+                .from(DSL.table(q.dialect.textTable("wanted")))
+                .asTable("found");
+        return q.dsl.select(rowColumns).from(q.seek(rowKeys, this, own.and(item.eq(rowKey))));
+    }
+
+    Call withWanted(Call call, long[] items) {
+        return q.seeksFromOuterRows()
+                ? call.withTexts(
+                        "wanted", LongStream.of(items).mapToObj(Long::toString).toList())
+                : call.with("wanted", items);
     }
 }

@@ -91,16 +91,15 @@ public final class SqlConsumerActivity implements ConsumerActivity {
             super(q, "consumers", null);
             List<Field<?>> key = List.of(name);
             mark = q.render(q.updateForRows(this, key, List.of(usedAt)));
-            markAndRecheck = q.render(q.updateForRows(
-                    q.dsl.update(table).set(usedAt, given(usedAt)).set(checkAt, ZERO),
-                    key,
-                    given(key),
-                    List.of(name, usedAt)));
+            Map<Field<?>, Field<?>> recheck = SqlBuilder.asGiven(List.of(usedAt));
+            recheck.put(checkAt, ZERO);
+            markAndRecheck =
+                    q.render(q.updateForRows(this, recheck, q.rows(List.of(name, usedAt)), q.keyIs(key, given(key))));
             toCheck = q.render(q.dsl.select(name, definition, usedAt)
                     .from(table)
                     .where(checkAt.le(SqlBuilder.number("time")))
                     .orderBy(checkAt)
-                    .limit(SqlBuilder.number("limit")));
+                    .limit(SqlBuilder.LIMIT));
             postpone = q.render(q.updateForRows(this, List.of(name, usedAt), List.of(checkAt)));
             lockIfUnchanged = q.render(q.locking(q.dsl.select(name)
                     .from(table)

@@ -33,7 +33,7 @@ public final class SqlHostAcks implements HostAcks {
         Note note = new Note(item, lease);
         return database.onHost(connection, (session, oldSnapshot) -> {
             notes.lock(session, note);
-            if (connection.getAutoCommit()) {
+            if (database.commitsEachStatement(connection)) {
                 // The insert commits, so a node could settle it before a later look.
                 return isLeased(session, storeId, consumer, note) && notes.insert(session, consumer, note);
             }
@@ -46,7 +46,8 @@ public final class SqlHostAcks implements HostAcks {
             try {
                 if (oldSnapshot) {
                     checkedSettings(session, storeId);
-                    leased = database.read(own -> isLeased(own, storeId, consumer, note));
+                    leased = database.readBesideHost(own -> (!notes.isOnlyLock() || changes.lock(own, consumer))
+                            && isLeased(own, storeId, consumer, note));
                 } else {
                     leased = isLeased(session, storeId, consumer, note);
                 }

@@ -56,9 +56,14 @@ public final class Call {
         return set(parameter, texts.toArray(String[]::new));
     }
 
-    /** Sets the limit of {@link SqlBuilder#withinBytes}, in the dialects whose statement has it. */
+    /** Sets the limit of {@link BodyTable#withinBytes}, in the dialects whose statement has it. */
     public Call withByteLimit(long bytes) {
         return sql.parameters().contains("bytes") ? set("bytes", bytes) : this;
+    }
+
+    /** Sets a parameter that only some dialects' statement has. */
+    public Call withIfUsed(String parameter, String text) {
+        return sql.parameters().contains(parameter) ? set(parameter, text) : this;
     }
 
     /** Starts on the columns of {@link SqlBuilder#rows}, which get a row for each item. */

@@ -55,13 +55,18 @@ public interface Database {
     /** Runs statements that only read. Each sees what was committed before it began. */
     <T> T read(Step<T> step);
 
+    /** Reads, as {@link #read} does, for a caller whose own transaction holds a connection of the host's. */
+    default <T> T readBesideHost(Step<T> step) {
+        return read(step);
+    }
+
     /** Runs one durable transaction. Each of its statements sees what was committed before that statement began. */
     <T> T write(Intent intent, Step<T> step);
 
     /** Makes the transactions that settle schedule keys take turns. */
     default void lockScheduleKeys(Session session) throws SQLException {}
 
-    /** Raises the {@link Dialect#waitingFloors} to the first live rows, if it can do so at once. */
+    /** Sums up the tally's notes, and raises any {@link Dialect#waitingFloors}, if it can do so at once. */
     default void foldTally() {}
 
     /** Returns the holds, unless a host's writing transaction excludes all others anyway. */
@@ -107,6 +112,11 @@ public interface Database {
      * @throws IllegalArgumentException if that connection leads to another database
      */
     <T> T onHost(Connection connection, HostStep<T> step);
+
+    /** Tells whether each statement of a {@link HostStep} on a connection commits by itself. */
+    default boolean commitsEachStatement(Connection connection) throws SQLException {
+        return connection.getAutoCommit();
+    }
 
     /** Work in the host's transaction. */
     @FunctionalInterface

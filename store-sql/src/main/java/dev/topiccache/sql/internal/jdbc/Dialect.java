@@ -22,6 +22,27 @@ public interface Dialect {
     /** Tells whether a list of values for a later column of an index costs one seek for each. */
     boolean seeksForListsInLaterColumns();
 
+    /**
+     * Returns a template that repeats {@code {0}} for each member of the lists that it names, for a database that seeks
+     * in a range only if its bounds are constants. It is empty where the bounds can come from an outer row.
+     */
+    Optional<String> forEachMember(String separator, String ifNone);
+
+    /**
+     * Tells whether a statement that changes or locks rows waits for each uncommitted one that it passes, and locks what
+     * its subqueries read. One that may meet a host's rows must then find them first, and name them by their keys.
+     */
+    boolean locksWhatItPasses();
+
+    /** Tells whether a statement can return the rows that it changes. */
+    boolean returnsChangedRows();
+
+    /** Tells whether a deletion can have an order and a limit. */
+    boolean limitsDeletions();
+
+    /** Tells whether the expressions that queries need are indexed, or else are stored in columns of their own. */
+    boolean indexesExpressions();
+
     /** Returns an expression for the store's time. {@code @now} stands for {@link Session#now()}. */
     String now();
 
@@ -65,17 +86,28 @@ public interface Dialect {
      */
     String deleteForRows();
 
+    /** Returns a table that joins the {@link #rows} {@code {1}} to the table {@code {0}}, if an update has no {@code from}. */
+    Optional<String> joinToUpdate();
+
+    /** Returns a statement that deletes from the table {@code {0}} where {@code {1}} holds, by its primary key. */
+    String deleteByKeys();
+
+    /** Returns what must follow a table so that a query uses its primary key. */
+    String primaryKeyHint();
+
     /**
      * Returns a query that takes the lock {@code @lease} shared and then {@code @key} alone, until the transaction ends.
-     * It is empty if a writing transaction excludes all others anyway.
+     * It is empty if the host's note is its lock, or if a writing transaction excludes all others anyway.
      */
     Optional<String> lockDelivery();
 
     /**
-     * Returns a condition on the locks {@code {0}} and {@code {1}}, as {@link #lockDelivery} names them, that holds if
-     * another transaction has both. Otherwise it takes the first that is free, alone. It never waits.
+     * Returns a query for those items that an open transaction of a host's is acknowledging. It never waits. It has the
+     * lists {@code @item}, {@code @lease} and {@code @lock_key}, and may have {@code @consumer}. With {@link
+     * #lockDelivery}, it takes for each of the others the first lock that is free. It is empty if a writing transaction
+     * excludes all others anyway.
      */
-    String deliveryIsLocked();
+    Optional<String> lockedDeliveries();
 
     /** Returns what must follow the log's table so that a query uses the topic index. */
     String topicIndexHint();
@@ -83,7 +115,7 @@ public interface Dialect {
     /**
      * Returns common table expressions that end in {@code floors}, for a database that leaves dead rows in its indexes.
      * That one row has the number of rows {@code waiting}, the changes that are {@code unfolded}, and for each queue of
-     * waiting rows a place below which none is alive. Otherwise {@code topiccache_tally} has one row, with that number.
+     * waiting rows a place below which none is alive. Otherwise the rows of {@code topiccache_tally} add up to that number.
      */
     Optional<String> waitingFloors();
 

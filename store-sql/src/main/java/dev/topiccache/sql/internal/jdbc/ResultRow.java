@@ -46,8 +46,12 @@ public final class ResultRow {
     }
 
     public @Nullable String textOrNull(Field<String> field) throws SQLException {
+        return textAt(index(field.getName()));
+    }
+
+    private @Nullable String textAt(int index) throws SQLException {
         // SQLite's driver gives a text's bytes in a third of the time that it takes for the text.
-        byte[] bytes = result.getBytes(index(field.getName()));
+        byte[] bytes = result.getBytes(index);
         return bytes == null ? null : new String(bytes, UTF_8);
     }
 
@@ -61,7 +65,7 @@ public final class ResultRow {
     }
 
     public String onlyText() throws SQLException {
-        return Objects.requireNonNullElse(result.getString(only()), "");
+        return Objects.requireNonNullElse(textAt(only()), "");
     }
 
     private int only() {

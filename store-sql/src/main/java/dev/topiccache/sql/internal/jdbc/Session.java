@@ -19,7 +19,9 @@ public abstract class Session {
     public abstract <T> T prepared(String text, Use<T> use) throws SQLException;
 
     /** Binds a {@code long[]}, {@code String[]} or {@code byte[][]}. */
-    protected abstract void bindList(PreparedStatement statement, int index, Object list) throws SQLException;
+    protected void bindList(PreparedStatement statement, int index, Object list) throws SQLException {
+        statement.setObject(index, list);
+    }
 
     /** Returns what {@code @now} stands for. */
     protected abstract long now();
@@ -61,7 +63,7 @@ public abstract class Session {
         }
     }
 
-    protected final int update(Sql sql, @Nullable Object[] values) throws SQLException {
+    protected int update(Sql sql, @Nullable Object[] values) throws SQLException {
         return prepared(text(sql), statement -> {
             bind(statement, 0, sql, values);
             return statement.executeUpdate();

@@ -18,7 +18,7 @@ public final class Sql {
     public static final String SCHEMA = "topiccache schema";
 
     /** The slot of {@code @now}, which the session fills. */
-    static final int NOW = -1;
+    public static final int NOW = -1;
 
     // A quoted name or text, or a server's @@variable, which are kept; or a parameter. jOOQ claims the form :name.
     private static final Pattern PARAMETER = Pattern.compile("\"[^\"]*\"|`[^`]*`|'[^']*'|@@\\w+|@([a-z]\\w*)");

@@ -6,24 +6,25 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jooq.Condition;
 import org.jooq.DSLContext;
-import org.jooq.DeleteReturningStep;
 import org.jooq.Field;
 import org.jooq.InsertOnDuplicateStep;
+import org.jooq.Name;
 import org.jooq.Query;
 import org.jooq.QueryPart;
 import org.jooq.SQLDialect;
 import org.jooq.Select;
 import org.jooq.SelectForUpdateStep;
 import org.jooq.Table;
-import org.jooq.UpdateFromStep;
 import org.jooq.conf.Settings;
 import org.jooq.impl.DSL;
+import org.jooq.impl.SQLDataType;
 
 /**
  * Writes the shared queries with jOOQ. They are only rendered here, and run through JDBC: so jOOQ never sees a payload,
@@ -33,6 +34,10 @@ public final class SqlBuilder {
     public static final Field<Long> ZERO = DSL.inline(0L);
     public static final Field<Long> ONE = DSL.inline(1L);
     public static final Field<Long> NEVER = DSL.inline(Long.MAX_VALUE);
+
+    private static final long LIMIT_MARK = 987_654_321_012_345L;
+    /** The parameter {@code @limit}. In some dialects jOOQ takes only a constant there, so one stands in for it. */
+    public static final Field<Long> LIMIT = DSL.inline(LIMIT_MARK);
 
     private static final Map<Dialect, SqlBuilder> builders = new ConcurrentHashMap<>();
 
@@ -79,11 +84,15 @@ public final class SqlBuilder {
     }
 
     public Sql render(Query query) {
-        return Sql.of(dsl.renderInlined(query));
+        return Sql.of(textOf(query));
+    }
+
+    /** Renders a query with its {@code @named} parameters. */
+    public String textOf(Query query) {
+        return dsl.renderInlined(query).replace(Long.toString(LIMIT_MARK), "@limit");
     }
 
     public Table<?> table(String name) {
-
         String table = "topiccache_" + name;
         return DSL.table(dialect.hasSchemas() ? DSL.name(Sql.SCHEMA, table) : DSL.name(table));
     }
@@ -102,7 +111,46 @@ public final class SqlBuilder {
 
     /** Returns a column's value in a form that no index can filter or order by. */
     public static <T> Field<T> unindexed(Field<T> column) {
-        return DSL.field(column.getType() == String.class ? "({0} || '')" : "({0} + 0)", column.getType(), column);
+        return column.getType() == String.class
+                ? column.concat(DSL.inline("")).coerce(column)
+                : DSL.field("({0} + 0)", column.getType(), column);
+    }
+
+    /** Returns a column as an index spells it that is to fit only its own statements. */
+    public <T> Field<T> inOwnIndex(Field<T> column) {
+        return dialect.indexesExpressions() ? unindexed(column) : column;
+    }
+
+    /** Tells whether a query can seek in a range whose bounds come from an outer row. */
+    public boolean seeksFromOuterRows() {
+        return dialect.forEachMember("", "").isEmpty();
+    }
+
+    /** Holds if a condition does for any member of the lists that it names. See {@link Dialect#forEachMember}. */
+    public Condition forAnyMember(Condition condition) {
+        return DSL.condition(dialect.forEachMember(" or ", "false").orElseThrow(), condition);
+    }
+
+    /** Runs a query for each member of the lists that it names, and gives each row once. The lists must not be empty. */
+    public Query forEachMember(Select<?> query) {
+        return DSL.query(dialect.forEachMember(" union ", "").orElseThrow(), DSL.sql("({0})", query));
+    }
+
+    /** Holds for the rows that come after two values, in the order of two columns. */
+    public <A, B> Condition after(Field<A> first, Field<B> second, Field<A> firstValue, Field<B> secondValue) {
+        return seeksFromOuterRows()
+                ? DSL.condition("({0}, {1}) > ({2}, {3})", first, second, firstValue, secondValue)
+                : first.gt(firstValue).or(first.eq(firstValue).and(second.gt(secondValue)));
+    }
+
+    /** Returns a table that a query can enter only by its primary key. */
+    public Table<?> byPrimaryKey(StoreTable table) {
+        return DSL.table("{0}" + dialect.primaryKeyHint(), table.table);
+    }
+
+    /** Deletes the rows of a condition on the whole primary key, and waits for no others. */
+    public Query deleteByKeys(StoreTable table, Condition keys) {
+        return DSL.query(dialect.deleteByKeys(), table.table, keys);
     }
 
     /**
@@ -114,8 +162,8 @@ public final class SqlBuilder {
     }
 
     /** Within a template, jOOQ would write only the alias of a table that has one. */
-    private QueryPart declared(Table<?> table) {
-        String query = dsl.renderInlined(DSL.selectOne().from(table));
+    QueryPart declared(Table<?> table) {
+        String query = textOf(DSL.selectOne().from(table));
         return DSL.sql(query.substring(query.indexOf(" from ") + " from ".length()));
     }
 
@@ -148,16 +196,29 @@ public final class SqlBuilder {
         return DSL.condition(dialect.inQuery(), field, values);
     }
 
-    /** Holds for the first rows of a table that meet a condition, in the order of an index. */
-    public Condition amongFirst(StoreTable table, List<Field<?>> key, Condition which, List<Field<?>> order, int rows) {
+    /**
+     * Deletes the first rows of a table that meet a condition, in the order of an index.
+     *
+     * @param still spares a row that has changed since it was chosen; no index may fit it
+     */
+    public Query deleteFirst(
+            StoreTable table, List<Field<?>> key, Condition which, List<Field<?>> order, int rows, Condition still) {
+        if (dialect.limitsDeletions()) {
+            // Without a condition any rows will do, and the primary key may have its columns in another order.
+            return DSL.query(
+                    "delete from {0} " + (which.equals(DSL.noCondition()) ? "" : "where {1} order by {2} ") + "limit "
+                            + rows,
+                    table.table,
+                    which,
+                    DSL.list(order));
+        }
         Field<?> address = DSL.field(dialect.rowAddress(), DSL.list(key));
-        return in(
-                address,
-                DSL.select(address)
-                        .from(table.table)
-                        .where(which)
-                        .orderBy(order)
-                        .limit(DSL.inline(rows)));
+        Select<?> first = DSL.select(address)
+                .from(table.table)
+                .where(which)
+                .orderBy(order)
+                .limit(DSL.inline(rows));
+        return dsl.deleteFrom(table.table).where(in(address, first), still);
     }
 
     /**
@@ -197,27 +258,53 @@ public final class SqlBuilder {
                 .select(DSL.select(given(columns)).from(rows(columns)).where(DSL.trueCondition()));
     }
 
+    /**
+     * Inserts values that are worked out from each of {@link #rows}, into a table that generates its keys. Where the
+     * rows can be listed one by one, they are, and there can be no condition. A select would skip keys there.
+     */
+    public Query insertWithNewKeys(
+            StoreTable table, List<Field<?>> columns, List<Field<?>> values, List<Field<?>> like, Condition onlyIf) {
+        Optional<String> repeated = dialect.forEachMember(",", "");
+        if (repeated.isEmpty()) {
+            return dsl.insertInto(table.table, columns)
+                    .select(DSL.select(values).from(rows(like)).where(onlyIf));
+        }
+        String row = dsl.renderInlined(DSL.list(values));
+        for (Field<?> column : like) {
+            row = row.replace(dsl.render(given(column)), "@" + column.getName());
+        }
+        List<Name> names = columns.stream().map(Field::getUnqualifiedName).toList();
+        return DSL.query(
+                "insert into {0} ({1}) values " + repeated.get().replace("{0}", "(" + row + ")"),
+                table.table,
+                DSL.list(names));
+    }
+
     /** Makes an insert pass over the rows whose key is taken. */
     public Query unlessPresent(InsertOnDuplicateStep<?> insert) {
         return insert.onConflictDoNothing();
     }
 
-    /** Updates by a whole key for each of {@link #rows}, from which {@code values} are worked out. */
-    public Query updateForRows(
-            UpdateFromStep<?> update, List<Field<?>> key, List<Field<?>> values, List<Field<?>> like) {
-        return update.from(rows(like)).where(keyIs(key, values));
+    /** Updates once for each of the rows {@code r}, by a condition from {@link #keyIs}. */
+    public Query updateForRows(StoreTable table, Map<Field<?>, Field<?>> values, Table<?> rows, Condition key) {
+        Optional<String> join = dialect.joinToUpdate();
+        return join.isPresent()
+                ? dsl.update(DSL.table(join.get(), table.table, rows))
+                        .set(values)
+                        .where(key)
+                : dsl.update(table.table).set(values).from(rows).where(key);
     }
 
     /** Sets columns to those of each of {@link #rows}, which also holds the key. */
     public Query updateForRows(StoreTable table, List<Field<?>> key, List<Field<?>> columns) {
-        Map<Field<?>, Field<?>> values = new LinkedHashMap<>();
-        columns.forEach(column -> values.put(column, given(column)));
-        return updateForRows(dsl.update(table.table).set(values), key, given(key), concat(key, columns));
+        return updateForRows(table, asGiven(columns), rows(concat(key, columns)), keyIs(key, given(key)));
     }
 
-    /** Makes a deletion return columns of the rows that it deletes. */
-    public Query returning(DeleteReturningStep<?> delete, List<Field<?>> columns) {
-        return delete.returningResult(columns);
+    /** Pairs columns with those of {@link #rows}, in a map that can take more. */
+    public static Map<Field<?>, Field<?>> asGiven(List<Field<?>> columns) {
+        Map<Field<?>, Field<?>> values = new LinkedHashMap<>();
+        columns.forEach(column -> values.put(column, given(column)));
+        return values;
     }
 
     /** Returns the table {@code r}, with a column like each of these. Their names are its parameters. */
@@ -257,36 +344,12 @@ public final class SqlBuilder {
     }
 
     public static Field<Long> sum(Field<Long> field) {
-        return DSL.field("cast(coalesce(sum({0}), 0) as bigint)", Long.class, field);
+        return DSL.field("coalesce(sum({0}), 0)", field).cast(SQLDataType.BIGINT);
     }
 
     /** Makes a query wait for whoever else holds its rows. On SQLite the transaction has excluded them already. */
     public Query locking(SelectForUpdateStep<?> select) {
         return dialect.locksRows() ? select.forUpdate() : select;
-    }
-
-    /**
-     * Ends a page with the row that reaches {@code @bytes}, where the driver would otherwise fetch all of it. The query
-     * has the columns {@code headers} and {@code payload}, and those in {@code order}.
-     */
-    public Query withinBytes(Select<?> page, String order) {
-        if (dialect.streamsResults()) {
-            return page;
-        }
-        List<Field<?>> columns = page.getSelect().stream()
-                .<Field<?>>map(column -> DSL.field(DSL.name(column.getName())))
-                .toList();
-        Field<Long> before = DSL.field(
-                "sum(octet_length(payload) + coalesce(octet_length(headers), 0)) over (order by " + order
-                        + " rows between unbounded preceding and 1 preceding)",
-                Long.class);
-        return dsl.select(columns)
-                .from(dsl.select(columns)
-                        .select(before.as("bytes_before"))
-                        .from(page.asTable("page"))
-                        .asTable("sized"))
-                .where("coalesce(bytes_before, 0) < @bytes")
-                .orderBy(DSL.field(order));
     }
 
     private static JDBCType typeOf(Field<?> field) {

@@ -46,12 +46,11 @@ public final class LogTables {
         public final Field<Long> expiresAt = number("expires_at");
         public final Field<Long> size = number("size");
         public final Field<String> route = text("route");
-        public final Field<Long> segment = DSL.field("({0} >> " + SEGMENT_BITS + ")", Long.class, sequence);
+        public final Field<Long> segment;
         public final Field<Long> chunk = DSL.field("({0} >> " + CHUNK_BITS + ")", Long.class, sequence);
         public final List<Field<?>> rowColumns =
                 List.of(sequence, id, topic, publishedAt, expiresAt, keyId, headers, payload);
-        private final Condition small =
-                DSL.condition("octet_length({0}) + coalesce(octet_length({1}), 0) <= @bytes", payload, headers);
+        private final Condition small = bodyBytes.le(SqlBuilder.number("bytes"));
         final Field<Long> isSmall =
                 DSL.when(small, SqlBuilder.ONE).otherwise(SqlBuilder.ZERO).as("is_small");
         /** {@link #rowColumns}, with no body for a row of more than {@code @bytes}, and {@link #isSmall}. */
@@ -74,7 +73,10 @@ public final class LogTables {
         public final Field<Long> indexedSequence;
 
         public Messages(SqlBuilder queries) {
-            super(queries, "messages", null);
+            super(queries, "messages", null, "sequence");
+            this.segment = queries.dialect.indexesExpressions()
+                    ? DSL.field("({0} >> " + SEGMENT_BITS + ")", Long.class, sequence)
+                    : number("segment");
             this.byTopic = DSL.table("{0}" + queries.dialect.topicIndexHint(), table);
             this.indexedSequence = DSL.field(queries.dialect.keyInSecondaryIndex(), Long.class, sequence);
         }
@@ -213,6 +215,12 @@ public final class LogTables {
             Eras eras = new Eras(queries);
             Field<Long> low = SqlBuilder.number("low");
             Field<Long> high = SqlBuilder.number("high");
+            if (!queries.seeksFromOuterRows()) {
+                // There, the primary key leads with the topic.
+                inAnyEra = DSL.noCondition();
+                inBounds = era.between(eraOf(low), eraOf(high)).and(segment.between(low, high));
+                return;
+            }
             inAnyEra = queries.in(era, DSL.select(eras.era).from(eras.table));
             inBounds = queries.in(
                             era, DSL.select(eras.era).from(eras.table).where(eras.era.between(eraOf(low), eraOf(high))))

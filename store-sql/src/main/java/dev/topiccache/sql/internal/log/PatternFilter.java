@@ -1,5 +1,7 @@
 package dev.topiccache.sql.internal.log;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.topiccache.Topics;
 import dev.topiccache.spi.TopicPrefixes;
 import dev.topiccache.sql.internal.jdbc.SqlBuilder;
@@ -29,22 +31,30 @@ public final class PatternFilter {
 
     private PatternFilter() {}
 
-    /** Returns a table with a row for each of the {@code @prefixes}, which come from {@link TopicPrefixes#of}. */
+    /** Returns the table to seek from for the {@code @prefixes}, which come from {@link TopicPrefixes#of}. */
     public static Table<?> prefixes(SqlBuilder q) {
-        return DSL.table(q.dialect.textTable("prefixes"));
+        return DSL.table(q.seeksFromOuterRows() ? q.dialect.textTable("prefixes") : "(select 1) as prefixes");
     }
 
-    /** Holds for the names that start with the present row of {@link #prefixes}. */
-    public static Condition underPrefix(Field<String> topic) {
-        return topic.ge(PREFIX).and(topic.lt(PREFIX.concat(DSL.inline(TopicPrefixes.upperBound("")))));
+    /** Holds for the names that start with the present row of {@link #prefixes}, which may stand for all of them. */
+    public static Condition underPrefix(SqlBuilder q, Field<String> topic) {
+        String highest = TopicPrefixes.upperBound("");
+        if (q.seeksFromOuterRows()) {
+            return topic.ge(PREFIX).and(topic.lt(PREFIX.concat(DSL.inline(highest))));
+        }
+        return q.forAnyMember(DSL.condition(
+                "{0} >= @prefixes and {0} < concat(@prefixes, {1})", topic, DSL.inline(highest.getBytes(UTF_8))));
     }
 
     /** Holds for the names that fit one of the {@code @shapes}. No index can serve it. */
     public static Condition fitsShapes(SqlBuilder q, Field<String> topic) {
         Field<Integer> dots = DSL.length(topic).minus(DSL.length(DSL.replace(topic, DSL.inline("."), DSL.inline(""))));
         Field<String> withLevels = dots.plus(DSL.inline(101)).concat(topic);
-        return SqlBuilder.exists(
-                DSL.selectOne().from(DSL.table(q.dialect.textTable("shapes"))).where(withLevels.like(SHAPE, '!')));
+        return q.seeksFromOuterRows()
+                ? SqlBuilder.exists(DSL.selectOne()
+                        .from(DSL.table(q.dialect.textTable("shapes")))
+                        .where(withLevels.like(SHAPE, '!')))
+                : q.forAnyMember(withLevels.like(SqlBuilder.text("shapes"), '!'));
     }
 
     /** Tells whether {@link #shapes} stands for the selection itself, and not for all topics. */

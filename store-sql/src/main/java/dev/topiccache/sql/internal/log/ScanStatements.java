@@ -55,13 +55,13 @@ final class ScanStatements {
         summariesOfNames = render(
                 q,
                 (columns, order) -> q.forNames(
-                        m.topic, topics -> byTopicIndex(q, topics).select(columns, order), order, number("limit")),
+                        m.topic, topics -> byTopicIndex(q, topics).select(columns, order), order, SqlBuilder.LIMIT),
                 m.summaryColumns);
         summariesOfShapes = render(q, byPrimaryKey(q, PatternFilter.fitsShapes(q, m.topic)), m.summaryColumns);
         Field<Long> sequence = SqlBuilder.unindexed(m.sequence);
         Condition underPrefix = DSL.and(
                 q.in(m.segment, "segments"),
-                PatternFilter.underPrefix(m.topic),
+                PatternFilter.underPrefix(q, m.topic),
                 sequence.gt(number("after")),
                 sequence.le(number("through")));
         summariesOfPrefixes = render(
@@ -70,7 +70,7 @@ final class ScanStatements {
                         .from(q.seek(PatternFilter.prefixes(q), m, underPrefix))
                         .where(PatternFilter.fitsShapes(q, m.topic))
                         .orderBy(order.by(sequence))
-                        .limit(number("limit")),
+                        .limit(SqlBuilder.LIMIT),
                 m.summaryColumns);
     }
 
@@ -79,7 +79,7 @@ final class ScanStatements {
                 .from(m.table)
                 .where(m.sequence.gt(number("after")), m.sequence.le(number("through")), topics)
                 .orderBy(order.by(m.sequence))
-                .limit(number("limit"));
+                .limit(SqlBuilder.LIMIT);
     }
 
     private AccessPath byTopicIndex(SqlBuilder q, Condition topics) {
@@ -88,7 +88,7 @@ final class ScanStatements {
                 .where(q.in(m.segment, "segments"), topics)
                 .and(m.indexedSequence.gt(number("after")).and(m.indexedSequence.le(number("through"))))
                 .orderBy(order.by(m.segment), order.by(m.indexedSequence))
-                .limit(number("limit"));
+                .limit(SqlBuilder.LIMIT);
     }
 
     private RowQuery rows(SqlBuilder q, AccessPath path) {
@@ -98,7 +98,7 @@ final class ScanStatements {
 
     private TwoWaySql withinBytes(SqlBuilder q, AccessPath path) {
         return TwoWaySql.of(
-                order -> q.render(q.withinBytes(path.select(m.rowColumns, order), TwoWaySql.sequenceOrder(order))));
+                order -> q.render(m.withinBytes(path.select(m.rowColumns, order), TwoWaySql.sequenceOrder(order))));
     }
 
     private TwoWaySql render(SqlBuilder q, AccessPath path, List<Field<?>> columns) {

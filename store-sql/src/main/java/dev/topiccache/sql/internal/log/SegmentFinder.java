@@ -65,8 +65,9 @@ final class SegmentFinder {
         ofPrefixes = counted(
                 q,
                 DSL.select(s.segment.as(FOUND))
-                        .from(q.seek(PatternFilter.prefixes(q), s, s.inAnyEra.and(PatternFilter.underPrefix(s.topic))))
-                        .limit(number("limit")));
+                        .from(q.seek(
+                                PatternFilter.prefixes(q), s, s.inAnyEra.and(PatternFilter.underPrefix(q, s.topic))))
+                        .limit(SqlBuilder.LIMIT));
         Field<Long> segmentOfChunk = DSL.field("({0} >> " + (SEGMENT_BITS - CHUNK_BITS) + ")", Long.class, c.chunk);
         occupied = TwoWaySql.of(order -> counted(
                 q,

@@ -5,14 +5,19 @@ import static dev.topiccache.sql.internal.jdbc.SqlBuilder.number;
 import dev.topiccache.spi.EpochTable;
 import dev.topiccache.spi.LogReader;
 import dev.topiccache.sql.internal.jdbc.Database;
+import dev.topiccache.sql.internal.jdbc.ResultRow;
 import dev.topiccache.sql.internal.jdbc.Session;
 import dev.topiccache.sql.internal.jdbc.Sql;
 import dev.topiccache.sql.internal.jdbc.SqlBuilder;
 import java.sql.SQLException;
 import java.util.HashSet;
 import java.util.List;
+import java.util.NavigableSet;
 import java.util.Set;
+import java.util.TreeSet;
 import org.jooq.Field;
+import org.jooq.impl.DSL;
+import org.jspecify.annotations.Nullable;
 
 /** Merges the epochs of a SQL store. Merges take turns on the totals row, as removals do. */
 public final class SqlEpochs implements EpochTable {
@@ -60,18 +65,34 @@ public final class SqlEpochs implements EpochTable {
     }
 
     private List<Listed> list(Session session, long low, long high) throws SQLException {
-        return session.call(sql.list)
+        List<Listed> epochs = session.call(sql.list)
                 .with("low", low)
                 .with("high", high)
                 .list(row -> new Listed(
                         new LogReader.Epoch(row.number(sql.e.id), row.number(sql.e.firstSequence)),
                         row.number(NEXT_MESSAGE)));
+        if (sql.nextMessages == null || epochs.isEmpty()) {
+            return epochs;
+        }
+        long[] starts = epochs.stream()
+                .mapToLong(listed -> listed.epoch.firstSequence())
+                .toArray();
+        NavigableSet<Long> next = new TreeSet<>(
+                session.call(sql.nextMessages).with("starts", starts).list(ResultRow::onlyNumber));
+        next.add(Long.MAX_VALUE);
+        return epochs.stream()
+                .map(listed -> new Listed(
+                        listed.epoch, next.tailSet(listed.epoch.firstSequence()).first()))
+                .toList();
     }
 
     private static final class EpochStatements {
         final LogTables.Epochs e;
         final Sql lock;
         final Sql list;
+        /** Finds what {@link #list} leaves out, where that cannot seek for it. */
+        final @Nullable Sql nextMessages;
+
         final Sql delete;
         final Sql insert;
 
@@ -80,8 +101,16 @@ public final class SqlEpochs implements EpochTable {
             LogTables.Messages m = new LogTables.Messages(q);
             LogTables.TotalsRow t = new LogTables.TotalsRow(q);
             lock = q.render(q.locking(q.dsl.select(t.removals).from(t.table)));
-            Field<Long> nextMessage =
-                    SqlBuilder.lowest(m, m.sequence, m.sequence.ge(e.firstSequence), SqlBuilder.NEVER);
+            Field<Long> nextMessage = q.seeksFromOuterRows()
+                    ? SqlBuilder.lowest(m, m.sequence, m.sequence.ge(e.firstSequence), SqlBuilder.NEVER)
+                    : SqlBuilder.NEVER;
+            nextMessages = q.seeksFromOuterRows()
+                    ? null
+                    : q.render(q.forEachMember(DSL.select(m.sequence)
+                            .from(m.table)
+                            .where(m.sequence.ge(number("starts")))
+                            .orderBy(m.sequence)
+                            .limit(SqlBuilder.ONE)));
             list = q.render(q.dsl.select(e.id, e.firstSequence, nextMessage.as(NEXT_MESSAGE))
                     .from(e.table)
                     .where(e.firstSequence.between(number("low"), number("high")))

@@ -20,10 +20,8 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
-import org.jooq.Condition;
 import org.jooq.Field;
 import org.jooq.impl.DSL;
-import org.jooq.impl.SQLDataType;
 
 /** Reads the log of a SQL store, or of its replica. */
 public final class SqlLog implements LogReader {
@@ -124,8 +122,7 @@ public final class SqlLog implements LogReader {
 
     @Override
     public long sequenceBefore(long time) {
-        return database.read(
-                session -> session.call(sql.sequenceBefore).with("time", time).number());
+        return database.read(session -> sql.times.sequenceBefore(session, time));
     }
 
     @Override
@@ -151,23 +148,13 @@ public final class SqlLog implements LogReader {
     }
 
     private static final class LogStatements {
-        // A binary search over the primary key. Core asks only where times rise with sequences, so they need no index.
-        private static final String SEARCH = """
-            with recursive search(low, high) as (
-              select {2}, {0}
-              union all
-              select case when {1} then ((low + high + 1) >> 1) else low end,
-                     case when {1} then high else ((low + high + 1) >> 1) - 1 end
-              from search where low < high)
-            select max(low) from search""";
-
         final LogTables.Messages m;
         final LogTables.Epochs e;
         final Sql epochs;
         final Sql summariesAt;
         final Sql routesAt;
         final Sql find;
-        final Sql sequenceBefore;
+        final TimeSearch times;
         final Sql unexpiredThrough;
         final Sql recentRemovals;
 
@@ -185,20 +172,7 @@ public final class SqlLog implements LogReader {
                     .orderBy(m.sequence));
             routesAt = q.render(q.dsl.select(m.sequence, m.route).from(m.table).where(q.in(m.sequence, "sequences")));
             find = q.render(q.dsl.select(m.rowColumns).from(m.table).where(m.id.eq(text("id"))));
-            Condition middleIsEarlier = DSL.field(DSL.select(m.publishedAt)
-                            .from(m.table)
-                            .where(m.sequence.ge(DSL.field("((low + high + 1) >> 1)", Long.class)))
-                            .orderBy(m.sequence)
-                            .limit(SqlBuilder.ONE))
-                    .lt(number("time"));
-            Field<Long> last = scalar(
-                    DSL.select(m.sequence)
-                            .from(m.table)
-                            .orderBy(m.sequence.desc())
-                            .limit(SqlBuilder.ONE),
-                    SqlBuilder.ZERO);
-            sequenceBefore =
-                    q.render(DSL.query(SEARCH, last, middleIsEarlier, SqlBuilder.ZERO.cast(SQLDataType.BIGINT)));
+            times = new TimeSearch(q);
             Field<Long> beforeDueChunk = scalar(
                     DSL.select(DSL.min(c.chunk
                                     .times(DSL.inline(1L << LogTables.CHUNK_BITS))

@@ -39,7 +39,7 @@ final class WatermarkQueries {
                 .from(t.table)
                 .where(q.in(t.topic, "topics"), passes)
                 .and(SqlBuilder.unindexed(t.goneSequence).gt(number("after")))
-                .limit(number("limit")));
+                .limit(SqlBuilder.LIMIT));
         Field<String> name = SqlBuilder.unindexed(t.topic);
         bySequence = q.render(q.dsl.select(t.watermarkColumns)
                 .from(t.table)
@@ -48,12 +48,12 @@ final class WatermarkQueries {
                 .and(name.ge(text("from")).and(name.lt(text("to"))))
                 .and(PatternFilter.fitsShapes(q, t.topic))
                 .orderBy(t.goneSequence)
-                .limit(number("limit")));
+                .limit(SqlBuilder.LIMIT));
         byPrefixes = q.render(q.dsl.select(t.watermarkColumns)
-                .from(q.seek(PatternFilter.prefixes(q), t, PatternFilter.underPrefix(t.topic)))
+                .from(q.seek(PatternFilter.prefixes(q), t, PatternFilter.underPrefix(q, t.topic)))
                 .where(SqlBuilder.unindexed(t.goneSequence).gt(number("after")), passes)
                 .and(PatternFilter.fitsShapes(q, t.topic))
-                .limit(number("limit")));
+                .limit(SqlBuilder.LIMIT));
     }
 
     List<LogReader.Watermark> find(Session session, LogReader.WatermarkFilter filter, int limit) throws SQLException {

@@ -138,7 +138,7 @@ final class Sections {
                         .where(k.lapsesAt.gt(number("time")))
                         .orderBy(k.lapsesAt)
                         .limit(ONE)
-                        .offset(number("limit")),
+                        .offset(SqlBuilder.LIMIT),
                 NEVER);
         Condition later = k.lapsesAt
                 .between(number("time"), beyondPage)
@@ -191,7 +191,7 @@ final class Sections {
 
     private SectionTable<PendingItem> pending() {
         PendingColumns p = new PendingColumns(q);
-        Condition later = DSL.condition("({0}, {1}) > (@consumer, @item)", p.consumer, p.item);
+        Condition later = q.after(p.consumer, p.item, text("consumer"), number("item"));
         return new SectionTable<PendingItem>(
                 PendingItem.class,
                 q.render(page(p, p.allColumns, later, p.consumer, p.item)),
@@ -246,7 +246,7 @@ final class Sections {
             Consumer<Call.Rows<T>> bind) {
         return new SectionTable<>(
                 type,
-                q.render(q.withinBytes(
+                q.render(table.withinBytes(
                         page(table, columns, primaryKey.gt(number("after")), primaryKey), primaryKey.getName())),
                 q.render(q.insertRows(table, columns)),
                 deleteSome(table, primaryKey),
@@ -260,12 +260,11 @@ final class Sections {
                 .from(table.table)
                 .where(after)
                 .orderBy(order)
-                .limit(number("limit"));
+                .limit(SqlBuilder.LIMIT);
     }
 
     Sql deleteSome(StoreTable table, Field<?>... primaryKey) {
         List<Field<?>> columns = List.of(primaryKey);
-        return q.render(q.dsl.deleteFrom(table.table)
-                .where(q.amongFirst(table, columns, DSL.noCondition(), columns, ROWS_PER_DELETE)));
+        return q.render(q.deleteFirst(table, columns, DSL.noCondition(), columns, ROWS_PER_DELETE, DSL.noCondition()));
     }
 }

@@ -102,7 +102,7 @@ public final class OutboxTable implements HostTransactions {
         // change waits for this row.
         if (oldSnapshot
                 && database.seesReplacedSettings(session)
-                && settings.read().version() != expected.version()) {
+                && database.readBesideHost(settings::read).version() != expected.version()) {
             inserts.takeBack(session, content.id());
             throw StoreException.stale();
         }

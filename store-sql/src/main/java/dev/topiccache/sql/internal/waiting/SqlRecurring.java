@@ -1,7 +1,6 @@
 package dev.topiccache.sql.internal.waiting;
 
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.given;
-import static dev.topiccache.sql.internal.jdbc.SqlBuilder.number;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.text;
 
 import dev.topiccache.spi.RecurringTable;
@@ -166,20 +165,20 @@ public final class SqlRecurring implements RecurringTable {
             Condition named = w.idempotencyKey.eq(text("key"));
             Condition isSchedule = w.idempotencyKey.lt(DSL.inline(KEYS_END));
             find = q.render(q.dsl.select(w.allColumns).from(w.table).where(named));
-            list = q.render(q.withinBytes(
+            list = q.render(w.withinBytes(
                     q.dsl.select(w.allColumns)
                             .from(w.table)
                             .where(w.idempotencyKey.gt(text("after")), isSchedule)
                             .orderBy(w.idempotencyKey)
-                            .limit(number("limit")),
+                            .limit(SqlBuilder.LIMIT),
                     "idempotency_key"));
             count = q.render(q.dsl.selectCount().from(w.table).where(isSchedule));
-            due = queues.render(q.withinBytes(
+            due = queues.render(w.withinBytes(
                     q.dsl.select(w.allColumns)
                             .from(w.table)
                             .where(queues.recurring, w.availableAt.le(q.now))
                             .orderBy(w.availableAt, w.indexedPosition)
-                            .limit(number("limit")),
+                            .limit(SqlBuilder.LIMIT),
                     "available_at, position"));
             List<Field<?>> values = SqlBuilder.concat(w.contentColumns, List.of(w.availableAt, w.lastError));
             insert = q.render(q.dsl.insertInto(

@@ -21,6 +21,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.LongPredicate;
+import java.util.function.UnaryOperator;
 import org.jooq.Condition;
 import org.jooq.Field;
 import org.jooq.Record1;
@@ -79,6 +80,9 @@ final class WaitingChanges {
         }
     }
 
+    /** A query that locks rows. Where it would wait for hosts' uncommitted ones, another finds their positions first. */
+    private record Locking(@Nullable Sql find, Sql lock) {}
+
     /** Is 1 if there are unsettled rows, or marked ones whose lease has lapsed. It uses {@link WaitingQueues}. */
     final Field<Long> hasWork;
 
@@ -88,15 +92,16 @@ final class WaitingChanges {
     private final Field<Long> arrival;
     private final Sql askForWork;
     private final Sql firstUnsettled;
-    private final Sql lockWithEarlier;
-    private final Sql lockEarlier;
-    private final Sql lockByScheduleKey;
-    private final Sql lockById;
+    private final Locking lockWithEarlier;
+    private final Locking lockEarlier;
+    private final Locking lockByScheduleKey;
+    private final Locking lockById;
     private final Sql byScheduleKey;
     private final Sql delete;
     private final Sql mark;
     private final Sql revive;
     private final Sql clearUnsettled;
+    private final @Nullable Sql lapsedPositions;
     private final Sql deleteLapsed;
 
     private WaitingChanges(SqlBuilder q) {
@@ -121,21 +126,16 @@ final class WaitingChanges {
                 .orderBy(w.indexedPosition)
                 .limit(DSL.inline(STEP)));
         WaitingColumns own = new WaitingColumns(q, "own");
-        lockWithEarlier = locking(
-                q,
-                q.in(
-                        w.position,
-                        earlierPositions(q)
-                                .unionAll(DSL.select(own.position)
-                                        .from(own.table)
-                                        .where(q.in(own.position, "positions")))));
-        lockEarlier = locking(q, q.in(w.position, earlierPositions(q)));
+        Select<Record1<Long>> withEarlier = earlierPositions(q)
+                .unionAll(DSL.select(own.position).from(own.table).where(q.in(own.position, "positions")));
+        lockWithEarlier = locking(q, q.in(w.position, withEarlier), withEarlier);
+        lockEarlier = locking(q, q.in(w.position, earlierPositions(q)), earlierPositions(q));
         Condition hasScheduleKey = w.topic.eq(text("topic")).and(w.scheduleKey.eq(text("schedule_key")));
         lockByScheduleKey = locking(q, hasScheduleKey);
-        byScheduleKey = q.render(keyedRows(q, hasScheduleKey));
+        byScheduleKey = q.render(keyedRows(q, w.table, hasScheduleKey));
         lockById = locking(q, w.id.eq(text("id")));
         Condition listed = q.in(w.position, "positions");
-        delete = q.render(q.dsl.deleteFrom(w.table).where(listed));
+        delete = q.render(q.deleteByKeys(w, listed));
         mark = q.render(q.dsl.update(w.table).set(w.dispatch, replaced).where(listed));
         revive = q.render(q.dsl.update(w.table)
                 .set(w.state, WaitingColumns.WAITING)
@@ -143,8 +143,11 @@ final class WaitingChanges {
                 .set(w.availableAt, w.dueAt)
                 .where(listed));
         clearUnsettled = q.render(q.dsl.update(w.table).set(w.unsettled, ZERO).where(listed));
-        deleteLapsed = queues.render(
-                q.dsl.deleteFrom(w.table).where(lapsed, unindexed(w.unsettled).eq(ZERO)));
+        Condition over = lapsed.and(unindexed(w.unsettled).eq(ZERO));
+        lapsedPositions = q.dialect.locksWhatItPasses()
+                ? queues.render(q.dsl.select(w.position).from(w.table).where(over))
+                : null;
+        deleteLapsed = queues.render(q.deleteByKeys(w, lapsedPositions == null ? over : listed.and(over)));
     }
 
     static WaitingChanges of(SqlBuilder q) {
@@ -155,13 +158,22 @@ final class WaitingChanges {
      * Locks the rows that wait before those that are claimed or set aside. PostgreSQL's append procedure changes them
      * in that order, and the opposite one could deadlock with it.
      */
-    private Sql locking(SqlBuilder q, Condition which) {
+    private Locking locking(SqlBuilder q, Condition which, Select<?> positions) {
         Condition waits = w.claim.eq(ZERO).and(w.state.ne(WaitingColumns.SET_ASIDE));
-        return q.render(
-                q.locking(keyedRows(q, which).orderBy(DSL.when(waits, ZERO).otherwise(ONE), w.position)));
+        boolean findsFirst = q.dialect.locksWhatItPasses();
+        SelectConditionStep<?> rows = findsFirst
+                ? keyedRows(q, q.byPrimaryKey(w), q.in(w.position, "positions"))
+                : keyedRows(q, w.table, which);
+        return new Locking(
+                findsFirst ? q.render(positions) : null,
+                q.render(q.locking(rows.orderBy(DSL.when(waits, ZERO).otherwise(ONE), w.position))));
     }
 
-    private SelectConditionStep<?> keyedRows(SqlBuilder q, Condition which) {
+    private Locking locking(SqlBuilder q, Condition which) {
+        return locking(q, which, DSL.select(w.position).from(w.table).where(which));
+    }
+
+    private SelectConditionStep<?> keyedRows(SqlBuilder q, Table<?> from, Condition which) {
         return q.dsl.select(
                         w.position,
                         w.topic,
@@ -174,7 +186,7 @@ final class WaitingChanges {
                         w.dispatch,
                         w.unsettled,
                         now)
-                .from(w.table)
+                .from(from)
                 .where(which);
     }
 
@@ -246,7 +258,7 @@ final class WaitingChanges {
         if (rows.stream().anyMatch(row -> row.arrival != ALONE)) {
             // All rows that the statements below change are locked first, in the one order that cannot deadlock.
             List<KeyedRow> locked =
-                    read(session.call(lockWithEarlier).with("positions", positions(rows, found -> true)));
+                    lock(session, lockWithEarlier, call -> call.with("positions", positions(rows, found -> true)));
             // A request to cancel works as a replacement does, but for this: a replacement would only mark these.
             List<KeyedRow> setAside =
                     locked.stream().filter(KeyedRow::isSetAside).toList();
@@ -255,7 +267,9 @@ final class WaitingChanges {
         update(session, delete, positions(rows, found -> found == REPEATING));
         long[] replacing = positions(rows, found -> found == REPLACING);
         if (replacing.length > 0) {
-            write(session, ScheduleChange.replace(read(session.call(lockEarlier).with("positions", replacing))));
+            write(
+                    session,
+                    ScheduleChange.replace(lock(session, lockEarlier, call -> call.with("positions", replacing))));
         }
         update(session, clearUnsettled, positions(rows, found -> found != REPEATING));
         return rows.size() == STEP;
@@ -269,7 +283,11 @@ final class WaitingChanges {
 
     /** Deletes the marked rows whose lease has lapsed. */
     void deleteLapsed(Session session) throws SQLException {
-        session.call(deleteLapsed).update();
+        if (lapsedPositions == null) {
+            session.call(deleteLapsed).update();
+        } else {
+            update(session, deleteLapsed, session.call(lapsedPositions).numbers());
+        }
     }
 
     void replace(Session session, String topic, String scheduleKey) throws SQLException {
@@ -322,11 +340,21 @@ final class WaitingChanges {
     }
 
     private List<KeyedRow> lock(Session session, String topic, String scheduleKey) throws SQLException {
-        return read(session.call(lockByScheduleKey).with("topic", topic).with("schedule_key", scheduleKey));
+        return lock(
+                session, lockByScheduleKey, call -> call.with("topic", topic).with("schedule_key", scheduleKey));
     }
 
     private List<KeyedRow> lock(Session session, String id) throws SQLException {
-        return read(session.call(lockById).with("id", id));
+        return lock(session, lockById, call -> call.with("id", id));
+    }
+
+    private List<KeyedRow> lock(Session session, Locking query, UnaryOperator<Call> bind) throws SQLException {
+        Sql find = query.find;
+        if (find == null) {
+            return read(bind.apply(session.call(query.lock)));
+        }
+        long[] positions = bind.apply(session.call(find)).numbers();
+        return positions.length == 0 ? List.of() : read(session.call(query.lock).with("positions", positions));
     }
 
     private List<KeyedRow> read(Call locking) throws SQLException {

@@ -69,7 +69,7 @@ public final class WaitingColumns extends BodyTable {
     private final SqlBuilder q;
 
     public WaitingColumns(SqlBuilder q, @Nullable String alias) {
-        super(q, "waiting", alias);
+        super(q, "waiting", alias, "position");
         indexedPosition = DSL.field(q.dialect.keyInSecondaryIndex(), Long.class, position);
         setAsideDueAt = DSL.field(q.dialect.keyInSecondaryIndex(), Long.class, dueAt);
         this.q = q;
@@ -102,7 +102,7 @@ public final class WaitingColumns extends BodyTable {
     Condition holdsIdempotencyKey(Field<String> wantedTopic, Field<String> wantedKey) {
         return DSL.and(
                 idempotencyKey.eq(wantedKey),
-                unindexed(topic).eq(wantedTopic),
+                q.inOwnIndex(topic).eq(wantedTopic),
                 unindexed(state).ne(SET_ASIDE),
                 unindexed(dispatch).ne(DSL.inline(REPLACED)));
     }

@@ -47,7 +47,7 @@ final class WaitingFiring {
         hasWork = WaitingChanges.of(q).hasWork;
         unfolded = queues.unfolded.as("unfolded");
         outlook = queues.render(q.dsl.select(now, nextDue, nextClaimable, nextRecurring, hasWork, unfolded));
-        due = queues.render(q.withinBytes(firstDue(q, queues), "available_at, position"));
+        due = queues.render(w.withinBytes(firstDue(q, queues), "available_at, position"));
         setAside = q.render(q.dsl.update(w.table)
                 .set(w.state, WaitingColumns.SET_ASIDE)
                 .set(w.availableAt, NEVER)
@@ -81,7 +81,7 @@ final class WaitingFiring {
                 .from(w.table)
                 .where(queue, w.availableAt.le(q.now), CancelledRows.areLeftOut(q, w), notInHand)
                 .orderBy(w.availableAt, w.indexedPosition)
-                .limit(number("limit"));
+                .limit(SqlBuilder.LIMIT);
         if (!hasFloors) {
             return first.apply(w.dispatch.eq(DSL.inline(WaitingColumns.PLAIN)));
         }
@@ -90,7 +90,7 @@ final class WaitingFiring {
         return q.dsl.select(both.fields())
                 .from(both)
                 .orderBy(both.field(w.availableAt), both.field(w.position))
-                .limit(number("limit"));
+                .limit(SqlBuilder.LIMIT);
     }
 
     static WaitingFiring of(SqlBuilder q) {

@@ -18,8 +18,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.ToLongFunction;
+import org.jooq.Condition;
 import org.jooq.Field;
 import org.jooq.impl.DSL;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Adds waiting rows. Nothing in the table is unique but the position, so an insert never waits for another
@@ -31,7 +33,9 @@ final class WaitingInserts {
 
     private final WaitingColumns w;
     private final WaitingOriginals originals;
+    private final @Nullable Sql check;
     private final Sql insert;
+    private final Sql latest;
     private final Sql takeBack;
     private final Sql now;
 
@@ -40,18 +44,20 @@ final class WaitingInserts {
         w = new WaitingColumns(q, null);
         originals = WaitingOriginals.of(q);
         List<Field<?>> values = SqlBuilder.concat(w.contentColumns, List.of(w.dueAt, w.dispatch));
-        insert = q.render(q.dsl.insertInto(w.table, SqlBuilder.concat(values, List.of(w.availableAt, w.unsettled)))
-                .select(DSL.select(given(values))
-                        .select(
-                                given(w.dueAt),
-                                DSL.when(given(w.scheduleKey).isNull(), ZERO).otherwise(ONE))
-                        .from(q.rows(values))
-                        .where(SqlBuilder.exists(DSL.selectOne()
-                                .from(s.table)
-                                .where(s.storeId.eq(number("store")), s.version.le(number("version")))))));
-        takeBack = q.render(q.dsl.deleteFrom(w.table)
-                .where(w.position.eq(
-                        DSL.select(DSL.max(w.position.plus(ZERO))).from(w.table).where(w.id.eq(text("id"))))));
+        Condition current = SqlBuilder.exists(
+                DSL.selectOne().from(s.table).where(s.storeId.eq(number("store")), s.version.le(number("version"))));
+        // Within the insert, the check would lock the settings until the host commits.
+        check = q.dialect.locksWhatItPasses() ? q.render(q.dsl.selectOne().where(current)) : null;
+        Field<Long> unsettled = DSL.when(given(w.scheduleKey).isNull(), ZERO).otherwise(ONE);
+        insert = q.render(q.insertWithNewKeys(
+                w,
+                SqlBuilder.concat(values, List.of(w.availableAt, w.unsettled)),
+                SqlBuilder.concat(given(values), List.of(given(w.dueAt), unsettled)),
+                values,
+                check == null ? current : DSL.noCondition()));
+        latest = q.render(
+                q.dsl.select(DSL.max(w.position.plus(ZERO))).from(w.table).where(w.id.eq(text("id"))));
+        takeBack = q.render(q.dsl.deleteFrom(w.table).where(w.position.eq(number("position"))));
         now = q.render(q.dsl.select(q.now));
     }
 
@@ -125,9 +131,13 @@ final class WaitingInserts {
             long time,
             ToLongFunction<WaitingTable.NewRow> dispatch)
             throws SQLException {
-        Call.Rows<WaitingTable.NewRow> call = session.call(insert)
+        Call checking = session.call(check == null ? insert : check)
                 .with("store", settings.storeId())
-                .with("version", settings.version())
+                .with("version", settings.version());
+        if (check != null && checking.numbers().length == 0) {
+            return 0;
+        }
+        Call.Rows<WaitingTable.NewRow> call = (check == null ? checking : session.call(insert))
                 .rows(rows)
                 .number(w.dueAt, row -> row.dueAt(time))
                 .number(w.dispatch, dispatch);
@@ -137,6 +147,7 @@ final class WaitingInserts {
 
     /** Deletes the latest row with an id. */
     void takeBack(Session session, String id) throws SQLException {
-        session.call(takeBack).with("id", id).update();
+        long position = session.call(latest).with("id", id).number();
+        session.call(takeBack).with("position", position).update();
     }
 }

@@ -61,13 +61,13 @@ final class WaitingLists {
         BiFunction<Condition, Field<Long>, Sql> list =
                 (which, due) -> q.render(q.dsl.select(w.position, w.dueAt, w.topic)
                         .from(w.table)
-                        .where(which, DSL.condition("({0}, {1}) > (@due, @position)", due, w.indexedPosition))
+                        .where(which, q.after(due, w.indexedPosition, number("due"), number("position")))
                         .orderBy(due, w.indexedPosition)
-                        .limit(number("limit")));
+                        .limit(SqlBuilder.LIMIT));
         listAll = list.apply(DSL.noCondition(), w.dueAt);
         listNamed = list.apply(named, unindexedDue);
         listSetAside = list.apply(setAside, w.setAsideDueAt);
-        rowsAt = q.render(q.withinBytes(
+        rowsAt = q.render(w.withinBytes(
                 q.dsl.select(w.rowColumns)
                         .from(w.table)
                         .where(q.in(w.position, "positions"))

@@ -37,7 +37,7 @@ final class WaitingPurge {
 
     private WaitingPurge(SqlBuilder q) {
         w = new WaitingColumns(q, null);
-        payloadBytes = DSL.field("length({0})", Long.class, w.payload).as("payload_bytes");
+        payloadBytes = w.bodyBytes.as("payload_bytes");
         List<Field<?>> sized = List.of(w.position, w.topic, payloadBytes);
         topicAt = q.render(q.dsl.select(w.topic).from(w.table).where(w.position.eq(number("position"))));
         // Any order would cost all of the topics' rows at each step. None is needed, as every row found is deleted.
@@ -47,8 +47,8 @@ final class WaitingPurge {
                 .from(w.table)
                 .where(w.topic.ge(text("from")), w.topic.lt(text("to")))
                 .orderBy(w.topic)
-                .limit(number("limit")));
-        delete = q.render(q.dsl.deleteFrom(w.table).where(q.in(w.position, "positions")));
+                .limit(SqlBuilder.LIMIT));
+        delete = q.render(q.deleteByKeys(w, q.in(w.position, "positions")));
     }
 
     static WaitingPurge of(SqlBuilder q) {

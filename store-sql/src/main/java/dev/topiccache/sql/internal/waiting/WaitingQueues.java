@@ -26,7 +26,7 @@ final class WaitingQueues {
 
     /** The number of rows in the table. */
     final Field<Long> rows;
-    /** How many rows have changed since the floors were raised. */
+    /** How many changes the tally has not summed up yet. */
     final Field<Long> unfolded;
 
     private final SqlBuilder q;
@@ -45,15 +45,15 @@ final class WaitingQueues {
         replaced = in(WaitingColumns.REPLACED).and(atLeast(w.availableAt, "replaced_at"));
         recurring = in(WaitingColumns.RECURRING).and(atLeast(w.availableAt, "recurring_at"));
         unsettled = w.unsettled.eq(SqlBuilder.ONE).and(atLeast(w.indexedPosition, "unsettled"));
-        rows = hasFloors ? floor("waiting") : DSL.field("(select waiting from {0})", Long.class, q.table("tally"));
-        unfolded = hasFloors ? floor("unfolded") : SqlBuilder.ZERO;
+        rows = hasFloors ? floor("waiting") : DSL.field("(select sum(waiting) from {0})", Long.class, q.table("tally"));
+        unfolded =
+                hasFloors ? floor("unfolded") : DSL.field("(select count(*) from {0})", Long.class, q.table("tally"));
     }
 
     /** Renders a statement that uses any of this. */
     Sql render(Query query) {
         return Sql.of(
-                q.dialect.waitingFloors().map(floors -> "with " + floors + " ").orElse("")
-                        + q.dsl.renderInlined(query));
+                q.dialect.waitingFloors().map(floors -> "with " + floors + " ").orElse("") + q.textOf(query));
     }
 
     /** Returns when a queue's first row is available, or never. */

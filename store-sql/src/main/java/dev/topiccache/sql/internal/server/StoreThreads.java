@@ -1,4 +1,4 @@
-package dev.topiccache.postgres;
+package dev.topiccache.sql.internal.server;
 
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
@@ -8,25 +8,32 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Makes a store's threads. They have the class loader of whoever opened it, and inherit nothing else. */
-final class StoreThreads {
+public final class StoreThreads {
     private static final Logger log = LoggerFactory.getLogger(StoreThreads.class);
     private static final long PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
 
     private final @Nullable ClassLoader loader = Thread.currentThread().getContextClassLoader();
 
-    Thread create(String name, Runnable task) {
-        Thread thread = new Daemon(name, task);
+    private final String prefix;
+
+    /** Takes the kind of store, for the threads' names. */
+    public StoreThreads(String store) {
+        this.prefix = "topiccache-" + store + "-";
+    }
+
+    public Thread create(String name, Runnable task) {
+        Thread thread = new Daemon(prefix + name, task);
         thread.setDaemon(true);
         thread.setContextClassLoader(loader);
         return thread;
     }
 
     /** Tells whether this is one of those threads, on which no transaction of the host's can be under way. */
-    static boolean isCurrent() {
+    public static boolean isCurrent() {
         return Thread.currentThread() instanceof Daemon;
     }
 
-    static void join(Thread thread, Duration timeout) {
+    public static void join(Thread thread, Duration timeout) {
         try {
             thread.join(timeout.toMillis());
         } catch (InterruptedException e) {
@@ -35,7 +42,7 @@ final class StoreThreads {
     }
 
     /** Runs one turn of a thread's loop, and lets nothing end the thread. Make the turn once, before the loop. */
-    static void survive(Runnable turn) {
+    public static void survive(Runnable turn) {
         try {
             // Nobody stops these threads by an interrupt, and a stray one would keep them from ever parking.
             Thread.interrupted();
@@ -55,7 +62,7 @@ final class StoreThreads {
 
     private static final class Daemon extends Thread {
         Daemon(String name, Runnable task) {
-            super(null, task, "topiccache-postgres-" + name, 0, false);
+            super(null, task, name, 0, false);
         }
     }
 }

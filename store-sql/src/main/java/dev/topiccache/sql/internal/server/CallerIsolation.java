@@ -1,4 +1,4 @@
-package dev.topiccache.postgres;
+package dev.topiccache.sql.internal.server;
 
 import dev.topiccache.spi.StoreException;
 import java.util.Objects;
@@ -21,11 +21,11 @@ import org.jspecify.annotations.Nullable;
  * and JTA pools do. That looks no different from a pool whose auto-commit is off. So once such a connection has been
  * seen, every step runs on a thread of ours, to which no transaction is bound, while its caller waits.
  */
-final class CallerIsolation {
+public final class CallerIsolation {
     private final ExecutorService ownThreads;
     private volatile boolean mayBringTransactions;
 
-    CallerIsolation(StoreThreads threads) {
+    public CallerIsolation(StoreThreads threads) {
         // As many threads as callers wait.
         this.ownThreads = new ThreadPoolExecutor(
                 0,
@@ -37,7 +37,7 @@ final class CallerIsolation {
     }
 
     /** Runs a step that does nothing before it takes its connection, as it may have to begin again elsewhere. */
-    <T> T run(Supplier<T> step) {
+    public <T> T run(Supplier<T> step) {
         if (!mayBringTransactions) {
             try {
                 return withoutInterrupt(step);
@@ -48,7 +48,7 @@ final class CallerIsolation {
         return onOwnThread(step);
     }
 
-    <T> T onOwnThread(Supplier<T> step) {
+    public <T> T onOwnThread(Supplier<T> step) {
         if (StoreThreads.isCurrent()) {
             return step.get();
         }
@@ -98,7 +98,7 @@ final class CallerIsolation {
      * Runs a step with the interrupt flag cleared, and sets it again afterwards. Pools and the driver refuse to connect
      * while it is set, and on a virtual thread it closes the socket.
      */
-    static <T> T withoutInterrupt(Supplier<T> step) {
+    public static <T> T withoutInterrupt(Supplier<T> step) {
         boolean interrupted = Thread.interrupted();
         try {
             return step.get();
@@ -109,12 +109,12 @@ final class CallerIsolation {
         }
     }
 
-    void close() {
+    public void close() {
         ownThreads.shutdown();
     }
 
     /** Says that a connection was put back untouched, because it may belong to the calling thread's transaction. */
-    static final class MayBeCallersConnection extends RuntimeException {
+    public static final class MayBeCallersConnection extends RuntimeException {
         private static final long serialVersionUID = 1L;
     }
 }
