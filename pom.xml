@@ -27,6 +27,7 @@
     <module>store-sql</module>
     <module>store-sqlite</module>
     <module>store-postgres</module>
+    <module>store-mysql</module>
     <module>spring-boot-starter</module>
     <module>bom</module>
   </modules>
@@ -53,7 +54,9 @@
     <jqwik.version>1.9.3</jqwik.version>
     <jspecify.version>1.0.1</jspecify.version>
     <junit.version>5.14.5</junit.version>
+    <mariadb.version>3.5.11</mariadb.version>
     <micrometer.version>1.18.0</micrometer.version>
+    <mysql.version>9.7.0</mysql.version>
     <nullaway.version>0.14.4</nullaway.version>
     <picocli.version>4.7.7</picocli.version>
     <postgresql.version>42.7.15</postgresql.version>
@@ -66,6 +69,7 @@
     <test.excludedGroups>external,slow,${test.leftToMemory}</test.excludedGroups>
     <test.leftToMemory>core-threads</test.leftToMemory>
     <test.largeLog>250000</test.largeLog>
+    <test.skipMySql>true</test.skipMySql>
   </properties>
 
   <dependencyManagement>
@@ -107,6 +111,11 @@
       </dependency>
       <dependency>
         <groupId>dev.topiccache</groupId>
+        <artifactId>topiccache-store-mysql</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.topiccache</groupId>
         <artifactId>topiccache-cli</artifactId>
         <version>${project.version}</version>
       </dependency>
@@ -135,6 +144,22 @@
         <groupId>com.cronutils</groupId>
         <artifactId>cron-utils</artifactId>
         <version>${cron-utils.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>com.mysql</groupId>
+        <artifactId>mysql-connector-j</artifactId>
+        <version>${mysql.version}</version>
+        <exclusions>
+          <exclusion>
+            <groupId>com.google.protobuf</groupId>
+            <artifactId>protobuf-java</artifactId>
+          </exclusion>
+        </exclusions>
+      </dependency>
+      <dependency>
+        <groupId>org.mariadb.jdbc</groupId>
+        <artifactId>mariadb-java-client</artifactId>
+        <version>${mariadb.version}</version>
       </dependency>
       <dependency>
         <groupId>com.zaxxer</groupId>
@@ -512,6 +537,7 @@
       <properties>
         <test.excludedGroups/>
         <test.largeLog>1000000</test.largeLog>
+        <test.skipMySql>false</test.skipMySql>
       </properties>
     </profile>
   </profiles>

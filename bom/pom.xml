@@ -31,6 +31,11 @@
       </dependency>
       <dependency>
         <groupId>dev.topiccache</groupId>
+        <artifactId>topiccache-store-mysql</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.topiccache</groupId>
         <artifactId>topiccache-store-postgres</artifactId>
         <version>${project.version}</version>
       </dependency>

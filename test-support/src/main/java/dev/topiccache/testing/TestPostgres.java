@@ -3,14 +3,11 @@ package dev.topiccache.testing;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.net.URLDecoder;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.Queue;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.testcontainers.DockerClientFactory;
 import org.testcontainers.postgresql.PostgreSQLContainer;
 
 /** One database on a real PostgreSQL server. */
@@ -132,18 +129,11 @@ public final class TestPostgres {
                 Runtime.getRuntime().addShutdownHook(new Thread(() -> server.drops.forEach(server.sql()::execute)));
                 return server;
             }
-            if (dockerMayRun() && DockerClientFactory.instance().isDockerAvailable()) {
+            if (Docker.isAvailable()) {
                 return startContainer();
             }
             return PostgresCluster.createIn(TemporaryFolder.fastestParent(), "max_wal_size = 256MB")
                     .database();
-        }
-
-        /** Testcontainers takes seconds to find out that there is no engine. */
-        private static boolean dockerMayRun() {
-            return !System.getenv().getOrDefault("DOCKER_HOST", "").isBlank()
-                    || Files.exists(Path.of("/var/run/docker.sock"))
-                    || Files.exists(Path.of(System.getProperty("user.home"), ".docker/run/docker.sock"));
         }
 
         private static TestPostgres startContainer() {

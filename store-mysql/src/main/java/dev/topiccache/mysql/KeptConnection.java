@@ -1,0 +1,124 @@
+package dev.topiccache.mysql;
+
+import dev.topiccache.spi.StoreException;
+import dev.topiccache.sql.internal.server.CallerIsolation;
+import dev.topiccache.sql.internal.server.ReadPool;
+import dev.topiccache.sql.internal.server.StoreThreads;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** A connection that a node keeps for one purpose, so that nothing else can starve it. Its users take turns. */
+final class KeptConnection {
+    private static final long QUIET_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+    private final Connections connections;
+    private final Supplier<Connections.Lent> connector;
+    private final Duration timeout;
+    private final ReentrantLock lock = new ReentrantLock(true);
+    private volatile Connections.@Nullable Lent kept;
+    private volatile long connectedAt;
+    private volatile long usedAt;
+
+    KeptConnection(Connections connections, Supplier<Connections.Lent> connector, Duration timeout) {
+        this.connections = connections;
+        this.connector = connector;
+        this.timeout = timeout;
+    }
+
+    /** Tells whether a step would start at once. */
+    boolean isReady() {
+        Connections.Lent lent = kept;
+        long now = System.nanoTime();
+        return lent != null && lent.isSound() && now - usedAt < QUIET_NANOS && !isOld();
+    }
+
+    private boolean isOld() {
+        return System.nanoTime() - connectedAt >= ReadPool.CONNECTION_LIFETIME.toNanos();
+    }
+
+    /** Runs a step on a connection that has just been seen to work. */
+    <T> T use(Function<Connections.Lent, T> step) {
+        return CallerIsolation.withoutInterrupt(() -> {
+            awaitTurn();
+            try {
+                return step.apply(ready());
+            } finally {
+                usedAt = System.nanoTime();
+                Connections.Lent lent = kept;
+                if (lent != null && !lent.isSound()) {
+                    kept = null;
+                    lent.discard();
+                }
+                lock.unlock();
+            }
+        });
+    }
+
+    private void awaitTurn() {
+        try {
+            if (!lock.tryLock(timeout.toMillis(), TimeUnit.MILLISECONDS)) {
+                throw new StoreException(StoreException.Kind.TRANSIENT, "MySQL: this node's connection is busy", null);
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new StoreException(StoreException.Kind.TRANSIENT, "interrupted while waiting for a connection", e);
+        }
+    }
+
+    private Connections.Lent ready() {
+        Connections.Lent lent = kept;
+        if (lent != null && (isReady() || (lent.isSound() && !isOld() && answers(lent)))) {
+            return lent;
+        }
+        kept = null;
+        if (lent != null) {
+            lent.giveBack();
+        }
+        // It is kept for long, so it must never be one that is bound to the caller.
+        lent = connections.isolation.onOwnThread(connector);
+        connectedAt = System.nanoTime();
+        kept = lent;
+        return lent;
+    }
+
+    /** A batch that is sent into a connection which died while it was idle would be in doubt. */
+    private static boolean answers(Connections.Lent lent) {
+        try {
+            lent.session().execute("do 0");
+            return true;
+        } catch (SQLException e) {
+            lent.discard();
+            return false;
+        }
+    }
+
+    /** Makes a step that is under way fail soon. */
+    void abort() {
+        Connections.Lent lent = kept;
+        if (lent != null && lock.isLocked()) {
+            lent.abort();
+        }
+    }
+
+    /** Gives the connection back if it is idle, and does not wait long for that. One that is busy is aborted later. */
+    void close() {
+        Thread closer = connections.threads.create("close", () -> {
+            if (lock.tryLock()) {
+                try {
+                    Optional.ofNullable(kept).ifPresent(Connections.Lent::giveBack);
+                    kept = null;
+                } finally {
+                    lock.unlock();
+                }
+            }
+        });
+        closer.start();
+        StoreThreads.join(closer, Duration.ofMillis(200));
+    }
+}

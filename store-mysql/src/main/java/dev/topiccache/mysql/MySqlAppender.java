@@ -1,0 +1,100 @@
+package dev.topiccache.mysql;
+
+import dev.topiccache.spi.Appender;
+import dev.topiccache.spi.Conditions;
+import dev.topiccache.spi.StoreException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/** Appends with one call of the store's procedure, on a connection of its own. */
+final class MySqlAppender implements Appender {
+    private static final long BYTES_PER_EXTRA_SECOND = 2 << 20;
+    private static final long MESSAGES_PER_EXTRA_SECOND = 2000;
+
+    private final MySqlDatabase database;
+    private final MySqlServer server;
+    private final KeptConnection writer;
+    private final MySqlDatabase.Options options;
+    private final Duration timeout;
+
+    MySqlAppender(
+            MySqlDatabase database,
+            MySqlServer server,
+            KeptConnection writer,
+            MySqlDatabase.Options options,
+            Duration timeout) {
+        this.database = database;
+        this.server = server;
+        this.writer = writer;
+        this.options = options;
+        this.timeout = timeout;
+    }
+
+    @Override
+    public boolean connected() {
+        return writer.isReady();
+    }
+
+    @Override
+    public void connect() {
+        database.refuseIfReadOnly();
+        if (!connected()) {
+            writer.use(lent -> true);
+        }
+    }
+
+    @Override
+    public Appended append(Batch batch) {
+        return append(batch, List.of(), Conditions.NONE);
+    }
+
+    @Override
+    public Appended append(Batch batch, List<String> routes) {
+        return append(batch, routes, Conditions.NONE);
+    }
+
+    @Override
+    public Appended append(Batch batch, Conditions conditions) {
+        return append(batch, List.of(), conditions);
+    }
+
+    private Appended append(Batch batch, List<String> routes, Conditions conditions) {
+        database.refuseIfReadOnly();
+        AppendCall call = new AppendCall(server, batch, routes, conditions);
+        long bytes = batch.messages().stream().mapToLong(NewMessage::size).sum();
+        Duration allowed = timeout.plusSeconds(
+                bytes / BYTES_PER_EXTRA_SECOND + batch.messages().size() / MESSAGES_PER_EXTRA_SECOND);
+        AtomicBoolean sent = new AtomicBoolean();
+        return writer.use(lent -> database.attempt(
+                lent,
+                session -> {
+                    boolean answered = false;
+                    try {
+                        lent.timeout(allowed);
+                        String text = call.upload(
+                                session, options.clock() == null ? null : database.now(), options.mustFlush());
+                        sent.set(true);
+                        Optional<Appended> appended = session.run(text, done -> call.answer(done.getResultSet()));
+                        answered = true;
+                        return appended.orElseThrow(StoreException::stale);
+                    } finally {
+                        // Only ending the session surely ends an upload's transaction, or a cancelled call's.
+                        if (!answered) {
+                            lent.discard();
+                        }
+                    }
+                },
+                sent::get));
+    }
+
+    @Override
+    public void abort() {
+        writer.abort();
+    }
+
+    void close() {
+        writer.close();
+    }
+}

@@ -1,0 +1,147 @@
+package dev.topiccache.mysql;
+
+import dev.topiccache.TopicCacheException;
+import dev.topiccache.spi.Micros;
+import dev.topiccache.sql.internal.jdbc.Session;
+import dev.topiccache.sql.internal.jdbc.Sql;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Clock;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One connection for the length of a step, ours or the host's. It also keeps the tally of waiting rows. */
+final class MySqlSession extends Session {
+    private static final int ROWS_PER_STATEMENT = 2000;
+    private static final String WAITING = StatementText.own("waiting");
+    private static final Sql NOTE = Sql.of("insert into " + StatementText.own("tally") + " (waiting) values (@rows)");
+
+    private final Connection connection;
+    private final MySqlServer server;
+    private final @Nullable Clock clock;
+    private final boolean hosts;
+    private long addedWaiting;
+    private volatile long busySince;
+    private boolean mayBeHalfRead;
+
+    /** On a connection that is in a transaction of the host's, each change of the tally is written at once. */
+    MySqlSession(Connection connection, MySqlServer server, @Nullable Clock clock, boolean hosts) {
+        this.connection = connection;
+        this.server = server;
+        this.clock = clock;
+        this.hosts = hosts;
+    }
+
+    /** Takes a statement's result. */
+    @FunctionalInterface
+    interface Reader<T> {
+        T read(Statement statement) throws SQLException;
+    }
+
+    MySqlServer server() {
+        return server;
+    }
+
+    /** Runs a text as it is, and lends its statement. */
+    <T> T run(String text, Reader<T> reader) throws SQLException {
+        server.checkFits(text.length());
+        busySince = System.nanoTime() | 1;
+        try (Statement statement = connection.createStatement()) {
+            statement.setEscapeProcessing(false);
+            statement.execute(text);
+            return reader.read(statement);
+        } catch (RuntimeException | Error e) {
+            mayBeHalfRead |= !(e instanceof TopicCacheException);
+            throw e;
+        } finally {
+            busySince = 0;
+        }
+    }
+
+    void execute(String text) throws SQLException {
+        run(text, statement -> true);
+    }
+
+    /** Returns for how long the present statement has run, or 0. */
+    long busyNanos(long nanoTime) {
+        long since = busySince;
+        return since == 0 ? 0 : nanoTime - since;
+    }
+
+    /** Tells whether something unforeseen, such as a full heap, may have stopped the driver in the middle of an answer. */
+    boolean mayBeHalfRead() {
+        return mayBeHalfRead;
+    }
+
+    @Override
+    public <T> T prepared(String text, Use<T> use) throws SQLException {
+        try (PreparedStatement statement = connection.prepareStatement(text)) {
+            return use.with(statement);
+        }
+    }
+
+    @Override
+    protected void query(List<BoundQuery> queries) throws SQLException {
+        for (BoundQuery query : queries) {
+            run(text(query.sql(), query.values(), 0, Integer.MAX_VALUE), done -> visit(done.getResultSet(), query));
+        }
+    }
+
+    @Override
+    protected int update(Sql sql, @Nullable Object[] values) throws SQLException {
+        return change(sql, text(sql, values, 0, Integer.MAX_VALUE));
+    }
+
+    /** Sends the rows in as many statements as the server's packet size asks for. */
+    @Override
+    protected int updateRows(Sql sql, int rows, @Nullable Object[] values) throws SQLException {
+        int changed = 0;
+        for (int from = 0, step = ROWS_PER_STATEMENT; from < rows; ) {
+            step = Math.min(step, rows - from);
+            String text = text(sql, values, from, step);
+            if (step > 1 && !server.fits(text.length())) {
+                step /= 2;
+            } else {
+                changed += change(sql, text);
+                from += step;
+            }
+        }
+        return changed;
+    }
+
+    private int change(Sql sql, String text) throws SQLException {
+        int rows = run(text, Statement::getUpdateCount);
+        if (sql.text().startsWith("insert into " + WAITING)) {
+            countWaiting(rows);
+        } else if (sql.text().startsWith("delete " + WAITING) || sql.text().startsWith("delete from " + WAITING)) {
+            countWaiting(-rows);
+        }
+        return rows;
+    }
+
+    void countWaiting(long added) throws SQLException {
+        if (!hosts) {
+            addedWaiting += added;
+        } else if (added != 0) {
+            call(NOTE).with("rows", added).update();
+        }
+    }
+
+    /** Returns what the tally has yet to learn, and starts anew. */
+    long takeAddedWaiting() {
+        long added = addedWaiting;
+        addedWaiting = 0;
+        return added;
+    }
+
+    private String text(Sql sql, @Nullable Object[] values, int firstRow, int maxRows) {
+        return StatementText.of(sql, values, server.database(), now(), firstRow, maxRows);
+    }
+
+    @Override
+    protected long now() {
+        return clock == null ? 0 : Micros.of(clock.instant());
+    }
+}

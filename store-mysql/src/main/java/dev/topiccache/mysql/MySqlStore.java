@@ -1,0 +1,429 @@
+package dev.topiccache.mysql;
+
+import dev.topiccache.spi.Appender;
+import dev.topiccache.spi.ClaimStrategy;
+import dev.topiccache.spi.LogReader;
+import dev.topiccache.sql.SqlStore;
+import dev.topiccache.sql.internal.jdbc.BuilderChecks;
+import dev.topiccache.sql.internal.log.SqlLog;
+import dev.topiccache.sql.internal.server.CallerIsolation;
+import dev.topiccache.sql.internal.server.ReadPool;
+import dev.topiccache.sql.internal.waiting.SqlWaiting;
+import java.sql.SQLException;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.Properties;
+import java.util.function.LongConsumer;
+import java.util.function.Predicate;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A store in one database of MySQL 8.4, MariaDB 10.11 or a later version, which any number of nodes can share. The host
+ * brings the driver: Connector/J for a {@code jdbc:mysql:} URL, or MariaDB's for {@code jdbc:mariadb:}. Thread-safe.
+ *
+ * <p>A node keeps one connection for writing from its first publish on. On a host's {@link DataSource} it keeps another
+ * from the start, to watch the log and to serve the outbox while the host's transactions fill the pool. Everything else
+ * borrows up to {@link Builder#readConnections} more, each for a single short step. So a host's pool needs at least three
+ * connections to spare. Each goes back as it came, and the store never closes the {@code DataSource}.
+ */
+public final class MySqlStore extends SqlStore {
+    private static final Duration POOL_WAIT = Duration.ofSeconds(2);
+    private static final Duration REPLICA_POOL_WAIT = Duration.ofSeconds(1);
+    private static final Duration REPLICA_TIMEOUT = Duration.ofSeconds(3);
+    private static final Duration MIGRATION_TIMEOUT = Duration.ofMinutes(2);
+
+    private final MySqlServer server;
+    private final Connections connections;
+    private final MySqlDatabase database;
+    private final @Nullable MySqlDatabase replicaDatabase;
+    private final @Nullable LogReader replica;
+    private final MySqlAppender appender;
+    private final MySqlClaims claims;
+    private final boolean choosesPrimary;
+    private volatile @Nullable HeadPoller poller;
+
+    private MySqlStore(
+            Builder options, Connections connections, MySqlServer server, DataSource primary, MySqlDatabase database) {
+        super(database);
+        this.server = server;
+        this.connections = connections;
+        this.database = database;
+        this.replicaDatabase = options.openReplica(connections, server);
+        this.replica = replicaDatabase == null ? null : new SqlLog(replicaDatabase);
+        this.appender = new MySqlAppender(
+                database, server, options.kept(connections, server, primary), options.chosen(), options.networkTimeout);
+        this.claims = new MySqlClaims(database, (SqlWaiting) waiting());
+        this.choosesPrimary = primary instanceof UrlSource url && url.choosesPrimary();
+    }
+
+    /**
+     * Opens a store with the default options and pools of its own, and creates it if it is missing.
+     *
+     * @param jdbcUrl such as {@code jdbc:mysql://db1,db2/app?user=app&password=secret}; of several hosts, the one that can
+     *     be written to is used
+     * @return the store
+     * @throws IllegalArgumentException if the URL is not one for MySQL or MariaDB
+     * @throws dev.topiccache.TopicCacheException as {@link Builder#open()} does
+     */
+    public static MySqlStore open(String jdbcUrl) {
+        return builder(jdbcUrl).open();
+    }
+
+    /**
+     * Opens a store with the default options on the host's connections, and creates it if it is missing.
+     *
+     * @param dataSource a pool of connections to the primary
+     * @return the store
+     * @throws dev.topiccache.TopicCacheException as {@link Builder#open()} does
+     */
+    public static MySqlStore open(DataSource dataSource) {
+        return builder(dataSource).open();
+    }
+
+    /**
+     * Starts a store with other options and pools of its own.
+     *
+     * @param jdbcUrl as for {@link #open(String)}
+     * @return a builder
+     */
+    public static Builder builder(String jdbcUrl) {
+        return new Builder(UrlSource.checked(jdbcUrl), null);
+    }
+
+    /**
+     * Starts a store with other options on the host's connections.
+     *
+     * @param dataSource a pool of connections to the primary
+     * @return a builder
+     */
+    public static Builder builder(DataSource dataSource) {
+        return new Builder("", BuilderChecks.present(dataSource, "dataSource"));
+    }
+
+    @Override
+    public Appender appender() {
+        return appender;
+    }
+
+    @Override
+    public Optional<LogReader> replica() {
+        return Optional.ofNullable(replica);
+    }
+
+    @Override
+    public ClaimStrategy claims() {
+        return claims;
+    }
+
+    @Override
+    public String place() {
+        return database.place();
+    }
+
+    @Override
+    public OptionalInt format() {
+        return OptionalInt.of(MySqlMigration.MIGRATIONS.newestFormat());
+    }
+
+    @Override
+    public boolean readOnly() {
+        return database.readOnly();
+    }
+
+    @Override
+    public long now() {
+        return database.now();
+    }
+
+    @Override
+    public void watch(LongConsumer onHead) {
+        if (!connections.isClosed()) {
+            HeadPoller started = new HeadPoller(database, connections.threads, choosesPrimary, onHead);
+            poller = started;
+            started.start();
+        }
+    }
+
+    @Override
+    public void checkWritable() {
+        database.checkWritable();
+    }
+
+    @Override
+    public void close() {
+        CallerIsolation.withoutInterrupt(() -> {
+            Optional.ofNullable(poller).ifPresent(HeadPoller::stop);
+            appender.close();
+            database.releaseSpare();
+            connections.close();
+            database.close();
+            Optional.ofNullable(replicaDatabase).ifPresent(MySqlDatabase::close);
+            return true;
+        });
+    }
+
+    @Override
+    public String toString() {
+        return "MySqlStore[schema=" + server.database() + "]";
+    }
+
+    /** A MySQL store's options. A bad one is an {@link IllegalArgumentException} at its call. Not thread-safe. */
+    public static final class Builder {
+        private final String url;
+        private final @Nullable DataSource hosts;
+        private final Properties credentials = new Properties();
+        private @Nullable String replicaUrl;
+        private @Nullable DataSource hostsReplica;
+        private @Nullable String schema;
+        private @Nullable Clock clock;
+        private boolean validateOnly;
+        private boolean readOnly;
+        private boolean mustFlush = true;
+        private int readConnections = 8;
+        private Duration networkTimeout = Duration.ofSeconds(10);
+        private Predicate<SQLException> retryable = failure -> false;
+
+        private Builder(String url, @Nullable DataSource hosts) {
+            this.url = url;
+            this.hosts = hosts;
+        }
+
+        /**
+         * Sets the database, which is created if it is missing. Each database is a store of its own.
+         *
+         * @param name up to 64 ASCII letters, digits, underscores and hyphens; by default the connection's own
+         * @return this builder
+         */
+        public Builder schema(String name) {
+            if (!BuilderChecks.present(name, "schema").matches("[A-Za-z0-9_-]{1,64}")) {
+                throw new IllegalArgumentException(
+                        "schema must be 1 to 64 ASCII letters, digits, underscores or hyphens");
+            }
+            this.schema = name;
+            return this;
+        }
+
+        /**
+         * Sets the login for URLs that name none.
+         *
+         * @param user the account's name
+         * @param password its password
+         * @return this builder
+         */
+        public Builder credentials(String user, String password) {
+            credentials.setProperty("user", BuilderChecks.present(user, "user"));
+            credentials.setProperty("password", BuilderChecks.present(password, "password"));
+            return this;
+        }
+
+        /**
+         * Serves replay pages from a replica, as far as it has them. It need not be up when the store opens.
+         *
+         * @param jdbcUrl the replica's URL; by default there is none
+         * @return this builder
+         */
+        public Builder replica(String jdbcUrl) {
+            this.replicaUrl = UrlSource.checked(jdbcUrl);
+            this.hostsReplica = null;
+            return this;
+        }
+
+        /**
+         * Serves replay pages from a replica, on the host's connections.
+         *
+         * @param dataSource a pool of connections to the replica
+         * @return this builder
+         */
+        public Builder replica(DataSource dataSource) {
+            this.hostsReplica = BuilderChecks.present(dataSource, "dataSource");
+            this.replicaUrl = null;
+            return this;
+        }
+
+        /**
+         * Sets a clock that due times, leases and expiry follow, for tests.
+         *
+         * @param clock by default the server's own
+         * @return this builder
+         */
+        public Builder clock(Clock clock) {
+            this.clock = BuilderChecks.present(clock, "clock");
+            return this;
+        }
+
+        /**
+         * Creates nothing, and refuses a store that is not current. The host then runs the scripts in {@code
+         * db/topiccache/mysql} itself.
+         *
+         * @return this builder
+         */
+        public Builder validateOnly() {
+            this.validateOnly = true;
+            return this;
+        }
+
+        /**
+         * Opens the store only to look: every write fails, and a cache on it runs no background work. It implies {@link
+         * #validateOnly()}, needs no right but to select, and works on a replica.
+         *
+         * @return this builder
+         */
+        public Builder readOnly() {
+            this.readOnly = true;
+            return validateOnly();
+        }
+
+        /**
+         * Accepts a server that does not flush at each commit, by {@code innodb_flush_log_at_trx_commit} or {@code
+         * sync_binlog}. A crash can then lose acknowledged messages. Readers are told that something may be gone.
+         *
+         * @return this builder
+         */
+        public Builder allowUnflushedCommits() {
+            this.mustFlush = false;
+            return this;
+        }
+
+        /**
+         * Sets how many connections reads and upkeep use at once, on the primary and on a replica.
+         *
+         * @param connections 1 to 256; by default 8
+         * @return this builder
+         */
+        public Builder readConnections(int connections) {
+            this.readConnections = BuilderChecks.readConnections(connections);
+            return this;
+        }
+
+        /**
+         * Sets how long the server may stay silent before its connection is given up. The server itself ends a query
+         * after three quarters of that time, and a wait for a lock after half of it, within 1 to 5 seconds. A large batch
+         * gets longer.
+         *
+         * @param timeout 100 ms to 1 hour; by default 10 seconds, and at most 3 for a replica
+         * @return this builder
+         */
+        public Builder networkTimeout(Duration timeout) {
+            this.networkTimeout = BuilderChecks.networkTimeout(timeout);
+            return this;
+        }
+
+        /**
+         * Adds failures that pass, such as those of a proxy with codes of its own. Each is treated as a lost connection.
+         *
+         * @param test is asked, on any thread, about a failure that would not be retried and about each of its causes
+         * @return this builder
+         */
+        public Builder retryOn(Predicate<SQLException> test) {
+            this.retryable = retryable.or(BuilderChecks.present(test, "test"));
+            return this;
+        }
+
+        /**
+         * Opens the store, and creates it if it is missing.
+         *
+         * @return the store
+         * @throws dev.topiccache.TopicCacheException at once if the driver is missing, or if the server cannot be reached,
+         *     refuses the login, does not flush at commit, or holds a newer format
+         */
+        public MySqlStore open() {
+            DataSource primary = hosts != null ? hosts : new UrlSource(url, credentials, networkTimeout, !readOnly);
+            Connections connections = new Connections(new MySqlErrors(retryable), replicaTimeout(), clock);
+            MySqlDatabase database = null;
+            MySqlStore store = null;
+            try {
+                connections.start();
+                MySqlServer server = connections.isolation.run(() -> prepare(connections, primary));
+                KeptConnection spare = hosts == null ? null : kept(connections, server, primary);
+                database = new MySqlDatabase(
+                        server,
+                        connections,
+                        endpoint(server, primary, "pool", POOL_WAIT, networkTimeout),
+                        spare,
+                        chosen());
+                database.readBesideHost(session -> true);
+                store = new MySqlStore(this, connections, server, primary, database);
+                return store;
+            } finally {
+                if (store == null) {
+                    connections.close();
+                    Optional.ofNullable(database).ifPresent(MySqlDatabase::close);
+                }
+            }
+        }
+
+        private MySqlServer prepare(Connections connections, DataSource primary) {
+            Connections.Lent first = connections.take(
+                    primary, origin(primary), networkTimeout, connection -> MySqlServer.of(connection, schema));
+            MySqlServer server = first.session().server();
+            try {
+                if (mustFlush && !readOnly) {
+                    server.checkFlushing(first.session());
+                }
+                first.timeout(MIGRATION_TIMEOUT);
+                MySqlMigration.MIGRATIONS.apply(
+                        new MySqlMigration(first.session(), first.connection, server.database(), readOnly),
+                        validateOnly);
+                return server;
+            } catch (SQLException e) {
+                // That also ends any lock on the migration.
+                first.discard();
+                throw connections.errors.translate(e, false);
+            } finally {
+                first.giveBack();
+            }
+        }
+
+        private static Connections.Origin origin(DataSource source) {
+            return source instanceof UrlSource ? Connections.Origin.DRIVER : Connections.Origin.HOST;
+        }
+
+        private KeptConnection kept(Connections connections, MySqlServer server, DataSource source) {
+            Duration timeout = networkTimeout;
+            return new KeptConnection(
+                    connections,
+                    () -> connections.take(source, origin(source), timeout, connection -> server),
+                    timeout);
+        }
+
+        private MySqlDatabase.Endpoint endpoint(
+                MySqlServer server, DataSource source, String name, Duration wait, Duration timeout) {
+            return source instanceof UrlSource
+                    ? new MySqlDatabase.Endpoint(
+                            ReadPool.over(
+                                    source,
+                                    name,
+                                    readConnections,
+                                    wait,
+                                    Connections.setting(server.sessionVariables(timeout))),
+                            Connections.Origin.OWN_POOL,
+                            timeout)
+                    : new MySqlDatabase.Endpoint(
+                            ReadPool.shareOf(source, readConnections), Connections.Origin.HOST, timeout);
+        }
+
+        private @Nullable MySqlDatabase openReplica(Connections connections, MySqlServer server) {
+            DataSource source =
+                    replicaUrl == null ? hostsReplica : new UrlSource(replicaUrl, credentials, replicaTimeout(), false);
+            return source == null
+                    ? null
+                    : new MySqlDatabase(
+                            server,
+                            connections,
+                            endpoint(server, source, "replica-pool", REPLICA_POOL_WAIT, replicaTimeout()),
+                            null,
+                            chosen());
+        }
+
+        private MySqlDatabase.Options chosen() {
+            return new MySqlDatabase.Options(clock, readOnly, mustFlush);
+        }
+
+        private Duration replicaTimeout() {
+            return networkTimeout.compareTo(REPLICA_TIMEOUT) < 0 ? networkTimeout : REPLICA_TIMEOUT;
+        }
+    }
+}

@@ -1,0 +1,42 @@
+package dev.topiccache.mysql;
+
+import dev.topiccache.spi.MessageStore;
+import dev.topiccache.testing.Sql;
+import dev.topiccache.testing.TestMySql;
+import dev.topiccache.testkit.Storage;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Clock;
+import java.util.Objects;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+
+/** A database on the shared server. Creating tables is slow there, so a later test gets them again, emptied. */
+final class MySqlStorage implements Storage {
+    private static final Queue<TestMySql> EMPTIED = new ConcurrentLinkedQueue<>();
+
+    private final TestMySql database = Objects.requireNonNullElseGet(EMPTIED.poll(), TestMySql.shared()::newDatabase);
+
+    @Override
+    public MessageStore open(Clock clock) {
+        return MySqlStore.builder(database.url()).clock(clock).open();
+    }
+
+    @Override
+    public void close() {
+        try (Connection connection = database.sql().connect()) {
+            String others =
+                    "SELECT id FROM information_schema.processlist WHERE db = database() AND id <> connection_id()";
+            // An aborted statement may still be running.
+            if (Sql.rows(connection, others + " AND command <> 'Sleep'").isEmpty()) {
+                for (String table : Sql.rows(connection, "SHOW TABLES")) {
+                    boolean counts = table.equals("topiccache_waiting") || table.equals("topiccache_letters");
+                    Sql.execute(connection, (counts ? "TRUNCATE " : "DELETE FROM ") + table);
+                }
+                EMPTIED.add(database);
+            }
+        } catch (SQLException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+}
