@@ -67,13 +67,17 @@ final class HeadPoller {
                 head = found;
                 movedAt = System.nanoTime();
             }
-            return Math.max(
-                    SHORTEST_PAUSE, Math.min(LONGEST_PAUSE, (System.nanoTime() - movedAt) / QUIET_TIME_PER_PAUSE));
+            return pauseAfter(System.nanoTime() - movedAt);
         } catch (StoreException e) {
             // Core's own reads report an outage.
             log.debug("Asking for the head failed, and is tried again: {}", e.getMessage());
             return LONGEST_PAUSE;
         }
+    }
+
+    /** Returns how long to pause once the head has stood still for some time, both in nanoseconds. */
+    static long pauseAfter(long quiet) {
+        return Math.max(SHORTEST_PAUSE, Math.min(LONGEST_PAUSE, quiet / QUIET_TIME_PER_PAUSE));
     }
 
     void stop() {

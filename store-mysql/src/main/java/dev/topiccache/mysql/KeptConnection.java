@@ -18,14 +18,15 @@ final class KeptConnection {
     private static final long QUIET_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     private final Connections connections;
-    private final Supplier<Connections.Lent> connector;
+    private final Supplier<LentConnection> connector;
     private final Duration timeout;
     private final ReentrantLock lock = new ReentrantLock(true);
-    private volatile Connections.@Nullable Lent kept;
+    private volatile @Nullable LentConnection kept;
     private volatile long connectedAt;
     private volatile long usedAt;
+    private volatile boolean closed;
 
-    KeptConnection(Connections connections, Supplier<Connections.Lent> connector, Duration timeout) {
+    KeptConnection(Connections connections, Supplier<LentConnection> connector, Duration timeout) {
         this.connections = connections;
         this.connector = connector;
         this.timeout = timeout;
@@ -33,7 +34,7 @@ final class KeptConnection {
 
     /** Tells whether a step would start at once. */
     boolean isReady() {
-        Connections.Lent lent = kept;
+        LentConnection lent = kept;
         long now = System.nanoTime();
         return lent != null && lent.isSound() && now - usedAt < QUIET_NANOS && !isOld();
     }
@@ -43,19 +44,22 @@ final class KeptConnection {
     }
 
     /** Runs a step on a connection that has just been seen to work. */
-    <T> T use(Function<Connections.Lent, T> step) {
+    <T> T use(Function<LentConnection, T> step) {
         return CallerIsolation.withoutInterrupt(() -> {
             awaitTurn();
             try {
                 return step.apply(ready());
             } finally {
                 usedAt = System.nanoTime();
-                Connections.Lent lent = kept;
+                LentConnection lent = kept;
                 if (lent != null && !lent.isSound()) {
                     kept = null;
                     lent.discard();
                 }
                 lock.unlock();
+                if (closed) {
+                    giveBackIfIdle();
+                }
             }
         });
     }
@@ -71,8 +75,8 @@ final class KeptConnection {
         }
     }
 
-    private Connections.Lent ready() {
-        Connections.Lent lent = kept;
+    private LentConnection ready() {
+        LentConnection lent = kept;
         if (lent != null && (isReady() || (lent.isSound() && !isOld() && answers(lent)))) {
             return lent;
         }
@@ -88,7 +92,7 @@ final class KeptConnection {
     }
 
     /** A batch that is sent into a connection which died while it was idle would be in doubt. */
-    private static boolean answers(Connections.Lent lent) {
+    private static boolean answers(LentConnection lent) {
         try {
             lent.session().execute("do 0");
             return true;
@@ -100,25 +104,28 @@ final class KeptConnection {
 
     /** Makes a step that is under way fail soon. */
     void abort() {
-        Connections.Lent lent = kept;
+        LentConnection lent = kept;
         if (lent != null && lock.isLocked()) {
             lent.abort();
         }
     }
 
-    /** Gives the connection back if it is idle, and does not wait long for that. One that is busy is aborted later. */
+    /** Gives the connection back, and does not wait long for that. One that is busy goes back when its step ends. */
     void close() {
-        Thread closer = connections.threads.create("close", () -> {
-            if (lock.tryLock()) {
-                try {
-                    Optional.ofNullable(kept).ifPresent(Connections.Lent::giveBack);
-                    kept = null;
-                } finally {
-                    lock.unlock();
-                }
-            }
-        });
+        closed = true;
+        Thread closer = connections.threads.create("close", this::giveBackIfIdle);
         closer.start();
         StoreThreads.join(closer, Duration.ofMillis(200));
+    }
+
+    private void giveBackIfIdle() {
+        if (lock.tryLock()) {
+            try {
+                Optional.ofNullable(kept).ifPresent(LentConnection::giveBack);
+                kept = null;
+            } finally {
+                lock.unlock();
+            }
+        }
     }
 }

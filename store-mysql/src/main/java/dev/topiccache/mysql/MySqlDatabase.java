@@ -10,18 +10,15 @@ import dev.topiccache.sql.internal.jdbc.ScheduleHolds;
 import dev.topiccache.sql.internal.jdbc.Session;
 import dev.topiccache.sql.internal.jdbc.Sql;
 import dev.topiccache.sql.internal.server.CallerIsolation;
-import dev.topiccache.sql.internal.server.ReadPool;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Clock;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Short steps on pooled connections, to the primary or to a replica. */
@@ -41,9 +38,6 @@ final class MySqlDatabase implements Database {
     private final Options options;
     private final HostSteps hostSteps;
     private volatile long serverClockOffset = Micros.of(Instant.now()) - System.nanoTime() / 1000;
-
-    /** The way to one server, or to whichever of several is the primary. */
-    record Endpoint(ReadPool pool, Connections.Origin origin, Duration timeout) {}
 
     /**
      * What the host has chosen.
@@ -94,7 +88,7 @@ final class MySqlDatabase implements Database {
 
     @Override
     public <T> T read(Step<T> step) {
-        return borrow(lent -> attempt(lent, step::run, () -> false));
+        return endpoint.borrow(lent -> attempt(lent, step::run, () -> false));
     }
 
     @Override
@@ -106,10 +100,10 @@ final class MySqlDatabase implements Database {
     public <T> T write(Intent intent, Step<T> step) {
         refuseIfReadOnly();
         AtomicBoolean committing = new AtomicBoolean();
-        return borrow(lent -> attempt(lent, session -> transact(lent, intent, step, committing), committing::get));
+        return endpoint.borrow(lent -> attempt(lent, session -> transact(lent, intent, step, committing), committing::get));
     }
 
-    private <T> T transact(Connections.Lent lent, Intent intent, Step<T> step, AtomicBoolean committing)
+    private <T> T transact(LentConnection lent, Intent intent, Step<T> step, AtomicBoolean committing)
             throws SQLException {
         MySqlSession session = lent.session();
         boolean committed = false;
@@ -140,7 +134,7 @@ final class MySqlDatabase implements Database {
                 + session.takeAddedWaiting() + ")");
     }
 
-    private void rollBack(Connections.Lent lent, Intent intent) {
+    private void rollBack(LentConnection lent, Intent intent) {
         boolean ended = false;
         try {
             end(lent.session(), false, intent);
@@ -154,25 +148,14 @@ final class MySqlDatabase implements Database {
         }
     }
 
-    private <T> T borrow(Function<Connections.Lent, T> step) {
-        return connections.isolation.run(() -> endpoint.pool.inTurn(source -> {
-            Connections.Lent lent = connections.take(source, endpoint.origin, endpoint.timeout, connection -> server);
-            try {
-                return step.apply(lent);
-            } finally {
-                lent.giveBack();
-            }
-        }));
-    }
-
     /** Runs work, and gives up its connection and those like it if the failure says so. */
-    <T> T attempt(Connections.Lent lent, Connections.Work<T> work, BooleanSupplier committing) {
+    <T> T attempt(LentConnection lent, Connections.Work<T> work, BooleanSupplier committing) {
         try {
             return work.run(lent.session());
         } catch (SQLException e) {
             if (connections.errors.classify(e).spoilsConnection()) {
                 lent.discard();
-                endpoint.pool.evictStale();
+                endpoint.evictStale();
             }
             throw connections.errors.translate(e, committing.getAsBoolean());
         }
@@ -254,6 +237,6 @@ final class MySqlDatabase implements Database {
 
     void close() {
         releaseSpare();
-        endpoint.pool.close(connections.threads);
+        endpoint.close();
     }
 }

@@ -94,7 +94,11 @@ final class MySqlErrors extends ServerErrors {
 
     @Override
     protected boolean isWrongLogin(SQLException link) {
-        return WRONG_LOGINS.contains(link.getErrorCode());
+        return refusesLogin(link);
+    }
+
+    static boolean refusesLogin(SQLException error) {
+        return WRONG_LOGINS.contains(error.getErrorCode());
     }
 
     @Override

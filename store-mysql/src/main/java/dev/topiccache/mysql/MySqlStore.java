@@ -7,7 +7,6 @@ import dev.topiccache.sql.SqlStore;
 import dev.topiccache.sql.internal.jdbc.BuilderChecks;
 import dev.topiccache.sql.internal.log.SqlLog;
 import dev.topiccache.sql.internal.server.CallerIsolation;
-import dev.topiccache.sql.internal.server.ReadPool;
 import dev.topiccache.sql.internal.waiting.SqlWaiting;
 import java.sql.SQLException;
 import java.time.Clock;
@@ -30,10 +29,7 @@ import org.jspecify.annotations.Nullable;
  * connections to spare. Each goes back as it came, and the store never closes the {@code DataSource}.
  */
 public final class MySqlStore extends SqlStore {
-    private static final Duration POOL_WAIT = Duration.ofSeconds(2);
-    private static final Duration REPLICA_POOL_WAIT = Duration.ofSeconds(1);
     private static final Duration REPLICA_TIMEOUT = Duration.ofSeconds(3);
-    private static final Duration MIGRATION_TIMEOUT = Duration.ofMinutes(2);
 
     private final MySqlServer server;
     private final Connections connections;
@@ -46,7 +42,7 @@ public final class MySqlStore extends SqlStore {
     private volatile @Nullable HeadPoller poller;
 
     private MySqlStore(
-            Builder options, Connections connections, MySqlServer server, DataSource primary, MySqlDatabase database) {
+            Builder options, Connections connections, MySqlServer server, Endpoint primary, MySqlDatabase database) {
         super(database);
         this.server = server;
         this.connections = connections;
@@ -54,9 +50,9 @@ public final class MySqlStore extends SqlStore {
         this.replicaDatabase = options.openReplica(connections, server);
         this.replica = replicaDatabase == null ? null : new SqlLog(replicaDatabase);
         this.appender = new MySqlAppender(
-                database, server, options.kept(connections, server, primary), options.chosen(), options.networkTimeout);
+                database, server, primary.keep(), options.chosen(), options.networkTimeout);
         this.claims = new MySqlClaims(database, (SqlWaiting) waiting());
-        this.choosesPrimary = primary instanceof UrlSource url && url.choosesPrimary();
+        this.choosesPrimary = primary.choosesPrimary();
     }
 
     /**
@@ -90,7 +86,7 @@ public final class MySqlStore extends SqlStore {
      * @return a builder
      */
     public static Builder builder(String jdbcUrl) {
-        return new Builder(UrlSource.checked(jdbcUrl), null);
+        return new Builder(JdbcUrl.checked(jdbcUrl), null);
     }
 
     /**
@@ -226,7 +222,7 @@ public final class MySqlStore extends SqlStore {
          * @return this builder
          */
         public Builder replica(String jdbcUrl) {
-            this.replicaUrl = UrlSource.checked(jdbcUrl);
+            this.replicaUrl = JdbcUrl.checked(jdbcUrl);
             this.hostsReplica = null;
             return this;
         }
@@ -336,16 +332,11 @@ public final class MySqlStore extends SqlStore {
             MySqlStore store = null;
             try {
                 connections.start();
-                MySqlServer server = connections.isolation.run(() -> prepare(connections, primary));
-                KeptConnection spare = hosts == null ? null : kept(connections, server, primary);
-                database = new MySqlDatabase(
-                        server,
-                        connections,
-                        endpoint(server, primary, "pool", POOL_WAIT, networkTimeout),
-                        spare,
-                        chosen());
+                MySqlServer server = new Preparation(schema, validateOnly, chosen(), networkTimeout).run(connections, primary);
+                Endpoint endpoint = new Endpoint(connections, server, primary, false, readConnections, networkTimeout);
+                database = new MySqlDatabase(server, connections, endpoint, endpoint.isHosts() ? endpoint.keep() : null, chosen());
                 database.readBesideHost(session -> true);
-                store = new MySqlStore(this, connections, server, primary, database);
+                store = new MySqlStore(this, connections, server, endpoint, database);
                 return store;
             } finally {
                 if (store == null) {
@@ -353,56 +344,6 @@ public final class MySqlStore extends SqlStore {
                     Optional.ofNullable(database).ifPresent(MySqlDatabase::close);
                 }
             }
-        }
-
-        private MySqlServer prepare(Connections connections, DataSource primary) {
-            Connections.Lent first = connections.take(
-                    primary, origin(primary), networkTimeout, connection -> MySqlServer.of(connection, schema));
-            MySqlServer server = first.session().server();
-            try {
-                if (mustFlush && !readOnly) {
-                    server.checkFlushing(first.session());
-                }
-                first.timeout(MIGRATION_TIMEOUT);
-                MySqlMigration.MIGRATIONS.apply(
-                        new MySqlMigration(first.session(), first.connection, server.database(), readOnly),
-                        validateOnly);
-                return server;
-            } catch (SQLException e) {
-                // That also ends any lock on the migration.
-                first.discard();
-                throw connections.errors.translate(e, false);
-            } finally {
-                first.giveBack();
-            }
-        }
-
-        private static Connections.Origin origin(DataSource source) {
-            return source instanceof UrlSource ? Connections.Origin.DRIVER : Connections.Origin.HOST;
-        }
-
-        private KeptConnection kept(Connections connections, MySqlServer server, DataSource source) {
-            Duration timeout = networkTimeout;
-            return new KeptConnection(
-                    connections,
-                    () -> connections.take(source, origin(source), timeout, connection -> server),
-                    timeout);
-        }
-
-        private MySqlDatabase.Endpoint endpoint(
-                MySqlServer server, DataSource source, String name, Duration wait, Duration timeout) {
-            return source instanceof UrlSource
-                    ? new MySqlDatabase.Endpoint(
-                            ReadPool.over(
-                                    source,
-                                    name,
-                                    readConnections,
-                                    wait,
-                                    Connections.setting(server.sessionVariables(timeout))),
-                            Connections.Origin.OWN_POOL,
-                            timeout)
-                    : new MySqlDatabase.Endpoint(
-                            ReadPool.shareOf(source, readConnections), Connections.Origin.HOST, timeout);
         }
 
         private @Nullable MySqlDatabase openReplica(Connections connections, MySqlServer server) {
@@ -413,7 +354,7 @@ public final class MySqlStore extends SqlStore {
                     : new MySqlDatabase(
                             server,
                             connections,
-                            endpoint(server, source, "replica-pool", REPLICA_POOL_WAIT, replicaTimeout()),
+                            new Endpoint(connections, server, source, true, readConnections, replicaTimeout()),
                             null,
                             chosen());
         }

@@ -1,6 +1,7 @@
 package dev.topiccache.mysql;
 
-import dev.topiccache.sql.internal.jdbc.BuilderChecks;
+import java.util.Comparator;
+import java.util.ArrayList;
 import java.io.PrintWriter;
 import java.sql.Connection;
 import java.sql.Driver;
@@ -13,9 +14,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.Properties;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
@@ -24,8 +22,6 @@ import org.jspecify.annotations.Nullable;
  * to. The drivers' own failover would not look at that, and would change servers in the middle of a session.
  */
 final class UrlSource implements DataSource {
-    private static final Pattern URL = Pattern.compile("(?s)(jdbc:(?:mysql|mariadb):(\\w+:)?//)([^/?@]*)((?:[/?].*)?)");
-
     private final List<String> urls;
     private final Driver driver;
     private final Properties defaults = new Properties();
@@ -33,13 +29,10 @@ final class UrlSource implements DataSource {
     private volatile int lastGood;
 
     /** Whatever the URL sets wins over the credentials and the timeouts. */
-    UrlSource(String url, Properties credentials, Duration timeout, boolean needsPrimary) {
-        Matcher parts = parse(url);
-        boolean plainList = parts.group(2) == null && !parts.group(3).contains("(");
-        this.urls = Stream.of(plainList ? parts.group(3).split(",") : new String[] {parts.group(3)})
-                .map(host -> parts.group(1) + host.strip() + parts.group(4))
-                .toList();
-        this.driver = driverFor(urls.get(0));
+    UrlSource(String text, Properties credentials, Duration timeout, boolean needsPrimary) {
+        JdbcUrl url = new JdbcUrl(text);
+        this.urls = url.perHost();
+        this.driver = driverFor(url);
         this.needsPrimary = needsPrimary && urls.size() > 1;
         long loginMillis = Math.max(1000, Math.min(10_000, timeout.toMillis()));
         defaults.putAll(credentials);
@@ -47,30 +40,30 @@ final class UrlSource implements DataSource {
         defaults.setProperty("socketTimeout", Long.toString(loginMillis));
         defaults.setProperty("tcpKeepAlive", "true");
         // A driver may let these win over the URL.
-        defaults.keySet().removeIf(name -> url.contains("?" + name + "=") || url.contains("&" + name + "="));
-    }
-
-    /** Returns a URL that has the right form. A driver would quote a wrong one, password and all. */
-    static String checked(String url) {
-        parse(url);
-        return url;
-    }
-
-    private static Matcher parse(String url) {
-        Matcher parts = URL.matcher(BuilderChecks.present(url, "URL"));
-        if (!parts.matches()) {
-            throw new IllegalArgumentException("the URL is not of the form"
-                    + " jdbc:mysql://host:port/database?user=name&password=secret, or the same with jdbc:mariadb:");
-        }
-        return parts;
-    }
-
-    private static Driver driverFor(String url) {
+        defaults.keySet().removeIf(name -> url.sets(name.toString()));
         try {
-            return DriverManager.getDriver(url);
+            for (String each : urls) {
+                driver.getPropertyInfo(each, properties());
+            }
+        } catch (SQLException | RuntimeException e) {
+            throw new IllegalArgumentException(
+                    "the driver refuses the URL: " + url.withoutSecrets(String.valueOf(e.getMessage())));
+        }
+    }
+
+    /** Returns a copy, as a driver may add to it. */
+    private Properties properties() {
+        Properties properties = new Properties();
+        properties.putAll(defaults);
+        return properties;
+    }
+
+    private static Driver driverFor(JdbcUrl url) {
+        try {
+            return DriverManager.getDriver(url.perHost().get(0));
         } catch (SQLException e) {
             throw MySqlErrors.refused(
-                    url.startsWith("jdbc:mysql:")
+                    url.isForConnectorJ()
                             ? "no driver takes a jdbc:mysql: URL. Add the dependency com.mysql:mysql-connector-j, or"
                                     + " org.mariadb.jdbc:mariadb-java-client and write jdbc:mariadb:"
                             : "no driver takes a jdbc:mariadb: URL. Add the dependency"
@@ -87,24 +80,30 @@ final class UrlSource implements DataSource {
     @Override
     public Connection getConnection() throws SQLException {
         int first = lastGood;
-        for (int tried = 1; ; tried++) {
-            int host = (first + tried - 1) % urls.size();
+        List<SQLException> failures = new ArrayList<>();
+        for (int tried = 0; tried < urls.size(); tried++) {
+            int host = (first + tried) % urls.size();
             try {
                 Connection connection = connect(urls.get(host));
                 lastGood = host;
                 return connection;
             } catch (SQLException e) {
-                if (tried == urls.size()) {
-                    throw e;
-                }
+                failures.add(e);
             }
         }
+        // A login is wrong only if every host says so: a replica may not have it yet.
+        failures.sort(Comparator.comparing(MySqlErrors::refusesLogin));
+        failures.stream().skip(1).forEach(failures.get(0)::addSuppressed);
+        throw failures.get(0);
     }
 
     private Connection connect(String url) throws SQLException {
-        Properties properties = new Properties();
-        properties.putAll(defaults);
-        Connection connection = Objects.requireNonNull(driver.connect(url, properties));
+        Connection connection;
+        try {
+            connection = Objects.requireNonNull(driver.connect(url, properties()));
+        } catch (IllegalArgumentException e) {
+            throw new SQLException("the driver cannot use the URL's address or one of its options", "08001");
+        }
         if (!needsPrimary) {
             return connection;
         }
