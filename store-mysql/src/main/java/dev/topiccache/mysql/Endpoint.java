@@ -16,7 +16,13 @@ final class Endpoint {
     private final Duration timeout;
     private final ReadPool pool;
 
-    Endpoint(Connections connections, MySqlServer server, DataSource source, boolean replica, int size, Duration timeout) {
+    Endpoint(
+            Connections connections,
+            MySqlServer server,
+            DataSource source,
+            boolean replica,
+            int size,
+            Duration timeout) {
         this.connections = connections;
         this.server = server;
         this.source = source;

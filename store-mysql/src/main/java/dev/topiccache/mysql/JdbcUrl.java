@@ -38,7 +38,8 @@ final class JdbcUrl {
         String hosts = parts.group("hosts");
         return hosts.contains("(")
                 ? !hosts.toLowerCase(Locale.ROOT).contains("password")
-                : Stream.of(hosts.split(",", -1)).allMatch(host -> HOST.matcher(host.strip()).matches());
+                : Stream.of(hosts.split(",", -1))
+                        .allMatch(host -> HOST.matcher(host.strip()).matches());
     }
 
     /** After a wrong separator, the password would be part of another parameter's value. */

@@ -35,7 +35,8 @@ final class LentConnection implements Watchdog.Watched {
     }
 
     /** Puts the connection under watch, and gives it the store's session variables. */
-    void ready(Connections.Origin origin, Duration timeout, Connections.ServerFinder finder, @Nullable Clock clock) throws SQLException {
+    void ready(Connections.Origin origin, Duration timeout, Connections.ServerFinder finder, @Nullable Clock clock)
+            throws SQLException {
         if (!connection.getAutoCommit()) {
             if (!StoreThreads.isCurrent()) {
                 throw new CallerIsolation.MayBeCallersConnection();

@@ -100,7 +100,8 @@ final class MySqlDatabase implements Database {
     public <T> T write(Intent intent, Step<T> step) {
         refuseIfReadOnly();
         AtomicBoolean committing = new AtomicBoolean();
-        return endpoint.borrow(lent -> attempt(lent, session -> transact(lent, intent, step, committing), committing::get));
+        return endpoint.borrow(
+                lent -> attempt(lent, session -> transact(lent, intent, step, committing), committing::get));
     }
 
     private <T> T transact(LentConnection lent, Intent intent, Step<T> step, AtomicBoolean committing)

@@ -49,8 +49,7 @@ public final class MySqlStore extends SqlStore {
         this.database = database;
         this.replicaDatabase = options.openReplica(connections, server);
         this.replica = replicaDatabase == null ? null : new SqlLog(replicaDatabase);
-        this.appender = new MySqlAppender(
-                database, server, primary.keep(), options.chosen(), options.networkTimeout);
+        this.appender = new MySqlAppender(database, server, primary.keep(), options.chosen(), options.networkTimeout);
         this.claims = new MySqlClaims(database, (SqlWaiting) waiting());
         this.choosesPrimary = primary.choosesPrimary();
     }
@@ -332,9 +331,11 @@ public final class MySqlStore extends SqlStore {
             MySqlStore store = null;
             try {
                 connections.start();
-                MySqlServer server = new Preparation(schema, validateOnly, chosen(), networkTimeout).run(connections, primary);
+                MySqlServer server =
+                        new Preparation(schema, validateOnly, chosen(), networkTimeout).run(connections, primary);
                 Endpoint endpoint = new Endpoint(connections, server, primary, false, readConnections, networkTimeout);
-                database = new MySqlDatabase(server, connections, endpoint, endpoint.isHosts() ? endpoint.keep() : null, chosen());
+                database = new MySqlDatabase(
+                        server, connections, endpoint, endpoint.isHosts() ? endpoint.keep() : null, chosen());
                 database.readBesideHost(session -> true);
                 store = new MySqlStore(this, connections, server, endpoint, database);
                 return store;

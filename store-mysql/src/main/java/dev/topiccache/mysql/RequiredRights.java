@@ -23,8 +23,9 @@ final class RequiredRights {
     private static final List<Table> TABLES = created("TABLE", " \\((?:\\s*--.*)*\\s*(\\w+)")
             .map(match -> new Table(match.group(1), match.group(2)))
             .toList();
-    private static final List<String> PROCEDURES =
-            created("PROCEDURE", "").map(match -> "topiccache_" + match.group(1)).toList();
+    private static final List<String> PROCEDURES = created("PROCEDURE", "")
+            .map(match -> "topiccache_" + match.group(1))
+            .toList();
     private static final Sql VISIBLE = Sql.of(
             "select routine_name from information_schema.routines where routine_schema = convert(@schema using utf8mb4)");
 
@@ -51,7 +52,8 @@ final class RequiredRights {
         List<String> hidden = new ArrayList<>(PROCEDURES);
         hidden.removeAll(session.call(VISIBLE).with("schema", server.database()).list(ResultRow::onlyText));
         if (!hidden.isEmpty()) {
-            throw MySqlErrors.refused("the login lacks EXECUTE on, or the database lacks, " + String.join(", ", hidden));
+            throw MySqlErrors.refused(
+                    "the login lacks EXECUTE on, or the database lacks, " + String.join(", ", hidden));
         }
         return true;
     }

@@ -1,7 +1,5 @@
 package dev.topiccache.mysql;
 
-import java.util.Comparator;
-import java.util.ArrayList;
 import java.io.PrintWriter;
 import java.sql.Connection;
 import java.sql.Driver;
@@ -11,6 +9,8 @@ import java.sql.SQLException;
 import java.sql.SQLFeatureNotSupportedException;
 import java.sql.Statement;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.Properties;
@@ -22,6 +22,8 @@ import org.jspecify.annotations.Nullable;
  * to. The drivers' own failover would not look at that, and would change servers in the middle of a session.
  */
 final class UrlSource implements DataSource {
+    private static final int LONGEST_LOGIN_SECONDS = 10;
+
     private final List<String> urls;
     private final Driver driver;
     private final Properties defaults = new Properties();
@@ -34,7 +36,7 @@ final class UrlSource implements DataSource {
         this.urls = url.perHost();
         this.driver = driverFor(url);
         this.needsPrimary = needsPrimary && urls.size() > 1;
-        long loginMillis = Math.max(1000, Math.min(10_000, timeout.toMillis()));
+        long loginMillis = Math.max(1000, Math.min(1000L * LONGEST_LOGIN_SECONDS, timeout.toMillis()));
         defaults.putAll(credentials);
         defaults.setProperty("connectTimeout", Long.toString(Math.min(3000, loginMillis)));
         defaults.setProperty("socketTimeout", Long.toString(loginMillis));
@@ -138,9 +140,10 @@ final class UrlSource implements DataSource {
     @Override
     public void setLoginTimeout(int seconds) {}
 
+    /** A pool that closes waits this long for a connection on its way, which it would otherwise leave open. */
     @Override
     public int getLoginTimeout() {
-        return 0;
+        return LONGEST_LOGIN_SECONDS;
     }
 
     @Override

@@ -8,7 +8,9 @@ import java.lang.ProcessBuilder.Redirect;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
+import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -32,7 +34,8 @@ public final class MySqlProcess implements AutoCloseable {
     private static final boolean MARIADB =
             Programs.run(List.of(PROGRAM.toString(), "--version")).contains("MariaDB");
     private static final String USER = "topiccache";
-    private static final String PASSWORD = "pw" + UUID.randomUUID().toString().replace("-", "");
+    private static final String PASSWORD =
+            "pw" + UUID.randomUUID().toString().replace("-", "").substring(4);
     private static final Path TEMPLATE = initialize();
 
     private final Path parent;
@@ -116,8 +119,8 @@ public final class MySqlProcess implements AutoCloseable {
         }
     }
 
-    /** Starts the stopped server again, on the same port, and waits until it takes connections. */
-    public void start() {
+    /** Starts the stopped server again, on the same port, and waits until it takes connections. Options last for this run. */
+    public void start(String... more) {
         List<String> command = new ArrayList<>(baseCommand(PROGRAM, data));
         command.addAll(List.of(
                 "--bind-address=127.0.0.1",
@@ -134,6 +137,7 @@ public final class MySqlProcess implements AutoCloseable {
                 "--skip-log-bin"));
         command.addAll(MARIADB ? List.of() : List.of("--mysqlx=OFF", "--tls-version="));
         command.addAll(options);
+        command.addAll(List.of(more));
         try {
             Process started = new ProcessBuilder(command)
                     .redirectErrorStream(true)
@@ -238,6 +242,48 @@ public final class MySqlProcess implements AutoCloseable {
         if (!applied.equals("1")) {
             throw new IllegalStateException("The replica did not catch up:\n" + log());
         }
+    }
+
+    /** Waits until this replica has lost its primary, and has applied all that it had received. */
+    public void awaitReplayOfReceived() {
+        await(
+                "the end of the stream",
+                () -> !replicaStatus("Replica_IO_Running", "Slave_IO_Running").equals("Yes"));
+        await(
+                "the relay log's end",
+                () -> replicaStatus("Replica_SQL_Running_State", "Slave_SQL_Running_State")
+                        .contains("has read all relay log"));
+    }
+
+    private String replicaStatus(String ofMySql, String ofMariaDb) {
+        try (Connection connection = sql().connect();
+                Statement statement = connection.createStatement();
+                ResultSet row = statement.executeQuery("SHOW REPLICA STATUS")) {
+            row.next();
+            return row.getString(MARIADB ? ofMariaDb : ofMySql);
+        } catch (SQLException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
+    /** Makes the replication semi-synchronous: no commit of the primary's shows until this replica has received it. */
+    public void confirmCommitsOf(MySqlProcess primary) {
+        if (!MARIADB) {
+            primary.sql()
+                    .execute("SET sql_log_bin = 0", "INSTALL PLUGIN rpl_semi_sync_source SONAME 'semisync_source.so'");
+            sql().execute("INSTALL PLUGIN rpl_semi_sync_replica SONAME 'semisync_replica.so'");
+        }
+        String source = "rpl_semi_sync_" + (MARIADB ? "master" : "source");
+        String set = "SET GLOBAL " + source;
+        primary.sql().execute(set + "_wait_point = AFTER_SYNC", set + "_timeout = 3600000", set + "_enabled = ON");
+        pauseReplay();
+        sql().execute("SET GLOBAL rpl_semi_sync_" + (MARIADB ? "slave" : "replica") + "_enabled = ON");
+        resumeReplay();
+        await(
+                "the replica's connection",
+                () -> primary.sql()
+                        .text("SHOW STATUS LIKE '" + source + "_clients'")
+                        .endsWith("|1"));
     }
 
     /** Makes this replica lag: it answers queries, but receives and applies nothing. */
