@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
 
 /** The one place that decides what a failure of MySQL or MariaDB means. To teach it a code, add a line to the table. */
 final class MySqlErrors extends ServerErrors {
@@ -63,6 +64,9 @@ final class MySqlErrors extends ServerErrors {
             3159, // no TLS
             4151); // a locked account on MariaDB
 
+    // A syntax error quotes the statement, and so its values.
+    private static final Pattern QUOTED_VALUE = Pattern.compile("(?: near|(Duplicate entry| value):?) '.*");
+
     MySqlErrors(Predicate<SQLException> retryable) {
         super(retryable);
     }
@@ -102,6 +106,15 @@ final class MySqlErrors extends ServerErrors {
     }
 
     @Override
+    protected boolean quotesData(SQLException error) {
+        return super.quotesData(error)
+                || chain(error).stream()
+                        .anyMatch(link -> QUOTED_VALUE
+                                .matcher(String.valueOf(link.getMessage()))
+                                .find());
+    }
+
+    @Override
     protected String describe(SQLException error) {
         SQLException named = chain(error).stream()
                 .filter(link -> link instanceof SQLException sql && sql.getErrorCode() > 0)
@@ -114,8 +127,7 @@ final class MySqlErrors extends ServerErrors {
                     + ", so a crash can lose what was acknowledged."
                     + " Change it on the server, or accept that with allowUnflushedCommits()";
         }
-        // A syntax error quotes the statement, and so its values.
-        return "MySQL: " + text.replaceFirst(" near '.*", "")
+        return "MySQL: " + QUOTED_VALUE.matcher(text).replaceFirst("$1")
                 + (named.getErrorCode() > 0 ? " (error " + named.getErrorCode() + ")" : "");
     }
 

@@ -19,6 +19,8 @@ import org.jspecify.annotations.Nullable;
  * @param maxPacket the server's {@code max_allowed_packet}, which bounds a statement
  */
 record MySqlServer(String database, boolean mariaDb, long maxPacket) {
+    private static final int APPENDING_CHARACTERS = 8192;
+
     /** Reads the server's properties, and refuses one that cannot work. Takes the database, or null for the URL's. */
     static MySqlServer of(Connection connection, @Nullable String wanted) throws SQLException {
         String product = connection.getMetaData().getDatabaseProductName();
@@ -78,10 +80,19 @@ record MySqlServer(String database, boolean mariaDb, long maxPacket) {
         if (!fits(characters)) {
             throw new StoreException(
                     StoreException.Kind.REFUSED,
-                    "MySQL: this takes " + characters + " bytes to send, which is twice its size, and the server's"
+                    "MySQL: this takes up to " + characters + " bytes to send, about twice its size, and the server's"
                             + " max_allowed_packet is " + maxPacket,
                     null);
         }
+    }
+
+    /** Tells whether an insertion of waiting rows leaves room for all that describes one when it is appended. */
+    boolean fitsWhenAppended(long characters) {
+        return fits(characters + APPENDING_CHARACTERS);
+    }
+
+    void checkFitsWhenAppended(long characters) {
+        checkFits(characters + APPENDING_CHARACTERS);
     }
 
     /** Returns the variables that the store's statements rely on. The server gives up a statement before the client does. */

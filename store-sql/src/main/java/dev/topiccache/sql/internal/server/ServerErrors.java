@@ -44,6 +44,11 @@ public abstract class ServerErrors {
     /** Returns one line that names the kind of server and the cause, and quotes no row. */
     protected abstract String describe(SQLException error);
 
+    /** Tells whether a failure's own text may quote a row, so that it must not be kept as a cause. */
+    protected boolean quotesData(SQLException error) {
+        return byCode(error) == Verdict.BAD_DATA;
+    }
+
     public final Verdict classify(SQLException error) {
         Verdict verdict = byCode(error);
         boolean lasts = verdict == Verdict.PERMANENT || verdict == Verdict.BAD_DATA;
@@ -90,8 +95,7 @@ public abstract class ServerErrors {
     }
 
     private StoreException failure(StoreException.Kind kind, SQLException error) {
-        // The details of an error about data quote the row, so that one is not kept as the cause.
-        return new StoreException(kind, describe(error), byCode(error) == Verdict.BAD_DATA ? null : error);
+        return new StoreException(kind, describe(error), quotesData(error) ? null : error);
     }
 
     /** Returns a failure, its causes and the failures that are chained behind it. */
