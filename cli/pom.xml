@@ -23,6 +23,21 @@
       <artifactId>topiccache-store-postgres</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.topiccache</groupId>
+      <artifactId>topiccache-store-mysql</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.mariadb.jdbc</groupId>
+      <artifactId>mariadb-java-client</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <!-- For cli/run and the examples. It is under the GPL, so the jar leaves it out, and looks for it beside itself. -->
+    <dependency>
+      <groupId>com.mysql</groupId>
+      <artifactId>mysql-connector-j</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>
       <artifactId>jackson-databind</artifactId>
       <version>${jackson.version}</version>
@@ -42,6 +57,7 @@
     <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-simple</artifactId>
+      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>dev.topiccache</groupId>
@@ -79,6 +95,11 @@
             <configuration>
               <outputFile>${project.build.directory}/topiccache.jar</outputFile>
               <createDependencyReducedPom>false</createDependencyReducedPom>
+              <artifactSet>
+                <excludes>
+                  <exclude>com.mysql:mysql-connector-j</exclude>
+                </excludes>
+              </artifactSet>
               <filters>
                 <filter>
                   <artifact>*:*</artifact>
@@ -108,6 +129,7 @@
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer">
                   <mainClass>dev.topiccache.cli.TopicCacheCommand</mainClass>
                   <manifestEntries>
+                    <Class-Path>mysql-connector-j.jar</Class-Path>
                     <Enable-Native-Access>ALL-UNNAMED</Enable-Native-Access>
                     <Implementation-Version>${project.version}</Implementation-Version>
                     <Multi-Release>true</Multi-Release>

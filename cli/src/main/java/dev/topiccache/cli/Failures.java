@@ -46,6 +46,11 @@ public final class Failures {
                 .replaceAll(
                         ", and validate-only mode .*",
                         ". Check the store's name and schema, or run `topiccache migrate`")
+                .replace(MySqlUrl.UNFLUSHED + "()", MySqlUrl.UNFLUSHED + "=true in the URL")
+                .replaceAll(
+                        "RSA public key is not available client side.*|Public Key Retrieval is not allowed.*",
+                        "this login needs TLS or the server's key. Set sslMode in the URL, or on a network that you"
+                                + " trust allowPublicKeyRetrieval=true")
                 .replaceAll("schema\\((?:\"([^\"]*)\"|(…))\\)", "--schema $1$2")
                 .replaceAll(
                         "which this node's key ring lacks|but this node has no key ring",

@@ -13,7 +13,7 @@ import picocli.CommandLine.ITypeConverter;
  * Where a store lives. Each kind of database has one class here, and its prefix in {@link StoreSyntax}. Its {@code
  * toString()} holds no credentials.
  */
-public sealed interface StoreLocation permits SqliteLocation, PostgresLocation {
+public sealed interface StoreLocation permits SqliteLocation, PostgresLocation, MySqlLocation {
     /** How help names a location. */
     String LABEL = "PATH|JDBC-URL";
 
@@ -26,7 +26,7 @@ public sealed interface StoreLocation permits SqliteLocation, PostgresLocation {
         return new SqliteLocation(file);
     }
 
-    /** {@return the path or the URL, with its password, to hand to another process} */
+    /** {@return the path or the URL, with any password that it was typed with, to hand to another process} */
     String address();
 
     /**
@@ -69,7 +69,8 @@ public sealed interface StoreLocation permits SqliteLocation, PostgresLocation {
     int storedFormat() throws SQLException;
 
     /**
-     * {@return the SQL that brings the store to the newest format in one transaction; empty if it is there}
+     * {@return the SQL that brings the store to the newest format; empty if it is there} It is one transaction where
+     * the database allows that.
      *
      * @param from the stored format
      * @throws IOException if the scripts cannot be read

@@ -36,6 +36,12 @@ final class StoreSyntax {
         if (startsWith(text, POSTGRES)) {
             return postgres(text.substring(POSTGRES.length()));
         }
+        for (String scheme : List.of(MySqlUrl.MYSQL, MySqlUrl.MARIADB)) {
+            if (startsWith(text, scheme)) {
+                MySqlUrl url = MySqlUrl.parse(scheme, text.substring(scheme.length()));
+                return new MySqlLocation(url, Optional.empty(), Optional.empty());
+            }
+        }
         if (startsWith(text, SQLITE)) {
             return sqlite(text.substring(SQLITE.length()));
         }
@@ -121,6 +127,7 @@ final class StoreSyntax {
 
     private static TypeConversionException notAStore() {
         return new TypeConversionException("give the path of an SQLite file (start an unusual one with ./),"
-                + " or a URL such as jdbc:postgresql://HOST/DATABASE?user=NAME");
+                + " or a URL such as jdbc:postgresql://HOST/DATABASE?user=NAME, or the same with jdbc:mysql: or"
+ + " jdbc:mariadb:");
     }
 }

@@ -65,7 +65,7 @@ public final class TopicCacheCommand {
             paramLabel = "NAME",
             scope = ScopeType.INHERIT,
             order = 101,
-            description = "The store's schema on PostgreSQL. By default TOPICCACHE_SCHEMA, or the connection's.")
+            description = "The store's schema, or its database on MySQL. By default TOPICCACHE_SCHEMA, or the connection's.")
     @Nullable
     String schema;
 
@@ -112,12 +112,9 @@ public final class TopicCacheCommand {
      * @param args the command line
      */
     public static void main(String[] args) {
-        // These two would log what the command reports itself, and the driver would quote a URL with its password.
+        // PostgreSQL's driver would log there, and quote a URL with its password.
         LogManager.getLogManager().reset();
-        System.getProperties().putIfAbsent("org.slf4j.simpleLogger.log.com.zaxxer.hikari", "off");
-        System.getProperties().putIfAbsent("org.slf4j.simpleLogger.defaultLogLevel", "warn");
-        System.getProperties().putIfAbsent("org.slf4j.simpleLogger.showThreadName", "false");
-        System.getProperties().putIfAbsent("org.slf4j.simpleLogger.showLogName", "false");
+        WarningLines.install();
         System.exit(run(Terminal.ofProcess(), args));
     }
 

@@ -51,6 +51,13 @@ abstract class CommandSuite {
     /** Returns all that is stored. */
     abstract Object contents() throws IOException;
 
+    /** Runs a script of many statements. */
+    void execute(Connection connection, String script) throws SQLException {
+        try (Statement statement = connection.createStatement()) {
+            statement.executeUpdate(script);
+        }
+    }
+
     @BeforeEach
     void nameTheStore() {
         environment.put("TOPICCACHE_STORE", newAddress());
@@ -131,7 +138,7 @@ abstract class CommandSuite {
                 new String[][] {{"describe"}, {"publish", "t", "a"}, {"purge", "t", "-y"}, {"health"}}) {
             assertThat(run(command).status()).isEqualTo(1);
         }
-        assertThat(run("migrate", "--print").ok()).contains("CREATE TABLE topiccache_messages");
+        assertThat(run("migrate", "--print").ok()).containsPattern("CREATE TABLE (IF NOT EXISTS )?topiccache_messages");
         assertThat(contents()).isEqualTo(nothing);
 
         assertThat(run("migrate").ok()).startsWith("Created");
@@ -140,9 +147,8 @@ abstract class CommandSuite {
 
     @Test
     void thePrintedSqlMakesAStore() throws SQLException, IOException {
-        try (Connection connection = location.connect();
-                Statement statement = connection.createStatement()) {
-            statement.executeUpdate(run("migrate", "--print").ok());
+        try (Connection connection = location.connect()) {
+            execute(connection, run("migrate", "--print").ok());
         }
 
         assertThat(run("describe", "--json").field("messages")).containsExactly("0");

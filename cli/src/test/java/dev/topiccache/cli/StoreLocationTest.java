@@ -1,5 +1,6 @@
 package dev.topiccache.cli;
 
+import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -57,6 +58,18 @@ class StoreLocationTest {
             jdbc:postgresql://host/app?schema=events    | has no option schema
             jdbc:postgresql://host/app?currentschema=a  | has no option currentschema; write currentSchema
             jdbc:postgresql://host/app?password=a&s3cret | write & in a value as %26
+            mysql://app:s3cret@host/app                 | jdbc:mysql:
+            jdbc:mysql://app:s3cret@host/app            | with the login at its end
+            jdbc:mysql://app:s3cret/x?y@host/app        | with the login at its end
+            jdbc:mariadb:app                            | jdbc:mariadb://HOST:PORT/DATABASE
+            jdbc:mysql://host/app;password=s3cret       | ?user=NAME&password=
+            jdbc:mysql://host/app&password=s3cret       | ?user=NAME&password=
+            jdbc:mysql://host/app?user=a;password=s3cret | put & between
+            jdbc:mysql://host/app?user=a&amp;password=s3cret | must be written password
+            jdbc:mysql://host/app?username=a            | must be written user
+            jdbc:mariadb://host/app?ssl-mode=REQUIRED   | must be written sslMode
+            jdbc:mysql://host/app?currentSchema=events  | name the database after the host
+            jdbc:mysql://host/app?allowUnflushedCommits=yes | true or false
             """)
     void refusesWhatWouldOpenAnotherStore(String text, String cause) {
         assertThatThrownBy(() -> convert(text))
@@ -70,6 +83,17 @@ class StoreLocationTest {
         String url = "jdbc:postgresql://a,b:5433/app?user=me@example.org&ssl&currentSchema=events";
 
         assertThat(convert(" " + url + "\r")).isEqualTo(new PostgresLocation(url, Optional.empty()));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {
+        "jdbc:mysql://a,b:3307/app?user=me@example.org&useUnicode=true&serverTimezone=Europe/Paris",
+        "jdbc:mysql://address=(host=a)(port=3306)/app",
+        "jdbc:mariadb:sequential://[::1]:3306,db-2.example.org/my-app?password=a?b=c",
+        "jdbc:mariadb:///app?localSocket=/run/mysqld/mysqld.sock"
+    })
+    void keepsAMySqlUrlWithItsOptions(String url) {
+        assertThat(convert(" " + url.replace("jdbc:m", "JDBC:M") + "\r").address()).isEqualTo(url);
     }
 
     @Test

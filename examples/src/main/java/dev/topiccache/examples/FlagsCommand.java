@@ -31,7 +31,7 @@ final class FlagsCommand implements Callable<Integer> {
             paramLabel = StoreLocation.LABEL,
             converter = StoreLocation.Converter.class,
             defaultValue = "flags.db",
-            description = "An SQLite file or a PostgreSQL JDBC URL. Default: ${DEFAULT-VALUE}.")
+            description = "An SQLite file or a JDBC URL. Default: ${DEFAULT-VALUE}.")
     StoreLocation store;
 
     @Option(names = "--set", paramLabel = "NAME=VALUE", description = "Set a flag and end. With no value, delete it.")

@@ -30,7 +30,7 @@ final class JobsCommand implements Callable<Integer> {
             paramLabel = StoreLocation.LABEL,
             converter = StoreLocation.Converter.class,
             defaultValue = "jobs.db",
-            description = "An SQLite file or a PostgreSQL JDBC URL. Default: ${DEFAULT-VALUE}.")
+            description = "An SQLite file or a JDBC URL. Default: ${DEFAULT-VALUE}.")
     StoreLocation store;
 
     @Option(names = "--add", paramLabel = "N", description = "Add this many jobs.")

@@ -24,7 +24,7 @@ final class MoveCommand implements Callable<Integer> {
             index = "0",
             paramLabel = "FROM",
             converter = StoreLocation.Converter.class,
-            description = "The store to move: an SQLite file or a PostgreSQL JDBC URL.")
+            description = "The store to move: an SQLite file or a JDBC URL.")
     StoreLocation from;
 
     @Parameters(

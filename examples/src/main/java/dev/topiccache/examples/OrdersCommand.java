@@ -36,7 +36,7 @@ final class OrdersCommand implements Callable<Integer> {
             names = "--store",
             paramLabel = StoreLocation.LABEL,
             converter = StoreLocation.Converter.class,
-            description = "An SQLite file or a PostgreSQL JDBC URL. The table example_orders is created in it."
+            description = "An SQLite file or a JDBC URL. The table example_orders is created in it."
                     + " Default: a temporary file.")
     @Nullable
     StoreLocation store;

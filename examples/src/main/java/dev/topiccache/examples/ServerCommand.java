@@ -43,7 +43,7 @@ final class ServerCommand implements Callable<Integer> {
             paramLabel = StoreLocation.LABEL,
             converter = StoreLocation.Converter.class,
             defaultValue = "notifications.db",
-            description = "An SQLite file or a PostgreSQL JDBC URL. Several servers can share one."
+            description = "An SQLite file or a JDBC URL. Several servers can share one."
                     + " Default: ${DEFAULT-VALUE}.")
     StoreLocation store;
 

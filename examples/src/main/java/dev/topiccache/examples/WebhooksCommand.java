@@ -43,7 +43,7 @@ final class WebhooksCommand implements Callable<Integer> {
             names = "--store",
             paramLabel = StoreLocation.LABEL,
             converter = StoreLocation.Converter.class,
-            description = "An SQLite file or a PostgreSQL JDBC URL. The table example_webhooks and the consumer"
+            description = "An SQLite file or a JDBC URL. The table example_webhooks and the consumer"
                     + " example-webhooks are made anew in it. Default: a temporary file.")
     @Nullable
     StoreLocation store;

@@ -27,7 +27,7 @@ final class WorkerCommand implements Callable<Integer> {
             paramLabel = StoreLocation.LABEL,
             converter = StoreLocation.Converter.class,
             defaultValue = "jobs.db",
-            description = "An SQLite file or a PostgreSQL JDBC URL. Default: ${DEFAULT-VALUE}.")
+            description = "An SQLite file or a JDBC URL. Default: ${DEFAULT-VALUE}.")
     StoreLocation store;
 
     @Option(

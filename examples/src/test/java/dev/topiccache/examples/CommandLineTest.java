@@ -48,7 +48,7 @@ class CommandLineTest {
             jobs --poison-every 10                    | --poison-every needs --add
             orders postgres://u:s3cret@h/db           | Unmatched argument
             server --store=                           | give the path of an SQLite file
-            orders --store jdbc:mysql://u:s3cret@h/db | give the path of an SQLite file
+            orders --store jdbc:mysql://u:s3cret@h/db | with the login at its end
             orders --store postgres://u:s3cret@h/db   | a URL such as jdbc:postgresql://
             orders jdbc:postgresql:db?password=s3cret | Unmatched argument
             """)

@@ -1,5 +1,6 @@
 package dev.topiccache.examples;
 
+import dev.topiccache.testing.TestMySql;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.topiccache.Message;
@@ -45,6 +46,12 @@ class FlagsTest {
     @Test
     void noUpdateIsLostOnPostgres() {
         noUpdateIsLost(TestPostgres.shared().newDatabase().url());
+    }
+
+    @Test
+    @Tag("external")
+    void noUpdateIsLostOnMySql() {
+        noUpdateIsLost(TestMySql.shared().newDatabase().url());
     }
 
     private void noUpdateIsLost(String store) {

@@ -1,5 +1,7 @@
 package dev.topiccache.examples;
 
+import org.junit.jupiter.api.Tag;
+import dev.topiccache.testing.TestMySql;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -45,6 +47,24 @@ class MoveCommandTest {
         assertThat(run.out().get(run.out().size() - 1))
                 .matches("Moved SQLite file .*a\\.db to PostgreSQL\\. Writes paused for \\d+ ms\\.");
         try (TopicCache cache = TopicCache.open(PostgresStore.open(url))) {
+            Replay replay = cache.replay(Topics.all(), seen);
+            assertThat(replay.stream().map(Message::text)).containsExactly("missed");
+            assertThat(replay.continuity()).isEqualTo(Continuity.COMPLETE);
+        }
+    }
+
+    @Test
+    @Tag("external")
+    void aMarkerOutlastsMovesFromAFileToMySqlAndOnToPostgres() {
+        Path file = folder.resolve("a.db");
+        Marker seen = fill(file);
+        String mySql = TestMySql.shared().newDatabase().url();
+        String postgres = TestPostgres.shared().newDatabase().url();
+
+        assertThat(Run.of("move", file.toString(), mySql).err()).isEmpty();
+        assertThat(Run.of("move", mySql, postgres).err()).isEmpty();
+
+        try (TopicCache cache = TopicCache.open(PostgresStore.open(postgres))) {
             Replay replay = cache.replay(Topics.all(), seen);
             assertThat(replay.stream().map(Message::text)).containsExactly("missed");
             assertThat(replay.continuity()).isEqualTo(Continuity.COMPLETE);

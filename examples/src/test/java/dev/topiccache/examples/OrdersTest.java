@@ -1,5 +1,7 @@
 package dev.topiccache.examples;
 
+import org.junit.jupiter.api.Tag;
+import dev.topiccache.testing.TestMySql;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.topiccache.Message;
@@ -30,6 +32,12 @@ class OrdersTest {
     @Test
     void rowsAndEventsAgreeOnPostgres() throws SQLException {
         rowsAndEventsAgreeAfterTwoRuns(TestPostgres.shared().newDatabase().url());
+    }
+
+    @Test
+    @Tag("external")
+    void rowsAndEventsAgreeOnMySql() throws SQLException {
+        rowsAndEventsAgreeAfterTwoRuns(TestMySql.shared().newDatabase().url());
     }
 
     private static void rowsAndEventsAgreeAfterTwoRuns(String store) throws SQLException {

@@ -1,5 +1,6 @@
 package dev.topiccache.examples;
 
+import dev.topiccache.testing.TestMySql;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.topiccache.cli.StoreLocation;
@@ -33,6 +34,12 @@ class WebhooksTest {
     @Tag("slow")
     void everyCustomerGetsEverythingInOrderOnPostgres() throws SQLException {
         everyCustomerGetsEverythingInOrder(TestPostgres.shared().newDatabase().url());
+    }
+
+    @Test
+    @Tag("external")
+    void everyCustomerGetsEverythingInOrderOnMySql() throws SQLException {
+        everyCustomerGetsEverythingInOrder(TestMySql.shared().newDatabase().url());
     }
 
     private static void everyCustomerGetsEverythingInOrder(String store) throws SQLException {

@@ -1,5 +1,6 @@
 package dev.topiccache.examples;
 
+import dev.topiccache.testing.TestMySql;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.topiccache.ConsumerInfo;
@@ -51,6 +52,12 @@ class WorkersTest {
     @Test
     void noJobIsLostOnPostgres() {
         noJobIsLost(TestPostgres.shared().newDatabase().url());
+    }
+
+    @Test
+    @Tag("external")
+    void noJobIsLostOnMySql() {
+        noJobIsLost(TestMySql.shared().newDatabase().url());
     }
 
     private void noJobIsLost(String store) {

@@ -1,5 +1,6 @@
 package dev.topiccache.examples.server;
 
+import dev.topiccache.testing.MySqlProcess;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -63,21 +64,36 @@ class NtfyCommandTest {
     }
 
     @Test
-    void aSubscriberOfOneServerGetsWhatTheOtherTakesAcrossADatabaseRestart() {
-        try (PostgresCluster database = PostgresCluster.create();
-                ServerProcess first = ServerProcess.start(database.url());
-                ServerProcess second = ServerProcess.start(database.url());
+    void twoServersShareTheirMessagesAcrossARestartOfPostgres() {
+        try (PostgresCluster database = PostgresCluster.create()) {
+            aSubscriberOfOneServerGetsWhatTheOtherTakes(database.url(), database::restart);
+        }
+    }
+
+    @Test
+    void twoServersShareTheirMessagesAcrossARestartOfMySql() {
+        try (MySqlProcess database = MySqlProcess.create()) {
+            aSubscriberOfOneServerGetsWhatTheOtherTakes(database.url(), database::restart);
+        }
+    }
+
+    private void aSubscriberOfOneServerGetsWhatTheOtherTakes(String store, Runnable restartTheDatabase) {
+        try (ServerProcess first = ServerProcess.start(store);
+                ServerProcess second = ServerProcess.start(store);
                 Ntfy subscriber = Ntfy.subscribe(folder, second.url("alerts"))) {
-            Ntfy.publish(folder, first.url("alerts"), "one");
+            JsonNode one = Ntfy.publish(folder, first.url("alerts"), "one");
             subscriber.awaitTexts("one");
             Ntfy.publish(folder, first.url("alerts"), "two");
             subscriber.awaitTexts("one", "two");
 
-            database.restart();
+            restartTheDatabase.run();
             Ntfy.publish(folder, first.url("alerts"), "three");
             Ntfy.publish(folder, second.url("alerts"), "four");
 
             subscriber.awaitTexts("one", "two", "three", "four");
+            assertThat(Ntfy.poll(folder, first.url("alerts"), one.get("id").textValue()))
+                    .extracting(message -> message.get("message").textValue())
+                    .containsExactly("two", "three", "four");
         }
     }
 
