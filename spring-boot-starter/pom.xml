@@ -59,6 +59,11 @@
     <!-- Each of these is used if the host has it. -->
     <dependency>
       <groupId>dev.topiccache</groupId>
+      <artifactId>topiccache-store-mysql</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>dev.topiccache</groupId>
       <artifactId>topiccache-store-postgres</artifactId>
       <optional>true</optional>
     </dependency>

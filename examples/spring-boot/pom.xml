@@ -20,6 +20,8 @@
     <java.version>17</java.version>
     <!-- Spring Boot 4 would choose a jOOQ that needs Java 21. On 21 or later, leave this out. -->
     <jooq.version>3.19.40</jooq.version>
+    <!-- Tests with this tag need MySQL or MariaDB installed. -->
+    <excludedGroups>external</excludedGroups>
     <maven.deploy.skip>true</maven.deploy.skip>
     <maven.install.skip>true</maven.install.skip>
   </properties>
@@ -34,6 +36,21 @@
       <groupId>dev.topiccache</groupId>
       <artifactId>topiccache-store-postgres</artifactId>
       <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>dev.topiccache</groupId>
+      <artifactId>topiccache-store-mysql</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>com.mysql</groupId>
+      <artifactId>mysql-connector-j</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.mariadb.jdbc</groupId>
+      <artifactId>mariadb-java-client</artifactId>
+      <scope>runtime</scope>
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>
@@ -54,6 +71,11 @@
     <dependency>
       <groupId>org.flywaydb</groupId>
       <artifactId>flyway-database-postgresql</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.flywaydb</groupId>
+      <artifactId>flyway-mysql</artifactId>
       <scope>runtime</scope>
     </dependency>
     <dependency>
@@ -100,4 +122,13 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <id>external</id>
+      <properties>
+        <excludedGroups/>
+      </properties>
+    </profile>
+  </profiles>
 </project>

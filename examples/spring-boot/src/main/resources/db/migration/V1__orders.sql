@@ -1,2 +1,2 @@
-CREATE TABLE example_orders (id text PRIMARY KEY, item text NOT NULL);
-CREATE TABLE example_invoices (order_id text PRIMARY KEY);
+CREATE TABLE example_orders (id varchar(255) PRIMARY KEY, item text NOT NULL);
+CREATE TABLE example_invoices (order_id varchar(255) PRIMARY KEY);

@@ -1,5 +1,6 @@
 package dev.topiccache.spring;
 
+import java.io.UncheckedIOException;
 import dev.topiccache.FlowEvent;
 import dev.topiccache.Gap;
 import dev.topiccache.Marker;
@@ -60,6 +61,18 @@ final class EmitterStream implements Subscriber {
         emitter.onTimeout(emitter::complete);
         emitter.onError(failure -> end());
         emitter.onCompletion(this::end);
+    }
+
+    /** Returns the whole answer to a client whose subscription could not start. */
+    SseEmitter endedByOutage() {
+        try {
+            emitter.send(SseEmitter.event().comment(StreamEvent.TRY_AGAIN));
+        } catch (IOException e) {
+            // The emitter has no response yet, and only keeps what it is sent.
+            throw new UncheckedIOException(e);
+        }
+        emitter.complete();
+        return emitter;
     }
 
     void end() {

@@ -21,7 +21,8 @@ import reactor.core.scheduler.Schedulers;
  *
  * <p>Each event's id is a marker. A message is an unnamed event. {@code live} ends the replay, {@code gap} says that
  * something may be missing, and {@code tombstone} that a topic's value was deleted. Streams end when the application
- * begins to stop, so that a graceful shutdown does not wait for them.
+ * begins to stop, so that a graceful shutdown does not wait for them. One that cannot start because the store is
+ * unavailable ends with no event, so that a browser tries again.
  */
 public class FluxEventStreams implements SmartLifecycle {
     /** How many events are held for a client that does not read. */
@@ -97,16 +98,15 @@ public class FluxEventStreams implements SmartLifecycle {
         Flux<ServerSentEvent<String>> events = JdkFlowAdapter.flowPublisherToFlux(cache.flow(topics, since))
                 // Subscribing may ask the store, and requesting never does.
                 .subscribeOn(Schedulers.boundedElastic(), false)
-                .handle((happened, sink) -> {
+                .<ServerSentEvent<String>>handle((happened, sink) -> {
                     StreamEvent event = StreamEvent.of(happened, data);
                     if (event != null) {
                         sink.next(fields(event));
                     }
-                });
-        Flux<ServerSentEvent<String>> keepalives = Flux.interval(keepalive)
-                .onBackpressureDrop()
-                .map(tick ->
-                        ServerSentEvent.<String>builder().comment("keepalive").build());
+                })
+                .onErrorReturn(StreamEvent::isOutage, comment(StreamEvent.TRY_AGAIN));
+        Flux<ServerSentEvent<String>> keepalives =
+                Flux.interval(keepalive).onBackpressureDrop().map(tick -> comment("keepalive"));
         // The keepalives never end, so the end of the events travels through the merge as an empty element.
         return Flux.merge(
                         READ_AHEAD,
@@ -116,6 +116,10 @@ public class FluxEventStreams implements SmartLifecycle {
                 .map(Optional::orElseThrow)
                 .take(lifetime)
                 .takeUntilOther(stopping.asMono());
+    }
+
+    private static ServerSentEvent<String> comment(String text) {
+        return ServerSentEvent.<String>builder().comment(text).build();
     }
 
     private static ServerSentEvent<String> fields(StreamEvent event) {

@@ -11,12 +11,17 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.boot.jdbc.DataSourceBuilder;
 import org.springframework.jdbc.datasource.SimpleDriverDataSource;
 
-/** What it takes to open a connection. */
+/**
+ * What it takes to open a connection.
+ *
+ * @param catalog JDBC's name for a MySQL database
+ */
 record Login(
         String url,
         @Nullable String username,
         @Nullable String password,
         @Nullable String schema,
+        @Nullable String catalog,
         Map<String, String> driverProperties) {
 
     /** Reads the settings of the application's pool, without taking a connection from it. */
@@ -45,10 +50,23 @@ record Login(
                 whole.append(whole.indexOf("?") < 0 ? '?' : '&')
                         .append(name)
                         .append('=')
-                        .append(URLEncoder.encode(value, StandardCharsets.UTF_8));
+                        .append(escaped(name, value));
             }
         });
         return whole.toString();
+    }
+
+    /** MariaDB's driver reads a URL as it is written, and the others decode it. */
+    private String escaped(String name, String value) {
+        if (!url.startsWith("jdbc:mariadb:")) {
+            return URLEncoder.encode(value, StandardCharsets.UTF_8);
+        }
+        if (value.contains("&")) {
+            throw new SetupException(
+                    "TopicCache cannot copy the driver property " + name + ", as a MariaDB URL cannot hold its &.",
+                    "Set topiccache.share-pool=true.");
+        }
+        return value;
     }
 
     @Override
@@ -73,7 +91,7 @@ record Login(
             hikari.getDataSourceProperties()
                     .forEach((name, value) -> properties.put(name.toString(), value.toString()));
             return new Login(
-                    hikari.getJdbcUrl(), hikari.getUsername(), hikari.getPassword(), hikari.getSchema(), properties);
+                    hikari.getJdbcUrl(), hikari.getUsername(), hikari.getPassword(), hikari.getSchema(), hikari.getCatalog(), properties);
         }
     }
 
@@ -88,7 +106,7 @@ record Login(
                 return null;
             }
             String url = copy.getUrl();
-            return url == null ? null : new Login(url, copy.getUsername(), copy.getPassword(), null, Map.of());
+            return url == null ? null : new Login(url, copy.getUsername(), copy.getPassword(), null, null, Map.of());
         }
     }
 }

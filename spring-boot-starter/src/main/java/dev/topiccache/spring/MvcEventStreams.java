@@ -22,7 +22,8 @@ import org.springframework.web.servlet.mvc.method.annotation.SseEmitter;
  *
  * <p>Each event's id is a marker. A message is an unnamed event. {@code live} ends the replay, {@code gap} says that
  * something may be missing, and {@code tombstone} that a topic's value was deleted. Streams end when the application
- * begins to stop, so that a graceful shutdown does not wait for them.
+ * begins to stop, so that a graceful shutdown does not wait for them. One that cannot start because the store is
+ * unavailable ends with no event, so that a browser tries again.
  */
 public class MvcEventStreams implements SmartLifecycle {
     private final TopicCache cache;
@@ -94,6 +95,9 @@ public class MvcEventStreams implements SmartLifecycle {
             stream.subscribe(cache, topics, since);
         } catch (RuntimeException e) {
             open.remove(stream);
+            if (StreamEvent.isOutage(e)) {
+                return stream.endedByOutage();
+            }
             throw e;
         }
         if (!isRunning()) {

@@ -1,5 +1,7 @@
 package dev.topiccache.spring;
 
+import java.util.Objects;
+import dev.topiccache.mysql.MySqlStore;
 import static dev.topiccache.spring.TopicCacheProperties.ifSet;
 
 import dev.topiccache.TopicCacheException;
@@ -33,7 +35,7 @@ final class StoreChoice {
                     "topiccache.url and topiccache.share-pool=true contradict each other.", "Remove one of them.");
         }
         if (url != null) {
-            return open(properties, new Login(url.strip(), null, null, null, Map.of()), null);
+            return open(properties, new Login(url.strip(), null, null, null, null, Map.of()), null);
         }
         DataSource pool = pools.getIfUnique();
         if (pool == null) {
@@ -53,6 +55,10 @@ final class StoreChoice {
             Libraries.requireStore("dev.topiccache.postgres.PostgresStore", "topiccache-store-postgres");
             return Postgres.open(properties, login, properties.sharePool() ? pool : null);
         }
+        if (login.url().startsWith("jdbc:mysql:") || login.url().startsWith("jdbc:mariadb:")) {
+            Libraries.requireStore("dev.topiccache.mysql.MySqlStore", "topiccache-store-mysql");
+            return MySql.open(properties, login, properties.sharePool() ? pool : null);
+        }
         if (login.url().startsWith("jdbc:sqlite:")) {
             Libraries.requireStore("dev.topiccache.sqlite.SqliteStore", "topiccache-store-sqlite");
             return Sqlite.open(properties, login, pool != null);
@@ -61,14 +67,15 @@ final class StoreChoice {
         String kind = login.url().replaceFirst("(?s)^((?:jdbc:)?[\\w-]+:)?.*", "$1");
         throw new SetupException(
                 "TopicCache has no store for " + (kind.isEmpty() ? "this URL." : "a URL that starts with " + kind),
-                "Set topiccache.url to jdbc:postgresql://host/database, jdbc:sqlite:file or memory. For a driver that"
-                        + " wraps PostgreSQL's, set topiccache.share-pool=true. In a test, use @WithMemoryTopicCache.");
+                "Set topiccache.url to jdbc:postgresql://host/database, the same with jdbc:mysql: or jdbc:mariadb:,"
+                        + " jdbc:sqlite:file or memory. For a driver that wraps another, set topiccache.share-pool=true."
+                        + " In a test, use @WithMemoryTopicCache.");
     }
 
     /** Asks the driver, which sees through a wrapper's own form of URL. */
     private static Login connectedTo(DataSource pool) {
         try (Connection connection = pool.getConnection()) {
-            return new Login(connection.getMetaData().getURL(), null, null, null, Map.of());
+            return new Login(connection.getMetaData().getURL(), null, null, null, null, Map.of());
         } catch (SQLException e) {
             throw new TopicCacheException("the application's DataSource gave no connection", e);
         }
@@ -101,6 +108,40 @@ final class StoreChoice {
                 store.validateOnly();
             }
             return store.readConnections(properties.readConnections()).open();
+        }
+    }
+
+    private static final class MySql {
+        static MessageStore open(TopicCacheProperties properties, Login login, @Nullable DataSource shared) {
+            Map<String, String> driver = new TreeMap<>(login.driverProperties());
+            String username = either(properties.username(), either(login.username(), driver.remove("user")));
+            String password = either(properties.password(), either(login.password(), driver.remove("password")));
+            MySqlStore.Builder store =
+                    shared != null ? MySqlStore.builder(shared) : MySqlStore.builder(login.urlWith(driver));
+            if (username != null || password != null) {
+                // What the URL has wins, so it can supply the other.
+                store.credentials(Objects.requireNonNullElse(username, ""), Objects.requireNonNullElse(password, ""));
+            }
+            ifSet(either(properties.schema(), login.catalog()), store::schema);
+            ifSet(properties.replicaUrl(), store::replica);
+            ifSet(properties.networkTimeout(), store::networkTimeout);
+            if (properties.validateOnly()) {
+                store.validateOnly();
+            }
+            if (properties.allowUnflushedCommits()) {
+                store.allowUnflushedCommits();
+            }
+            try {
+                return store.readConnections(properties.readConnections()).open();
+            } catch (TopicCacheException e) {
+                String cause = String.valueOf(e.getMessage());
+                if (cause.contains("allowUnflushedCommits()")) {
+                    throw new SetupException(
+                            cause.replaceFirst("(?<=\\.) Change it.*", ""),
+                            "Change that on the server, or accept it with topiccache.allow-unflushed-commits=true.");
+                }
+                throw e;
+            }
         }
     }
 

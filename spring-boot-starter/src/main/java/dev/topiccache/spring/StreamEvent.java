@@ -1,5 +1,6 @@
 package dev.topiccache.spring;
 
+import dev.topiccache.spi.StoreException;
 import dev.topiccache.FlowEvent;
 import dev.topiccache.Message;
 import dev.topiccache.Since;
@@ -18,6 +19,17 @@ import org.springframework.web.server.ResponseStatusException;
  * @param name null for a message, which a browser then gives to {@code onmessage}
  */
 record StreamEvent(String id, @Nullable String name, String data) {
+    /** The comment that is all of a stream which could not start in an outage. */
+    static final String TRY_AGAIN = "the store is unavailable; try again";
+
+    /**
+     * Tells whether a stream's failure may pass. Such a stream must end in good order: a browser then connects again,
+     * whereas an error status closes its {@code EventSource} for good.
+     */
+    static boolean isOutage(Throwable failure) {
+        return failure instanceof StoreException store && store.retryable();
+    }
+
     /** Returns null for a message that the application leaves out. */
     static @Nullable StreamEvent of(FlowEvent event, Function<Message, @Nullable String> data) {
         String id = event.marker().toString();

@@ -23,13 +23,15 @@ import org.springframework.util.unit.DataSize;
  * @param url JDBC URL of the store, or "memory". By default, that of the application's DataSource.
  * @param username Login for the store. By default, that of the application's DataSource, unless a URL is set.
  * @param password Password for the store.
- * @param schema PostgreSQL schema of the store, which is created if it is missing. By default, the connection's.
- * @param sharePool Whether to borrow the application's PostgreSQL connections instead of opening a pool.
+ * @param schema Schema of the store, or its database on MySQL, which is created if it is missing. By default, the
+ *     connection's.
+ * @param sharePool Whether to borrow the application's connections instead of opening a pool.
  * @param readConnections How many connections reads and upkeep use at once.
  * @param validateOnly Whether to leave the store's tables to a migration tool, and only check them.
- * @param replicaUrl JDBC URL of a PostgreSQL replica that serves replays.
- * @param listenUrl JDBC URL that bypasses a pooler in transaction mode, for notifications.
- * @param networkTimeout How long PostgreSQL may stay silent. By default, 10 seconds.
+ * @param allowUnflushedCommits Whether to accept a MySQL server that can lose commits in a crash.
+ * @param replicaUrl JDBC URL of a replica that serves replays.
+ * @param listenUrl JDBC URL that bypasses a pooler in transaction mode, for PostgreSQL's notifications.
+ * @param networkTimeout How long the database server may stay silent. By default, 10 seconds.
  * @param maxPayloadSize Largest payload. By default, 1MB.
  * @param publishTimeout How long a publish may take, retries included. By default, 30 seconds.
  * @param operationTimeout How long each step of any other call is retried. By default, 10 seconds.
@@ -46,6 +48,7 @@ record TopicCacheProperties(
         @DefaultValue("false") boolean sharePool,
         @DefaultValue("4") int readConnections,
         @DefaultValue("false") boolean validateOnly,
+        @DefaultValue("false") boolean allowUnflushedCommits,
         @Nullable String replicaUrl,
         @Nullable String listenUrl,
         @Nullable Duration networkTimeout,

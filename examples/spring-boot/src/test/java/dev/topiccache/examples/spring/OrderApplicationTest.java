@@ -1,5 +1,7 @@
 package dev.topiccache.examples.spring;
 
+import org.junit.jupiter.api.Tag;
+import dev.topiccache.testing.TestMySql;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.topiccache.TopicCache;
@@ -98,16 +100,25 @@ class OrderApplicationTest {
     }
 
     @Test
-    void aGoodOrderIsBilledAndABadOneBecomesADeadLetter() {
-        TestPostgres database = TestPostgres.shared().newDatabase();
-        try (Service service = new Service(database.url())) {
+    void aGoodOrderIsBilledAndABadOneBecomesADeadLetterOnPostgres() {
+        aGoodOrderIsBilledAndABadOneBecomesADeadLetter(TestPostgres.shared().newDatabase().url());
+    }
+
+    @Test
+    @Tag("external")
+    void aGoodOrderIsBilledAndABadOneBecomesADeadLetterOnMySql() {
+        aGoodOrderIsBilledAndABadOneBecomesADeadLetter(TestMySql.shared().newDatabase().url());
+    }
+
+    private static void aGoodOrderIsBilledAndABadOneBecomesADeadLetter(String url) {
+        try (Service service = new Service(url)) {
             service.post("/orders/1?item=");
             service.post("/orders/2?item=tea");
 
             Await.asserted(() -> assertThat(service.get("/actuator/topiccache/billing/dead-letters")
                             .body())
                     .contains("\"topic\":\"orders.1\"", "\"attempts\":3"));
-            assertThat(database.sql().rows("SELECT order_id FROM example_invoices"))
+            assertThat(Sql.on(url).rows("SELECT order_id FROM example_invoices"))
                     .containsExactly("2");
         }
     }
