@@ -44,6 +44,8 @@
       <id>tests</id>
       <properties>
         <argLine>-Xmx768m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 --enable-native-access=ALL-UNNAMED</argLine>
+        <!-- The build runs those, which need MySQL. -->
+        <excludedGroups>external</excludedGroups>
       </properties>
       <dependencies>
         <dependency>

@@ -27,7 +27,10 @@ final class MoveCommand extends StoreCommand {
             description = "An SQLite file or a JDBC URL. It is created if it is not there.")
     String destination;
 
-    @Option(names = "--to-schema", paramLabel = "NAME", description = "The destination's schema, or its database on MySQL.")
+    @Option(
+            names = "--to-schema",
+            paramLabel = "NAME",
+            description = "The destination's schema, or its database on MySQL.")
     @Nullable
     String toSchema;
 

@@ -128,6 +128,6 @@ final class StoreSyntax {
     private static TypeConversionException notAStore() {
         return new TypeConversionException("give the path of an SQLite file (start an unusual one with ./),"
                 + " or a URL such as jdbc:postgresql://HOST/DATABASE?user=NAME, or the same with jdbc:mysql: or"
- + " jdbc:mariadb:");
+                + " jdbc:mariadb:");
     }
 }

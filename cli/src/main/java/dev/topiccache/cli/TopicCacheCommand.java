@@ -65,7 +65,8 @@ public final class TopicCacheCommand {
             paramLabel = "NAME",
             scope = ScopeType.INHERIT,
             order = 101,
-            description = "The store's schema, or its database on MySQL. By default TOPICCACHE_SCHEMA, or the connection's.")
+            description =
+                    "The store's schema, or its database on MySQL. By default TOPICCACHE_SCHEMA, or the connection's.")
     @Nullable
     String schema;
 

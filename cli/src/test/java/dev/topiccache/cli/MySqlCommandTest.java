@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.topiccache.testing.MySqlProcess;
 import dev.topiccache.testing.Sql;
 import dev.topiccache.testing.TestMySql;
-import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -37,7 +36,8 @@ class MySqlCommandTest extends CommandSuite {
     void execute(Connection connection, String script) throws SQLException {
         String delimiter = ";";
         StringBuilder statement = new StringBuilder();
-        for (String line : script.lines().filter(text -> !text.strip().startsWith("--")).toList()) {
+        for (String line :
+                script.lines().filter(text -> !text.strip().startsWith("--")).toList()) {
             if (line.startsWith("DELIMITER ")) {
                 delimiter = line.substring("DELIMITER ".length());
             } else if (line.endsWith(delimiter)) {

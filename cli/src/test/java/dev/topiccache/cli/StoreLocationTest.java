@@ -1,6 +1,5 @@
 package dev.topiccache.cli;
 
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -15,6 +14,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import picocli.CommandLine.TypeConversionException;
 
 class StoreLocationTest {
@@ -86,14 +86,16 @@ class StoreLocationTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {
-        "jdbc:mysql://a,b:3307/app?user=me@example.org&useUnicode=true&serverTimezone=Europe/Paris",
-        "jdbc:mysql://address=(host=a)(port=3306)/app",
-        "jdbc:mariadb:sequential://[::1]:3306,db-2.example.org/my-app?password=a?b=c",
-        "jdbc:mariadb:///app?localSocket=/run/mysqld/mysqld.sock"
-    })
+    @ValueSource(
+            strings = {
+                "jdbc:mysql://a,b:3307/app?user=me@example.org&useUnicode=true&serverTimezone=Europe/Paris",
+                "jdbc:mysql://address=(host=a)(port=3306)/app",
+                "jdbc:mariadb:sequential://[::1]:3306,db-2.example.org/my-app?password=a?b=c",
+                "jdbc:mariadb:///app?localSocket=/run/mysqld/mysqld.sock"
+            })
     void keepsAMySqlUrlWithItsOptions(String url) {
-        assertThat(convert(" " + url.replace("jdbc:m", "JDBC:M") + "\r").address()).isEqualTo(url);
+        assertThat(convert(" " + url.replace("jdbc:m", "JDBC:M") + "\r").address())
+                .isEqualTo(url);
     }
 
     @Test

@@ -20,7 +20,8 @@ final class OrderBook {
 
     void createTable(Connection connection) throws SQLException {
         try (Statement create = connection.createStatement()) {
-            create.execute("CREATE TABLE IF NOT EXISTS example_orders (id VARCHAR(64) PRIMARY KEY, item TEXT NOT NULL)");
+            create.execute(
+                    "CREATE TABLE IF NOT EXISTS example_orders (id VARCHAR(64) PRIMARY KEY, item TEXT NOT NULL)");
         }
     }
 

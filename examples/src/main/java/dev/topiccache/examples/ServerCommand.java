@@ -43,8 +43,8 @@ final class ServerCommand implements Callable<Integer> {
             paramLabel = StoreLocation.LABEL,
             converter = StoreLocation.Converter.class,
             defaultValue = "notifications.db",
-            description = "An SQLite file or a JDBC URL. Several servers can share one."
-                    + " Default: ${DEFAULT-VALUE}.")
+            description =
+                    "An SQLite file or a JDBC URL. Several servers can share one." + " Default: ${DEFAULT-VALUE}.")
     StoreLocation store;
 
     @Override

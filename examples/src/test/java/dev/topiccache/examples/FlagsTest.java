@@ -1,12 +1,12 @@
 package dev.topiccache.examples;
 
-import dev.topiccache.testing.TestMySql;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.topiccache.Message;
 import dev.topiccache.TopicCache;
 import dev.topiccache.cli.StoreLocation;
 import dev.topiccache.testing.ChildJvm;
+import dev.topiccache.testing.TestMySql;
 import dev.topiccache.testing.TestPostgres;
 import dev.topiccache.testkit.Await;
 import java.nio.file.Path;

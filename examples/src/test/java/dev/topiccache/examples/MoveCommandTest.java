@@ -1,7 +1,5 @@
 package dev.topiccache.examples;
 
-import org.junit.jupiter.api.Tag;
-import dev.topiccache.testing.TestMySql;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -14,9 +12,11 @@ import dev.topiccache.TopicCache;
 import dev.topiccache.Topics;
 import dev.topiccache.postgres.PostgresStore;
 import dev.topiccache.sqlite.SqliteStore;
+import dev.topiccache.testing.TestMySql;
 import dev.topiccache.testing.TestPostgres;
 import java.nio.file.Path;
 import java.util.concurrent.CancellationException;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 

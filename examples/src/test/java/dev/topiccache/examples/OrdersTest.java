@@ -1,7 +1,5 @@
 package dev.topiccache.examples;
 
-import org.junit.jupiter.api.Tag;
-import dev.topiccache.testing.TestMySql;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.topiccache.Message;
@@ -10,11 +8,13 @@ import dev.topiccache.TopicCache;
 import dev.topiccache.Topics;
 import dev.topiccache.cli.StoreLocation;
 import dev.topiccache.testing.Sql;
+import dev.topiccache.testing.TestMySql;
 import dev.topiccache.testing.TestPostgres;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 

@@ -1,10 +1,10 @@
 package dev.topiccache.examples;
 
-import dev.topiccache.testing.TestMySql;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.topiccache.cli.StoreLocation;
 import dev.topiccache.testing.Sql;
+import dev.topiccache.testing.TestMySql;
 import dev.topiccache.testing.TestPostgres;
 import java.io.IOException;
 import java.net.URI;

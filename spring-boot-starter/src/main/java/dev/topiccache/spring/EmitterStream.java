@@ -1,6 +1,5 @@
 package dev.topiccache.spring;
 
-import java.io.UncheckedIOException;
 import dev.topiccache.FlowEvent;
 import dev.topiccache.Gap;
 import dev.topiccache.Marker;
@@ -11,6 +10,7 @@ import dev.topiccache.Subscription;
 import dev.topiccache.TopicCache;
 import dev.topiccache.Topics;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.Set;

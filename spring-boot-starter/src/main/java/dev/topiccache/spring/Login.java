@@ -91,7 +91,12 @@ record Login(
             hikari.getDataSourceProperties()
                     .forEach((name, value) -> properties.put(name.toString(), value.toString()));
             return new Login(
-                    hikari.getJdbcUrl(), hikari.getUsername(), hikari.getPassword(), hikari.getSchema(), hikari.getCatalog(), properties);
+                    hikari.getJdbcUrl(),
+                    hikari.getUsername(),
+                    hikari.getPassword(),
+                    hikari.getSchema(),
+                    hikari.getCatalog(),
+                    properties);
         }
     }
 

@@ -1,11 +1,10 @@
 package dev.topiccache.spring;
 
-import java.util.Objects;
-import dev.topiccache.mysql.MySqlStore;
 import static dev.topiccache.spring.TopicCacheProperties.ifSet;
 
 import dev.topiccache.TopicCacheException;
 import dev.topiccache.memory.MemoryStore;
+import dev.topiccache.mysql.MySqlStore;
 import dev.topiccache.postgres.PostgresStore;
 import dev.topiccache.spi.MessageStore;
 import dev.topiccache.sqlite.SqliteStore;
@@ -14,6 +13,7 @@ import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Map;
+import java.util.Objects;
 import java.util.TreeMap;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;

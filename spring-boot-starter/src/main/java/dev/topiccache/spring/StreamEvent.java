@@ -1,9 +1,9 @@
 package dev.topiccache.spring;
 
-import dev.topiccache.spi.StoreException;
 import dev.topiccache.FlowEvent;
 import dev.topiccache.Message;
 import dev.topiccache.Since;
+import dev.topiccache.spi.StoreException;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.List;

@@ -21,12 +21,14 @@ class MySqlSetupTest {
             application.run(context -> assertThat(context)
                     .getFailure()
                     .rootCause()
-                    .hasMessageContainingAll("innodb_flush_log_at_trx_commit", "topiccache.allow-unflushed-commits=true"));
+                    .hasMessageContainingAll(
+                            "innodb_flush_log_at_trx_commit", "topiccache.allow-unflushed-commits=true"));
             application
                     .withPropertyValues("topiccache.allow-unflushed-commits=true")
                     .run(context -> context.getBean(TopicCache.class).publish("t", "a"));
 
-            assertThat(lax.sql().number("SELECT count(*) FROM topiccache_messages")).isOne();
+            assertThat(lax.sql().number("SELECT count(*) FROM topiccache_messages"))
+                    .isOne();
         }
     }
 }

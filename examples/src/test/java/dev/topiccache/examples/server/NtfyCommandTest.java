@@ -1,9 +1,9 @@
 package dev.topiccache.examples.server;
 
-import dev.topiccache.testing.MySqlProcess;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.topiccache.testing.MySqlProcess;
 import dev.topiccache.testing.PostgresCluster;
 import dev.topiccache.testing.TestPostgres;
 import java.nio.file.Path;

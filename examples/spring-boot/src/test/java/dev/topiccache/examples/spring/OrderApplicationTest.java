@@ -1,7 +1,5 @@
 package dev.topiccache.examples.spring;
 
-import org.junit.jupiter.api.Tag;
-import dev.topiccache.testing.TestMySql;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.topiccache.TopicCache;
@@ -9,12 +7,14 @@ import dev.topiccache.Topics;
 import dev.topiccache.postgres.PostgresStore;
 import dev.topiccache.testing.PostgresCluster;
 import dev.topiccache.testing.Sql;
+import dev.topiccache.testing.TestMySql;
 import dev.topiccache.testing.TestPostgres;
 import dev.topiccache.testkit.Await;
 import java.net.http.HttpResponse;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
@@ -101,13 +101,15 @@ class OrderApplicationTest {
 
     @Test
     void aGoodOrderIsBilledAndABadOneBecomesADeadLetterOnPostgres() {
-        aGoodOrderIsBilledAndABadOneBecomesADeadLetter(TestPostgres.shared().newDatabase().url());
+        aGoodOrderIsBilledAndABadOneBecomesADeadLetter(
+                TestPostgres.shared().newDatabase().url());
     }
 
     @Test
     @Tag("external")
     void aGoodOrderIsBilledAndABadOneBecomesADeadLetterOnMySql() {
-        aGoodOrderIsBilledAndABadOneBecomesADeadLetter(TestMySql.shared().newDatabase().url());
+        aGoodOrderIsBilledAndABadOneBecomesADeadLetter(
+                TestMySql.shared().newDatabase().url());
     }
 
     private static void aGoodOrderIsBilledAndABadOneBecomesADeadLetter(String url) {
