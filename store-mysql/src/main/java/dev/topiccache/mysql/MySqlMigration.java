@@ -36,6 +36,7 @@ final class MySqlMigration implements Migrations.Target {
     private final String database;
     private final boolean onlyReads;
     private @Nullable String formerDatabase;
+    private boolean lacksProcedures;
 
     MySqlMigration(MySqlSession session, Connection connection, String database, boolean onlyReads) {
         this.session = session;
@@ -44,13 +45,23 @@ final class MySqlMigration implements Migrations.Target {
         this.onlyReads = onlyReads;
     }
 
+    /** Brings the store to the newest format, or only checks that it has it. */
+    void apply(boolean validateOnly) throws SQLException {
+        if (validateOnly && format() == 0 && lacksProcedures) {
+            throw MySqlErrors.refused("the store's procedures are missing, as after a dump without --routines, or this"
+                    + " login may not execute them. To create them, run the script under db/topiccache in the store's jar");
+        }
+        MIGRATIONS.apply(this, validateOnly);
+    }
+
     /** A dump has no procedures unless it was made with {@code --routines}. Then the script must run again. */
     @Override
     public int format() throws SQLException {
         long[] found = session.call(PRESENT).with("schema", database).one(row ->
                 new long[] {Long.parseLong(row.text("tables")), Long.parseLong(row.text("routines"))});
         int format = found[0] == 0 ? 0 : (int) session.call(FORMAT).number();
-        return format == MIGRATIONS.newestFormat() && found[1] < PROCEDURES && !onlyReads ? 0 : format;
+        lacksProcedures = format == MIGRATIONS.newestFormat() && found[1] < PROCEDURES && !onlyReads;
+        return lacksProcedures ? 0 : format;
     }
 
     @Override

@@ -12,7 +12,7 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 
 /** A database on the shared server. Creating tables is slow there, so a later test gets them again, emptied. */
-final class MySqlStorage implements Storage {
+public final class MySqlStorage implements Storage {
     private static final Queue<TestMySql> EMPTIED = new ConcurrentLinkedQueue<>();
 
     private final TestMySql database = Objects.requireNonNullElseGet(EMPTIED.poll(), TestMySql.shared()::newDatabase);

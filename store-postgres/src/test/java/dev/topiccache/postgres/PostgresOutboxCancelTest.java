@@ -1,47 +1,11 @@
 package dev.topiccache.postgres;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
-import dev.topiccache.CancelResult;
-import dev.topiccache.spi.MessageStore;
-import dev.topiccache.testing.Sql;
-import dev.topiccache.testing.suite.OutboxCancelSuite;
+import dev.topiccache.testing.suite.ServerOutboxCancelSuite;
 import dev.topiccache.testing.suite.TestDatabase;
-import java.sql.Connection;
-import java.sql.SQLException;
-import java.time.Clock;
-import java.time.Duration;
-import org.junit.jupiter.api.Test;
 
-class PostgresOutboxCancelTest extends OutboxCancelSuite.BesideOtherWriters {
-    private final TestDatabase database = PostgresSchema.create();
-
+class PostgresOutboxCancelTest extends ServerOutboxCancelSuite {
     @Override
-    protected MessageStore open(Clock storeClock) {
-        return database.open(storeClock);
-    }
-
-    @Override
-    protected Connection connect() throws SQLException {
-        return database.sql().connect();
-    }
-
-    @Test
-    void anOldSnapshotCancelsAMessageThatItDoesNotShow() throws SQLException {
-        host.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
-        Sql.execute(host, "SELECT 1");
-        cache.schedules().add(keyed("m", "a"), HOUR);
-
-        assertThat(outbox.cancel(host, "t", "a")).isEqualTo(CancelResult.NOT_FOUND);
-        host.commit();
-
-        assertThat(firedAfter(HOUR)).isEmpty();
-    }
-
-    @Test
-    void aMessageThatIsDueIsNotPromised() {
-        cache.schedules().add(keyed("m", "a"), Duration.ZERO);
-
-        assertThat(outbox.cancel(host, "t", "a")).isEqualTo(CancelResult.TOO_LATE);
+    protected TestDatabase newDatabase() {
+        return PostgresSchema.create();
     }
 }

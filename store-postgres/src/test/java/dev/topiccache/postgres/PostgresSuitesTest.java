@@ -29,7 +29,7 @@ class PostgresSuitesTest {
     }
 
     @Nested
-    class Migrating extends MigrationSuite {
+    class Migrating extends MigrationSuite.AllOrNothing {
         @Override
         protected void migrateWith(TestDatabase place, String... laterScripts) throws SQLException {
             List<String> scripts = new ArrayList<>(MigrationFiles.of(PostgresStore.class, "postgres"));

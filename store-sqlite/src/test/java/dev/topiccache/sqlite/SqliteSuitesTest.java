@@ -30,7 +30,7 @@ class SqliteSuitesTest {
     }
 
     @Nested
-    class Migrating extends MigrationSuite {
+    class Migrating extends MigrationSuite.AllOrNothing {
         @Override
         protected void migrateWith(TestDatabase place, String... laterScripts) {
             List<String> scripts = new ArrayList<>(MigrationFiles.of(SqliteStore.class, "sqlite"));

@@ -86,9 +86,8 @@ public abstract class FoldingSuite extends SqlSuite {
         publishToEachTopic("old");
         long folded = store.catalog().fold();
         publishToEachTopic("newer");
-        // The last slice breaks this index.
-        database.sql()
-                .execute("CREATE UNIQUE INDEX trap ON topiccache_topics (bytes) WHERE bytes > 3 AND topic > 't.3900'");
+        // The last slice runs into this.
+        database.sql().execute(setTrap("bytes > 3 AND topic > 't.3900'"));
 
         assertThatThrownBy(store.catalog()::fold).isInstanceOf(StoreException.class);
 
@@ -96,7 +95,7 @@ public abstract class FoldingSuite extends SqlSuite {
         assertThat(store.catalog().topics("", "", 1))
                 .containsExactly(rowsThatTheLogCallsFor().get(0));
         assertThat(store.catalog().topics("t.3999", "", 1).get(0).messages()).isEqualTo(1);
-        database.sql().execute("DROP INDEX trap");
+        database.sql().execute(removeTrap());
         long[] old = LongStream.rangeClosed(folded - TOPICS + 1, folded).toArray();
         assertThat(store.removals().remove(old, false, Removals.ANY_VERSION)).isEqualTo(TOPICS);
         publishToEachTopic("newest!");
@@ -117,8 +116,8 @@ public abstract class FoldingSuite extends SqlSuite {
                         .maintenanceInterval(NEVER)
                         .retention(two));
         cache.publish("a", "old");
-        // The last slice breaks this index.
-        database.sql().execute("CREATE UNIQUE INDEX trap ON topiccache_topics (bytes) WHERE topic > 't.3900'");
+        // The last slice runs into this.
+        database.sql().execute(setTrap("topic > 't.3900'"));
         faults.once("Catalog.topicsNamed", step -> {
             publishToEachTopic("x");
             cache.publishAll(drafts("a", numbered("new", 5000)));
@@ -129,7 +128,7 @@ public abstract class FoldingSuite extends SqlSuite {
         sweeping.admin().runDueWork();
 
         assertThat(texts(cache.replay(Topics.of("a"), Since.all()))).isEqualTo(numbered("new", 5000));
-        database.sql().execute("DROP INDEX trap");
+        database.sql().execute(removeTrap());
         sweeping.admin().runDueWork();
         assertThat(texts(cache.replay(Topics.of("a"), Since.all()))).containsExactly("new4998", "new4999");
     }
@@ -187,5 +186,14 @@ public abstract class FoldingSuite extends SqlSuite {
         assertCounted(13);
         assertThat(database.sql().rows("SELECT era FROM topiccache_eras ORDER BY era"))
                 .containsExactly("2", "5000", "6000");
+    }
+
+    /** A statement after which the store fails to write several topics of one size for which a condition holds. */
+    protected String setTrap(String condition) {
+        return "CREATE UNIQUE INDEX trap ON topiccache_topics (bytes) WHERE " + condition;
+    }
+
+    protected String removeTrap() {
+        return "DROP INDEX trap";
     }
 }

@@ -21,14 +21,14 @@ public abstract class MigrationSuite extends SqlSuite {
     private static final String NEXT_FORMAT =
             "INSERT INTO topiccache_format SELECT max(version) + 1 FROM topiccache_format";
 
-    private final TestDatabase database = newDatabase();
+    protected final TestDatabase database = newDatabase();
 
-    private static TestDatabase created(TestDatabase place) {
+    protected static TestDatabase created(TestDatabase place) {
         TopicCache.open(place.open()).close();
         return place;
     }
 
-    private static Map<String, List<String>> contents(TestDatabase place) {
+    protected static Map<String, List<String>> contents(TestDatabase place) {
         Map<String, List<String>> contents = new TreeMap<>(Map.of("(structure)", place.structure()));
         place.tables().forEach(table -> contents.put(table, place.sql().rows("SELECT * FROM " + table)));
         return contents;
@@ -91,6 +91,24 @@ public abstract class MigrationSuite extends SqlSuite {
     }
 
     @Test
+    void aNewerFormatIsRefusedUntouched() {
+        try (TopicCache cache = TopicCache.open(database.open())) {
+            cache.publish("t", "m");
+        }
+        database.sql().execute("INSERT INTO topiccache_format VALUES (999)");
+        Map<String, List<String>> before = contents(database);
+
+        assertThatThrownBy(database::open)
+                .isInstanceOf(TopicCacheException.class)
+                .hasMessageContainingAll("newer", "999");
+        assertThatThrownBy(database::openValidateOnly).hasMessageContainingAll("newer", "999");
+
+        assertThat(contents(database)).isEqualTo(before);
+    }
+
+    /** For the databases that can roll back a change of their tables. */
+    public abstract static class AllOrNothing extends MigrationSuite {
+    @Test
     void aMigrationThatFailsHalfWayLeavesNothingAndCanBeRunAgain() {
         database.sql().execute("CREATE TABLE topiccache_waiting (name text)");
         Map<String, List<String>> before = contents(database);
@@ -129,20 +147,5 @@ public abstract class MigrationSuite extends SqlSuite {
         assertThat(database.sql().rows("SELECT topic, extra FROM topiccache_messages"))
                 .containsExactly("t|null");
     }
-
-    @Test
-    void aNewerFormatIsRefusedUntouched() {
-        try (TopicCache cache = TopicCache.open(database.open())) {
-            cache.publish("t", "m");
-        }
-        database.sql().execute("UPDATE topiccache_format SET version = 999 WHERE version = 1");
-        Map<String, List<String>> before = contents(database);
-
-        assertThatThrownBy(database::open)
-                .isInstanceOf(TopicCacheException.class)
-                .hasMessageContainingAll("newer", "999");
-        assertThatThrownBy(database::openValidateOnly).hasMessageContainingAll("newer", "999");
-
-        assertThat(contents(database)).isEqualTo(before);
-    }
+}
 }

@@ -29,7 +29,7 @@ import org.junit.jupiter.api.Test;
 
 /** Publishing inside a host's own transaction. */
 public abstract class OutboxSuite extends SqlSuite {
-    private final TestDatabase database = newDatabase();
+    protected final TestDatabase database = newDatabase();
     private final TestClock clock = new TestClock();
     private final TopicCache cache = manualNode(database.open(clock));
     private final Outbox outbox = Outbox.of(cache);
