@@ -75,7 +75,7 @@ final class MySqlMigration implements Migrations.Target {
             session.execute("create database " + StatementText.quoted(database));
         }
         formerDatabase = connection.getCatalog();
-        connection.setCatalog(database);
+        use(database);
     }
 
     @Override
@@ -88,8 +88,13 @@ final class MySqlMigration implements Migrations.Target {
         }
         session.call(UNLOCK).with("name", lockName()).number();
         if (formerDatabase != null && !formerDatabase.isEmpty()) {
-            connection.setCatalog(formerDatabase);
+            use(formerDatabase);
         }
+    }
+
+    /** A driver's own statement may quote the name for another {@code sql_mode} than the session's. */
+    private void use(String name) throws SQLException {
+        session.execute("use " + StatementText.quoted(name));
     }
 
     private String lockName() {

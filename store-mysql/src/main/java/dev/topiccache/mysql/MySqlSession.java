@@ -101,7 +101,7 @@ final class MySqlSession extends Session {
         for (int from = 0, step = ROWS_PER_STATEMENT; from < rows; ) {
             step = Math.min(step, rows - from);
             String text = text(sql, values, from, step);
-            if (step > 1 && !server.fits(text.length())) {
+            if (step > 1 && !(addsWaiting(sql) ? server.fitsWhenAppended(text.length()) : server.fits(text.length()))) {
                 step /= 2;
             } else {
                 changed += change(sql, text);
@@ -112,13 +112,20 @@ final class MySqlSession extends Session {
     }
 
     private int change(Sql sql, String text) throws SQLException {
+        if (addsWaiting(sql)) {
+            server.checkFitsWhenAppended(text.length());
+        }
         int rows = run(text, Statement::getUpdateCount);
-        if (sql.text().startsWith("insert into " + WAITING)) {
+        if (addsWaiting(sql)) {
             countWaiting(rows);
         } else if (sql.text().startsWith("delete " + WAITING) || sql.text().startsWith("delete from " + WAITING)) {
             countWaiting(-rows);
         }
         return rows;
+    }
+
+    private static boolean addsWaiting(Sql sql) {
+        return sql.text().startsWith("insert into " + WAITING);
     }
 
     void countWaiting(long added) throws SQLException {

@@ -13,7 +13,7 @@ enum HostMode {
 
     /** Begins a transaction that has taken its snapshot, and that fails rather than wait long for a lock. */
     Connection begin(Connection host) throws SQLException {
-        Sql.execute(host, "SET SESSION innodb_lock_wait_timeout = 20");
+        Sql.execute(host, "SET SESSION innodb_lock_wait_timeout = 10");
         host.setTransactionIsolation(
                 this == READ_COMMITTED
                         ? Connection.TRANSACTION_READ_COMMITTED

@@ -1,5 +1,6 @@
 package dev.topiccache.testing.suite;
 
+import dev.topiccache.TopicCache;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.topiccache.CancelResult;
@@ -44,5 +45,19 @@ public abstract class ServerOutboxCancelSuite extends OutboxCancelSuite.BesideOt
         cache.schedules().add(keyed("m", "a"), Duration.ZERO);
 
         assertThat(outbox.cancel(host, "t", "a")).isEqualTo(CancelResult.TOO_LATE);
+    }
+
+    @Test
+    void anOldSnapshotThatShowsARunningDispatchCancelsItsSuccessor() throws SQLException {
+        host.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
+        TopicCache dispatching = node(open(clock), builder -> builder.manualDueWork().dispatcher(message -> Sql.execute(host, "SELECT count(*) FROM topiccache_settings")));
+        dispatching.schedules().add(keyed("dispatched", "a"), Duration.ZERO);
+        dispatching.admin().runDueWork();
+        cache.schedules().add(keyed("successor", "a"), HOUR);
+
+        outbox.cancel(host, "t", "a");
+        host.commit();
+
+        assertThat(firedAfter(HOUR)).containsExactly("dispatched");
     }
 }

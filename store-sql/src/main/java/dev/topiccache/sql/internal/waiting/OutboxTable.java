@@ -74,8 +74,7 @@ public final class OutboxTable implements HostTransactions {
         List<WaitingChanges.KeyedRow> rows =
                 changes.notYetCancelled(session, request.topic(), Objects.requireNonNull(request.scheduleKey()));
         ScheduleChange<WaitingChanges.KeyedRow> change = ScheduleChange.cancel(rows, inserts.now(session));
-        // An old snapshot does not show a message that was scheduled since, which must go all the same.
-        if (change.deleted().isEmpty() && !oldSnapshot) {
+        if (change.deleted().isEmpty() && !(oldSnapshot && mayHideMessages(rows, request))) {
             return change.cancelResult();
         }
         checkInserted(session, oldSnapshot, expected, inserts.insertCancelRequest(session, expected, request), request);
@@ -85,6 +84,21 @@ public final class OutboxTable implements HostTransactions {
                         .mapToLong(row -> row.position() % ScheduleHolds.SLOTS)
                         .toArray());
         return ScheduleChange.answerInAdvance(rows, inserts.now(session));
+    }
+
+    /**
+     * An old snapshot does not show a message that was scheduled since, which must go all the same. A request costs a
+     * running dispatch its further attempts, though, so beside one it is worth a look from outside the snapshot.
+     */
+    private boolean mayHideMessages(List<WaitingChanges.KeyedRow> shown, WaitingTable.Content request) {
+        if (shown.stream().allMatch(row -> row.claim() == 0)) {
+            return true;
+        }
+        return database.readBesideHost(own -> {
+            List<WaitingChanges.KeyedRow> rows =
+                    changes.notYetCancelled(own, request.topic(), Objects.requireNonNull(request.scheduleKey()));
+            return !ScheduleChange.cancel(rows, inserts.now(own)).deleted().isEmpty();
+        });
     }
 
     private void checkInserted(
