@@ -1,5 +1,6 @@
 package dev.topiccache.mysql;
 
+import dev.topiccache.spi.StoreException;
 import dev.topiccache.sql.internal.jdbc.Database;
 import dev.topiccache.sql.internal.waiting.OutboxTable;
 import java.sql.Connection;
@@ -57,12 +58,24 @@ record HostSteps(MySqlServer server, @Nullable Clock clock, MySqlErrors errors) 
             return result;
         } catch (SQLException | RuntimeException | Error e) {
             try {
-                session.execute(own ? "rollback and no chain no release" : "rollback to savepoint topiccache");
+                if (own) {
+                    session.execute("rollback and no chain no release");
+                } else if (!isStale(e)) {
+                    session.execute("rollback to savepoint topiccache");
+                }
             } catch (SQLException alsoInRollback) {
                 // A deadlock has rolled back the host's whole transaction, or the connection is gone.
                 e.addSuppressed(alsoInRollback);
             }
             throw e;
         }
+    }
+
+    /**
+     * A stale step has deleted what it wrote, and the host goes on. At REPEATABLE READ, undoing an insert would lock the
+     * end of its table against all others until the host commits.
+     */
+    private static boolean isStale(Throwable failure) {
+        return failure instanceof StoreException refusal && refusal.kind() == StoreException.Kind.STALE;
     }
 }

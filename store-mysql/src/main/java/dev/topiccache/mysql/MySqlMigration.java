@@ -48,8 +48,9 @@ final class MySqlMigration implements Migrations.Target {
     /** Brings the store to the newest format, or only checks that it has it. */
     void apply(boolean validateOnly) throws SQLException {
         if (validateOnly && format() == 0 && lacksProcedures) {
-            throw MySqlErrors.refused("the store's procedures are missing, as after a dump without --routines, or this"
-                    + " login may not execute them. To create them, run the script under db/topiccache in the store's jar");
+            throw MySqlErrors.refused(
+                    "the store's procedures are missing, as after a dump without --routines, or this"
+                            + " login may not execute them. To create them, run the script under db/topiccache in the store's jar");
         }
         MIGRATIONS.apply(this, validateOnly);
     }

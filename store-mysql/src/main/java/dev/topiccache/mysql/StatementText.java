@@ -112,7 +112,8 @@ final class StatementText {
         }
         if (value instanceof byte[] bytes) {
             // In a table of rows, MariaDB silently cuts a plain literal's length down to 16 bits.
-            return HEX.formatHex(text.append(bytes.length > 0xffff ? "_binary x'" : "x'"), bytes).append('\'');
+            return HEX.formatHex(text.append(bytes.length > 0xffff ? "_binary x'" : "x'"), bytes)
+                    .append('\'');
         }
         if (value == null || value instanceof Number || value instanceof Boolean) {
             return text.append(value);

@@ -19,8 +19,10 @@ final class Tally {
     private static final Field<Long> WAITING = LogTables.computed("waiting");
     private static final Sql LOCK =
             Sql.of("select note, waiting from " + own("tally") + " order by note limit 5000 for update skip locked");
-    private static final Sql DELETE = Sql.of("delete " + own("tally") + " from " + own("tally")
-            + " force index (primary) where note in (" + StatementText.repeated("@notes", ",", "0") + ")");
+    // For a long list the server would scan the table, and wait for the hosts' notes. A join makes it seek each one.
+    private static final Sql DELETE = Sql.of("delete " + own("tally") + " from json_table(json_array("
+            + StatementText.repeated("@notes", ",", "") + "), '$[*]' columns (folded bigint path '$')) j straight_join "
+            + own("tally") + " force index (primary) where note = folded");
     private static final Sql WRITTEN = Sql.of("select concat(note) from " + own("tally")
             + " union all select concat(lease, ' ', item) from " + own("acks"));
 

@@ -20,8 +20,8 @@ final class Clients {
 
     /** Runs {@code mysql < script}. */
     static void load(MySqlTestDatabase place, Path script) {
-        List<String> command =
-                new ArrayList<>(List.of("sh", "-c", "exec \"$@\" < \"$0\"", script.toAbsolutePath().toString()));
+        List<String> command = new ArrayList<>(List.of(
+                "sh", "-c", "exec \"$@\" < \"$0\"", script.toAbsolutePath().toString()));
         command.addAll(command(MySqlProcess.tool("mysql", "mariadb"), place));
         Programs.run(command);
     }

@@ -56,7 +56,9 @@ class OpenHostTransactionTest extends NodeFixture {
     }
 
     private static void changeSettings(TopicCache node) {
-        node.admin().updateRetention(rules -> rules.withIdempotencyWindow(rules.idempotencyWindow().plus(HOUR)));
+        node.admin()
+                .updateRetention(rules ->
+                        rules.withIdempotencyWindow(rules.idempotencyWindow().plus(HOUR)));
     }
 
     private List<String> fired() {
@@ -81,7 +83,10 @@ class OpenHostTransactionTest extends NodeFixture {
     @MethodSource("modesAndSizes")
     void itHoldsUpNoNodeAndNoOtherHost(HostMode mode, int otherRows) throws SQLException {
         if (otherRows > 0) {
-            cache.schedules().addAll(drafts("far", numbered("m", otherRows)), clock.instant().plus(YEAR));
+            cache.schedules()
+                    .addAll(
+                            drafts("far", numbered("m", otherRows)),
+                            clock.instant().plus(YEAR));
             cache.publishAll(drafts("bulk", numbered("m", otherRows)));
             cache.consumers().open("bulk", Topics.of("bulk")).fetch(1000, Duration.ZERO);
         }
@@ -126,7 +131,8 @@ class OpenHostTransactionTest extends NodeFixture {
             cache.schedules().add(Draft.of("purged", "m"), YEAR);
         }
         cache.admin().stats();
-        assertThat(database.sql().number("SELECT count(*) FROM topiccache_tally")).isLessThan(64);
+        assertThat(database.sql().number("SELECT count(*) FROM topiccache_tally"))
+                .isLessThan(64);
         cache.admin().purge(Topics.of("purged"));
         changeSettings(cache);
 
@@ -142,11 +148,12 @@ class OpenHostTransactionTest extends NodeFixture {
         cache.consumers().delete("c");
         cache.admin().purge(Topics.of("jobs"));
 
-        try (TopicCache dispatching = node(
-                database.open(clock), builder -> builder.manualDueWork().dispatcher(message -> {}))) {
+        try (TopicCache dispatching =
+                node(database.open(clock), builder -> builder.manualDueWork().dispatcher(message -> {}))) {
             dispatching.schedules().add(Draft.of("dispatched", "m").withScheduleKey("a"), Duration.ZERO);
             dispatching.admin().runDueWork();
-            assertThat(texts(dispatching.replay(Topics.of("dispatched"), Since.all()))).containsExactly("m");
+            assertThat(texts(dispatching.replay(Topics.of("dispatched"), Since.all())))
+                    .containsExactly("m");
         }
     }
 
@@ -183,11 +190,11 @@ class OpenHostTransactionTest extends NodeFixture {
         assertThat(cache.consumers().info("c").unacknowledged()).isZero();
     }
 
-    @ParameterizedTest
-    @EnumSource
-    void aRollbackToItsOwnSavepointHoldsUpNobody(HostMode mode) throws SQLException {
-        Connection host = begin(mode);
-        Sql.execute(host, "CREATE TEMPORARY TABLE x (a int)", "INSERT INTO topiccache_mirrors VALUES ('x', '')", "SAVEPOINT mine");
+    /** At REPEATABLE READ, InnoDB turns the lock on an undone row into one on its gap, where the next row belongs. */
+    @Test
+    void atReadCommittedARollbackToItsOwnSavepointHoldsUpNobody() throws SQLException {
+        Connection host = begin(HostMode.READ_COMMITTED);
+        Sql.execute(host, "SAVEPOINT mine");
         outbox.publish(host, Draft.of("t", "undone"));
         Sql.execute(host, "ROLLBACK TO SAVEPOINT mine");
 
@@ -226,7 +233,9 @@ class OpenHostTransactionTest extends NodeFixture {
         assertThat(fired()).containsExactly("m");
         Sql.execute(host, "START TRANSACTION", "SELECT id FROM orders");
         database.sql().execute("INSERT INTO orders VALUES (2)");
-        assertThat(Sql.rows(host, "SELECT id FROM orders")).as("still a repeatable read").containsExactly("1");
+        assertThat(Sql.rows(host, "SELECT id FROM orders"))
+                .as("still a repeatable read")
+                .containsExactly("1");
     }
 
     /** A trigger makes the outbox's insert need a row that a heavier transaction holds, so the host's is the victim. */

@@ -6,7 +6,8 @@ import dev.topiccache.testing.TestMySql;
 
 /** A second server, as a connection to the shared one reaches every database there. It starts at its first use. */
 final class OtherServer {
-    static final TestMySql SERVER = MySqlProcess.createIn(TemporaryFolder.fastestParent()).database();
+    static final TestMySql SERVER =
+            MySqlProcess.createIn(TemporaryFolder.fastestParent()).database();
 
     private OtherServer() {}
 

@@ -21,6 +21,8 @@ class PostgresOutboxAckTest extends ServerOutboxAckSuite {
     /** A connection to the same database reaches every schema. */
     @Override
     protected Connection connectElsewhere(OutboxAckSuite other) throws SQLException {
-        return PostgresSchema.createIn(TestPostgres.shared().newDatabase()).sql().connect();
+        return PostgresSchema.createIn(TestPostgres.shared().newDatabase())
+                .sql()
+                .connect();
     }
 }

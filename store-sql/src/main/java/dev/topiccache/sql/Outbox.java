@@ -16,7 +16,8 @@ import java.time.Instant;
  *
  * <p>It inserts a row on the host's connection, which it never commits, closes or reconfigures, and takes no lock that
  * anyone waits for. Any node then moves committed rows into the log, in the order of their insertion. On SQLite the host's
- * transaction holds the file's one write lock, so other writers wait for it.
+ * transaction holds the file's one write lock, so other writers wait for it. On MySQL and MariaDB they can wait too,
+ * once a transaction at REPEATABLE READ has undone one of these calls by a rollback to a savepoint.
  */
 public final class Outbox {
     private final OutboxPort port;
@@ -98,7 +99,7 @@ public final class Outbox {
      * @param topic the message's topic
      * @param key its schedule key
      * @return {@code CANCELLED} if the message never enters the log, provided that the host commits. {@code TOO_LATE} if
-     *     it still may: a dispatch of it is running, or on PostgreSQL it is due already
+     *     it still may: a dispatch of it is running, or on a database server it is due already
      * @throws IllegalArgumentException if the topic or the key is bad, or the connection is to another database. The
      *     transaction is then unharmed
      * @throws dev.topiccache.TopicCacheException if a statement failed. The host should roll back

@@ -108,44 +108,44 @@ public abstract class MigrationSuite extends SqlSuite {
 
     /** For the databases that can roll back a change of their tables. */
     public abstract static class AllOrNothing extends MigrationSuite {
-    @Test
-    void aMigrationThatFailsHalfWayLeavesNothingAndCanBeRunAgain() {
-        database.sql().execute("CREATE TABLE topiccache_waiting (name text)");
-        Map<String, List<String>> before = contents(database);
+        @Test
+        void aMigrationThatFailsHalfWayLeavesNothingAndCanBeRunAgain() {
+            database.sql().execute("CREATE TABLE topiccache_waiting (name text)");
+            Map<String, List<String>> before = contents(database);
 
-        assertThatThrownBy(database::open)
-                .isInstanceOf(TopicCacheException.class)
-                .hasMessageContaining("topiccache_waiting");
-        assertThat(contents(database)).isEqualTo(before);
+            assertThatThrownBy(database::open)
+                    .isInstanceOf(TopicCacheException.class)
+                    .hasMessageContaining("topiccache_waiting");
+            assertThat(contents(database)).isEqualTo(before);
 
-        database.sql().execute("DROP TABLE topiccache_waiting");
-        assertThat(created(database).structure())
-                .isEqualTo(created(newDatabase()).structure());
-    }
-
-    /** Migrates as a later version of the library would, whose scripts are today's and then the given ones. */
-    protected abstract void migrateWith(TestDatabase place, String... laterScripts) throws SQLException;
-
-    @Test
-    void anUpgradeRunsOnlyTheNewScriptsAllOrNothing() throws SQLException {
-        String second = "ALTER TABLE topiccache_messages ADD COLUMN extra text; " + NEXT_FORMAT;
-        String third = "CREATE INDEX topiccache_extra ON topiccache_messages (extra); " + NEXT_FORMAT;
-        try (TopicCache cache = TopicCache.open(database.open())) {
-            cache.publish("t", "m");
+            database.sql().execute("DROP TABLE topiccache_waiting");
+            assertThat(created(database).structure())
+                    .isEqualTo(created(newDatabase()).structure());
         }
-        Map<String, List<String>> before = contents(database);
 
-        assertThatThrownBy(() -> migrateWith(database, second, "DELETE FROM absent"))
-                .hasMessageContaining("absent");
-        assertThat(contents(database)).isEqualTo(before);
+        /** Migrates as a later version of the library would, whose scripts are today's and then the given ones. */
+        protected abstract void migrateWith(TestDatabase place, String... laterScripts) throws SQLException;
 
-        migrateWith(database, second);
-        migrateWith(database, second, third);
-        TestDatabase fresh = newDatabase();
-        migrateWith(fresh, second, third);
-        assertThat(database.structure()).isEqualTo(fresh.structure());
-        assertThat(database.sql().rows("SELECT topic, extra FROM topiccache_messages"))
-                .containsExactly("t|null");
+        @Test
+        void anUpgradeRunsOnlyTheNewScriptsAllOrNothing() throws SQLException {
+            String second = "ALTER TABLE topiccache_messages ADD COLUMN extra text; " + NEXT_FORMAT;
+            String third = "CREATE INDEX topiccache_extra ON topiccache_messages (extra); " + NEXT_FORMAT;
+            try (TopicCache cache = TopicCache.open(database.open())) {
+                cache.publish("t", "m");
+            }
+            Map<String, List<String>> before = contents(database);
+
+            assertThatThrownBy(() -> migrateWith(database, second, "DELETE FROM absent"))
+                    .hasMessageContaining("absent");
+            assertThat(contents(database)).isEqualTo(before);
+
+            migrateWith(database, second);
+            migrateWith(database, second, third);
+            TestDatabase fresh = newDatabase();
+            migrateWith(fresh, second, third);
+            assertThat(database.structure()).isEqualTo(fresh.structure());
+            assertThat(database.sql().rows("SELECT topic, extra FROM topiccache_messages"))
+                    .containsExactly("t|null");
+        }
     }
-}
 }

@@ -1,9 +1,9 @@
 package dev.topiccache.testing.suite;
 
-import dev.topiccache.TopicCache;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.topiccache.CancelResult;
+import dev.topiccache.TopicCache;
 import dev.topiccache.spi.MessageStore;
 import dev.topiccache.testing.Sql;
 import java.sql.Connection;
@@ -50,7 +50,10 @@ public abstract class ServerOutboxCancelSuite extends OutboxCancelSuite.BesideOt
     @Test
     void anOldSnapshotThatShowsARunningDispatchCancelsItsSuccessor() throws SQLException {
         host.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
-        TopicCache dispatching = node(open(clock), builder -> builder.manualDueWork().dispatcher(message -> Sql.execute(host, "SELECT count(*) FROM topiccache_settings")));
+        TopicCache dispatching = node(
+                open(clock),
+                builder -> builder.manualDueWork()
+                        .dispatcher(message -> Sql.execute(host, "SELECT count(*) FROM topiccache_settings")));
         dispatching.schedules().add(keyed("dispatched", "a"), Duration.ZERO);
         dispatching.admin().runDueWork();
         cache.schedules().add(keyed("successor", "a"), HOUR);
