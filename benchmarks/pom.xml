@@ -38,6 +38,10 @@
     </dependency>
     <dependency>
       <groupId>dev.topiccache</groupId>
+      <artifactId>topiccache-store-mysql</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.topiccache</groupId>
       <artifactId>topiccache-testkit</artifactId>
     </dependency>
     <dependency>

@@ -1,5 +1,6 @@
 package dev.topiccache.benchmarks;
 
+import dev.topiccache.benchmarks.contender.MySqlProgram;
 import dev.topiccache.benchmarks.contender.Contenders;
 import dev.topiccache.benchmarks.contender.Program;
 import dev.topiccache.benchmarks.contender.Store;
@@ -60,7 +61,7 @@ public final class Benchmarks implements Callable<Integer> {
     @Option(names = "--quick", description = "Use small logs: under a minute for each scenario.")
     private boolean quick;
 
-    @Option(names = "--store", paramLabel = "STORE", description = "Measure only sqlite or only postgres.")
+    @Option(names = "--store", paramLabel = "STORE", description = "Measure only sqlite, postgres or mysql.")
     private @Nullable String store;
 
     @Option(names = "--only-ours", description = "Leave the peers out, for profiling. Nothing is saved.")
@@ -158,7 +159,7 @@ public final class Benchmarks implements Callable<Integer> {
                 .filter(each -> store == null || each.name().equalsIgnoreCase(store))
                 .toList();
         if (stores.isEmpty()) {
-            throw wrong("--store must be sqlite or postgres, not '" + store + "'");
+            throw wrong("--store must be sqlite, postgres or mysql, not '" + store + "'");
         }
         int size = messages != null ? messages : quick ? Plan.QUICK_MESSAGES : Plan.FULL_MESSAGES;
         return new Plan(stores, !onlyOurs, size, quick, err);
@@ -197,6 +198,9 @@ public final class Benchmarks implements Callable<Integer> {
         for (Scenario scenario : scenarios) {
             for (Program program : scenario.programs(plan)) {
                 program.check();
+            }
+            if (plan.stores().contains(Store.MYSQL) && scenario.stores().contains(Store.MYSQL)) {
+                MySqlProgram.check();
             }
         }
         if (Machine.fileSystem().equals("tmpfs")) {

@@ -114,7 +114,8 @@ class BenchmarksTest {
     @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
             publsh                   | there is no scenario 'publsh'; choose from publish, crowd,
             --quick soak             | soak runs alone
-            --store mysql            | --store must be sqlite or postgres, not 'mysql'
+            --store oracle           | --store must be sqlite, postgres or mysql, not 'oracle'
+            resume --store mysql     | resume does not run on mysql
             schedule --store sqlite  | schedule does not run on sqlite
             --messages 5             | --messages must be from 10000 to 10000000, not 5
             --only-ours --write-docs | --write-docs cannot go with --only-ours

@@ -13,7 +13,8 @@ public final class BareCommit implements AutoCloseable {
 
     public BareCommit(CacheLog log) throws SQLException {
         connection = log.database().connect();
-        Sql.execute(connection, "CREATE TABLE bare (number integer PRIMARY KEY, payload bytea NOT NULL)");
+        String bytes = log.store() == Store.MYSQL ? "blob" : "bytea";
+        Sql.execute(connection, "CREATE TABLE bare (number integer PRIMARY KEY, payload " + bytes + " NOT NULL)");
         insert = connection.prepareStatement("INSERT INTO bare VALUES (?, ?)");
     }
 

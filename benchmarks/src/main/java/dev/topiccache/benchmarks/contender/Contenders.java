@@ -1,5 +1,6 @@
 package dev.topiccache.benchmarks.contender;
 
+import dev.topiccache.testing.MySqlProcess;
 import dev.topiccache.TopicCache;
 import dev.topiccache.testing.PostgresCluster;
 import dev.topiccache.testing.Programs;
@@ -33,6 +34,7 @@ public final class Contenders implements AutoCloseable {
     private final Set<String> versions = new TreeSet<>();
     private final Map<Store, CacheLog> ours = new EnumMap<>(Store.class);
     private @Nullable PostgresCluster postgres;
+    private @Nullable MySqlProcess mySql;
     private @Nullable NatsServer nats;
     private @Nullable NatsServer flushingNats;
     private @Nullable JetStreamLog jetStream;
@@ -55,7 +57,11 @@ public final class Contenders implements AutoCloseable {
 
     public CacheLog newLog(Store store, Workload workload, long size, UnaryOperator<TopicCache.Builder> options)
             throws Exception {
-        Database database = store == Store.SQLITE ? newFile() : newSchema();
+        Database database = switch (store) {
+ case SQLITE -> newFile();
+ case POSTGRES -> newSchema();
+ case MYSQL -> newMySqlDatabase();
+};
         return filled(new CacheLog(database, workload, options), size, database);
     }
 
@@ -87,6 +93,10 @@ public final class Contenders implements AutoCloseable {
     public MessageTable newMessageTable() throws Exception {
         Database.Schema schema = newSchema();
         return filled(new MessageTable(schema), messages, schema);
+    }
+
+    public MultiRowInserts newMultiRowInserts() throws Exception {
+        return filled(new MultiRowInserts(newMySqlDatabase()), messages, null);
     }
 
     public DbScheduler newDbScheduler() throws IOException {
@@ -136,6 +146,18 @@ public final class Contenders implements AutoCloseable {
             versions.add("PostgreSQL " + postgres.sql().text("SELECT split_part(version(), ' ', 2)"));
         }
         return new Database.Schema(postgres.url(), "log" + names++);
+    }
+
+    private Database.MySql newMySqlDatabase() {
+        if (mySql == null) {
+            boolean mariaDb = MySqlProcess.isMariaDb();
+            mySql = owned(MySqlProcess.create(
+                    "--log-bin=binlog",
+                    "--innodb-buffer-pool-size=512M",
+                    mariaDb ? "--innodb-log-file-size=1G" : "--innodb-redo-log-capacity=1G"));
+            versions.add((mariaDb ? "MariaDB " : "MySQL ") + mySql.sql().text("SELECT substring_index(version(), '-', 1)"));
+        }
+        return new Database.MySql(mySql.database().newDatabase());
     }
 
     private NatsServer nats() throws IOException, InterruptedException {

@@ -1,5 +1,9 @@
 package dev.topiccache.benchmarks.contender;
 
+import java.time.Duration;
+import dev.topiccache.testkit.Await;
+import dev.topiccache.testing.TestMySql;
+import dev.topiccache.mysql.MySqlStore;
 import dev.topiccache.postgres.PostgresStore;
 import dev.topiccache.spi.MessageStore;
 import dev.topiccache.sqlite.SqliteStore;
@@ -10,7 +14,7 @@ import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
 
-/** The place of one log: an SQLite file or a PostgreSQL schema. */
+/** The place of one log: an SQLite file, a PostgreSQL schema or a MySQL database. */
 interface Database {
     Store store();
 
@@ -93,6 +97,49 @@ interface Database {
         @Override
         public void delete() {
             sql().execute("DROP SCHEMA " + name + " CASCADE");
+        }
+    }
+
+    /** A database on a MySQL or MariaDB server. */
+    record MySql(TestMySql place) implements Database {
+        // Upkeep changes a few pages at any time.
+        private static final int FEW_PAGES = 100;
+
+        @Override
+        public Store store() {
+            return Store.MYSQL;
+        }
+
+        @Override
+        public MessageStore open() {
+            return MySqlStore.open(place.url());
+        }
+
+        @Override
+        public String url() {
+            return place.with("useServerPrepStmts=true&useLocalSessionState=true").url();
+        }
+
+        Sql sql() {
+            return place.sql();
+        }
+
+        /** InnoDB has no such command, so for a while it is allowed no changed pages. */
+        @Override
+        public void checkpoint() {
+            sql().execute("SET GLOBAL innodb_max_dirty_pages_pct_lwm = 0.001, GLOBAL innodb_max_dirty_pages_pct = 0.001");
+            Await.until("InnoDB to write its pages", Duration.ofMinutes(2), () -> changedPages() < FEW_PAGES);
+            sql().execute("SET GLOBAL innodb_max_dirty_pages_pct = DEFAULT, GLOBAL innodb_max_dirty_pages_pct_lwm = DEFAULT");
+        }
+
+        private long changedPages() {
+            String row = sql().text("SHOW GLOBAL STATUS LIKE 'Innodb_buffer_pool_pages_dirty'");
+            return Long.parseLong(row.substring(row.indexOf('|') + 1));
+        }
+
+        @Override
+        public void delete() {
+            sql().execute("DROP DATABASE " + place.database());
         }
     }
 }

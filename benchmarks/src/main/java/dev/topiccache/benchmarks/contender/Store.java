@@ -3,7 +3,8 @@ package dev.topiccache.benchmarks.contender;
 /** The stores that are measured. */
 public enum Store {
     SQLITE("SQLite"),
-    POSTGRES("PostgreSQL");
+    POSTGRES("PostgreSQL"),
+    MYSQL("MySQL");
 
     private final String title;
 

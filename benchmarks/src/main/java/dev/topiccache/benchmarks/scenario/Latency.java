@@ -36,8 +36,9 @@ final class Latency {
                         })
                         : List.of();
                 rounds.run();
+                Target target = Target.atMost(store == Store.MYSQL ? 2 : 1.3);
                 rows.add(new Comparison(
-                        store.title(), "median", Unit.MILLISECONDS, ours, "a bare commit", theirs, Target.atMost(1.3)));
+                        store.title(), "median", Unit.MILLISECONDS, ours, "a bare commit", theirs, target));
             }
         }
         return rows;

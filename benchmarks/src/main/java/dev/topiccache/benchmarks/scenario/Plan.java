@@ -22,6 +22,11 @@ public record Plan(List<Store> stores, boolean peers, int messages, boolean quic
         return peers ? peer.title() + " " + peer.versionNumber() : peer.title();
     }
 
+    /** This plan without the stores that are not in a list. */
+    Plan within(List<Store> possible) {
+        return new Plan(stores.stream().filter(possible::contains).toList(), peers, messages, quick, progress);
+    }
+
     Rounds rounds() {
         return new Rounds(quick ? 3 : 5, Contenders::quiesce, progress);
     }

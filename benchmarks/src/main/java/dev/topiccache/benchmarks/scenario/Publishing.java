@@ -1,5 +1,6 @@
 package dev.topiccache.benchmarks.scenario;
 
+import dev.topiccache.benchmarks.contender.MultiRowInserts;
 import dev.topiccache.benchmarks.contender.Contenders;
 import dev.topiccache.benchmarks.contender.JetStreamLog;
 import dev.topiccache.benchmarks.contender.Log;
@@ -22,9 +23,11 @@ final class Publishing {
         int count = plan.messages() / 5;
         boolean redisRuns = plan.peers() && plan.stores().contains(Store.SQLITE);
         boolean tableRuns = plan.peers() && plan.stores().contains(Store.POSTGRES);
+        boolean insertsRun = plan.peers() && plan.stores().contains(Store.MYSQL);
         try (RedisLog redis = redisRuns ? contenders.newRedis() : null;
                 JetStreamLog flushing = plan.peers() ? contenders.newFlushingStream() : null;
-                MessageTable table = tableRuns ? contenders.newMessageTable() : null) {
+                MessageTable table = tableRuns ? contenders.newMessageTable() : null;
+ MultiRowInserts inserts = insertsRun ? contenders.newMultiRowInserts() : null) {
             Rounds rounds = plan.rounds();
             Sheet sheet = new Sheet();
             List<Double> jetStream = enter(rounds, plan.peers() ? contenders.jetStream() : null, count);
@@ -35,6 +38,8 @@ final class Publishing {
                 if (store == Store.SQLITE) {
                     ours.beside(plan.title(Program.NATS), jetStream, Target.atLeast(1.5));
                     ours.beside(plan.title(Program.REDIS), enter(rounds, redis, count), Target.atLeast(1.2));
+                } else if (store == Store.MYSQL) {
+                    ours.beside("multi-row inserts", enter(rounds, inserts, count), Target.atLeast(0.7));
                 } else {
                     ours.beside(plan.title(Program.NATS), jetStream, Target.atLeast(1));
                     ours.beside("binary COPY", enter(rounds, table, count), Target.atLeast(0.85));

@@ -24,7 +24,8 @@ final class Reading {
                 plan.peers() ? rounds.enter("JetStream", count, Turns.replaying(contenders.jetStream())) : List.of();
         for (Store store : plan.stores()) {
             List<Double> ours = rounds.enter(store.title(), count, Turns.replaying(contenders.ours(store)));
-            sheet.add(store, "", Unit.PER_SECOND, ours).beside(plan.title(Program.NATS), theirs, Target.atLeast(1.5));
+            Target target = Target.atLeast(store == Store.MYSQL ? 1 : 1.5);
+            sheet.add(store, "", Unit.PER_SECOND, ours).beside(plan.title(Program.NATS), theirs, target);
         }
         rounds.run();
         return sheet.rows();

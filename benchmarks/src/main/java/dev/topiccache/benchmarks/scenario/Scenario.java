@@ -31,7 +31,11 @@ public enum Scenario {
     }
 
     public List<Store> stores() {
-        return this == SCHEDULE ? List.of(Store.POSTGRES) : List.of(Store.values());
+        return switch (this) {
+            case PUBLISH, LATENCY, REPLAY -> List.of(Store.values());
+            case SCHEDULE -> List.of(Store.POSTGRES);
+            default -> List.of(Store.SQLITE, Store.POSTGRES);
+        };
     }
 
     /** The servers that must be installed. PostgreSQL is not among them, as the test support brings one. */
@@ -46,7 +50,8 @@ public enum Scenario {
         };
     }
 
-    public List<Comparison> run(Plan plan, Contenders contenders) throws Exception {
+    public List<Comparison> run(Plan whole, Contenders contenders) throws Exception {
+        Plan plan = whole.within(stores());
         return switch (this) {
             case PUBLISH -> Publishing.run(plan, contenders);
             case LATENCY -> Latency.run(plan, contenders);

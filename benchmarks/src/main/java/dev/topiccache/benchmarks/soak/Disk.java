@@ -32,7 +32,7 @@ final class Disk implements AutoCloseable {
     // servers be stopped first, as that takes their files.
     private static final String CLEAN_UP = """
             trap '' HUP INT TERM; read -r _
-            for _ in $(seq 100); do ls -d "$0"/topiccache-pg* || break; sleep 0.2; done
+            for _ in $(seq 100); do ls "$0" | grep -q ^topiccache- || break; sleep 0.2; done
             for _ in $(seq 300); do mountpoint -q "$0" && ! umount "$0" || break; sleep 0.2; done
             rm -rf "$0"
             """;

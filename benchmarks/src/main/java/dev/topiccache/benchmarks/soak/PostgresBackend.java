@@ -4,16 +4,12 @@ import dev.topiccache.benchmarks.soak.history.Label;
 import dev.topiccache.testing.PostgresCluster;
 import dev.topiccache.testing.Programs;
 import dev.topiccache.testkit.Await;
-import dev.topiccache.testkit.FaultProxy;
-import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.Future;
-import java.util.stream.Stream;
 
 /** A PostgreSQL server, which each node reaches through a proxy of its own. */
 final class PostgresBackend implements Backend {
     private final Disk disk;
-    private final List<FaultProxy> proxies;
+    private final Proxies proxies;
     private PostgresCluster primary;
 
     PostgresBackend(Disk disk) {
@@ -21,11 +17,7 @@ final class PostgresBackend implements Backend {
         // Little WAL is kept, so that a standby is quickly copied.
         primary = PostgresCluster.createIn(
                 disk.folder(), "wal_keep_size = 32MB", "min_wal_size = 32MB", "max_wal_size = 64MB");
-        proxies = Stream.generate(() -> FaultProxy.to(primary.port()))
-                .limit(Fleet.NODES)
-                .toList();
-        // It widens the moment between a commit and its answer.
-        proxies.forEach(proxy -> proxy.latency(Duration.ofMillis(1)));
+        proxies = new Proxies(primary.port());
     }
 
     @Override
@@ -35,7 +27,7 @@ final class PostgresBackend implements Backend {
 
     @Override
     public String urlFor(int node) {
-        return primary.database().urlThrough(proxies.get(node).port());
+        return primary.database().urlThrough(proxies.portFor(node));
     }
 
     @Override
@@ -43,40 +35,14 @@ final class PostgresBackend implements Backend {
         return List.of(
                 Fault.kill(30),
                 Fault.stop(30),
-                new Fault("cut connections", 40, this::cut),
-                new Fault("frozen connections", 30, this::freeze),
-                new Fault("lost answer to a write", 35, this::loseAnswer),
+                proxies.cut(40),
+                proxies.freeze(30),
+                proxies.loseAnswer(35, Label.SIGN),
                 new Fault("server crash", 12, turn -> outage(turn, primary::crash)),
                 new Fault("server restart", 6, turn -> outage(turn, primary::stop)),
                 new Fault("SIGKILL of a server process", 6, turn -> killChild()),
                 new Fault("promotion of a synchronous standby", 5, this::promote),
                 new Fault(disk.faultName(), 6, this::fillDisk));
-    }
-
-    /** The proxy of one node, or sometimes those of all. */
-    private List<FaultProxy> someProxies(Fault.Turn turn) {
-        return turn.random().nextInt(4) == 0 ? proxies : List.of(oneProxy(turn));
-    }
-
-    private FaultProxy oneProxy(Fault.Turn turn) {
-        return proxies.get(turn.fleet().anyAtWork(turn.random()).number());
-    }
-
-    private void cut(Fault.Turn turn) {
-        someProxies(turn).forEach(FaultProxy::cut);
-    }
-
-    /** Thawing delivers requests that their node may long have given up and repeated. */
-    private void freeze(Fault.Turn turn) throws InterruptedException {
-        List<FaultProxy> frozen = someProxies(turn);
-        frozen.forEach(FaultProxy::freeze);
-        turn.hold();
-        frozen.forEach(FaultProxy::thaw);
-    }
-
-    private void loseAnswer(Fault.Turn turn) {
-        Future<Void> dropped = oneProxy(turn).dropAnswerTo(Label.SIGN);
-        Await.until("an answer to drop", Fleet.PATIENCE, dropped::isDone);
     }
 
     private void outage(Fault.Turn turn, Runnable end) throws InterruptedException {
@@ -101,7 +67,7 @@ final class PostgresBackend implements Backend {
         former.crash();
         primary = standby;
         // For a moment, the nodes reach a server that is still read-only.
-        proxies.forEach(proxy -> proxy.retarget(standby.port()));
+        proxies.retarget(standby.port());
         standby.promote();
         former.close();
     }
@@ -121,7 +87,7 @@ final class PostgresBackend implements Backend {
 
     @Override
     public void close() {
-        proxies.forEach(FaultProxy::close);
+        proxies.close();
         primary.close();
     }
 }

@@ -1,5 +1,7 @@
 package dev.topiccache.benchmarks.soak;
 
+import java.util.ArrayList;
+import dev.topiccache.benchmarks.contender.MySqlProgram;
 import dev.topiccache.benchmarks.soak.check.Checker;
 import dev.topiccache.benchmarks.soak.check.Verdict;
 import dev.topiccache.benchmarks.soak.history.HistoryFile;
@@ -26,7 +28,8 @@ import picocli.CommandLine.Option;
 public final class Soak implements Callable<Integer> {
     enum Store {
         SQLITE,
-        POSTGRES
+        POSTGRES,
+        MYSQL
     }
 
     @Option(names = "--quick", description = "Inject each kind of fault once, instead of 200 faults per store.")
@@ -35,9 +38,13 @@ public final class Soak implements Callable<Integer> {
     @Option(names = "--seed", paramLabel = "N", description = "Fix the faults' order and the nodes' choices.")
     long seed = ThreadLocalRandom.current().nextLong(1_000_000);
 
-    @Option(names = "--store", paramLabel = "sqlite|postgres", description = "Run one store, instead of both.")
-    @Nullable
-    Store only;
+    @Option(
+            names = "--store",
+            split = ",",
+            paramLabel = "STORE",
+            description = "Run only some of sqlite, postgres and mysql. TOPICCACHE_TEST_MYSQL_BIN names MySQL's or"
+                    + " MariaDB's server, unless that is on PATH.")
+    List<Store> stores = new ArrayList<>(List.of(Store.values()));
 
     @Option(names = "--no-mount", description = "Use a file-size limit as the full disk, even if a tmpfs would mount.")
     boolean noMount;
@@ -65,7 +72,10 @@ public final class Soak implements Callable<Integer> {
     public Integer call() throws IOException, SQLException {
         boolean passed = true;
         if (recorded == null) {
-            for (Store store : only == null ? List.of(Store.values()) : List.of(only)) {
+            if (stores.contains(Store.MYSQL) && !hasMySql()) {
+                return 1;
+            }
+            for (Store store : stores) {
                 passed &= run(store);
             }
         } else if (Files.exists(HistoryFile.ofDriver(recorded))) {
@@ -85,7 +95,7 @@ public final class Soak implements Callable<Integer> {
         System.out.println(name + ", seed " + seed + ", histories in " + folder);
         long began = System.nanoTime();
         try (Disk disk = new Disk(!noMount);
-                Backend backend = store == Store.SQLITE ? new SqliteBackend(disk) : new PostgresBackend(disk);
+                Backend backend = start(store, disk);
                 HistoryFile history = new HistoryFile(HistoryFile.ofDriver(folder))) {
             new Run(backend, folder, history, seed).execute(quick);
         }
@@ -93,6 +103,24 @@ public final class Soak implements Callable<Integer> {
         System.out.println(name + (passed ? " passed" : " FAILED") + " after "
                 + Duration.ofNanos(System.nanoTime() - began).toSeconds() + " s\n");
         return passed;
+    }
+
+    private static boolean hasMySql() {
+        try {
+            MySqlProgram.check();
+            return true;
+        } catch (IOException e) {
+            System.err.println("error: " + e.getMessage());
+            return false;
+        }
+    }
+
+    private static Backend start(Store store, Disk disk) {
+        return switch (store) {
+            case SQLITE -> new SqliteBackend(disk);
+            case POSTGRES -> new PostgresBackend(disk);
+            case MYSQL -> new MySqlBackend(disk);
+        };
     }
 
     private static boolean check(Path folder) {

@@ -1,5 +1,6 @@
 package dev.topiccache.benchmarks.soak.node;
 
+import dev.topiccache.mysql.MySqlStore;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.topiccache.Marker;
@@ -69,9 +70,12 @@ public final class Node {
 
     /** Opens the store at a JDBC URL. */
     public static MessageStore store(String url, Duration networkTimeout) {
-        return url.startsWith(SQLITE)
-                ? SqliteStore.open(Path.of(url.substring(SQLITE.length())))
-                : PostgresStore.builder(url).networkTimeout(networkTimeout).open();
+        if (url.startsWith(SQLITE)) {
+            return SqliteStore.open(Path.of(url.substring(SQLITE.length())));
+        }
+        return url.startsWith("jdbc:postgresql:")
+                ? PostgresStore.builder(url).networkTimeout(networkTimeout).open()
+                : MySqlStore.builder(url).networkTimeout(networkTimeout).open();
     }
 
     private static TopicCache open(int number) {

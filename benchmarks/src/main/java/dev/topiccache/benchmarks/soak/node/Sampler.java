@@ -65,7 +65,7 @@ final class Sampler {
         recorder.add(Kind.SAMPLE, gauge.name(), "", value, "");
     }
 
-    /** A connection to PostgreSQL is a socket, and each one to SQLite has the WAL open. */
+    /** A connection to a server is a socket, and each one to SQLite has the WAL open. */
     private static long connections() {
         try (Stream<Path> descriptors = Files.list(Path.of("/proc/self/fd"))) {
             return descriptors

@@ -1,0 +1,125 @@
+package dev.topiccache.benchmarks.soak;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.topiccache.benchmarks.soak.history.Label;
+import dev.topiccache.testing.MySqlProcess;
+import dev.topiccache.testing.Sql;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.HexFormat;
+import java.util.List;
+
+/** A MySQL or MariaDB server with a binary log, which each node reaches through a proxy of its own. */
+final class MySqlBackend implements Backend {
+    private static final int UNKNOWN_SESSION = 1094;
+    private static final String OTHER_SESSIONS =
+            "SELECT id FROM information_schema.processlist WHERE db = database() AND id <> connection_id()";
+
+    private final Disk disk;
+    private final Proxies proxies;
+    private MySqlProcess primary;
+
+    MySqlBackend(Disk disk) {
+        this.disk = disk;
+        // Little of the binary log is kept, so that a replica is quickly copied.
+        primary = MySqlProcess.createIn(
+                disk.folder(), "--log-bin=binlog", "--max-binlog-size=16M", "--binlog-expire-logs-seconds=60");
+        proxies = new Proxies(primary.port());
+    }
+
+    @Override
+    public String url() {
+        return primary.url();
+    }
+
+    @Override
+    public String urlFor(int node) {
+        return primary.database().urlThrough(proxies.portFor(node));
+    }
+
+    @Override
+    public List<Fault> faults() {
+        return List.of(
+                Fault.kill(30),
+                Fault.stop(30),
+                proxies.cut(30),
+                proxies.freeze(30),
+                proxies.loseAnswer(35, HexFormat.of().formatHex(Label.SIGN.getBytes(UTF_8))),
+                new Fault("server crash", 12, turn -> outage(turn, primary::crash)),
+                new Fault("server restart", 6, turn -> outage(turn, primary::stop)),
+                new Fault("killed sessions", 8, turn -> killAll("CONNECTION")),
+                new Fault("cancelled statements", 8, this::cancel),
+                new Fault("promotion of a replica", 5, this::promote),
+                new Fault(disk.faultName(), 6, this::fillDisk));
+    }
+
+    private void outage(Fault.Turn turn, Runnable end) throws InterruptedException {
+        end.run();
+        turn.holdOutage();
+        primary.start();
+    }
+
+    /** Most sessions are between two statements at any moment, so it takes many rounds to hit some. */
+    private void cancel(Fault.Turn turn) throws SQLException {
+        for (int round = turn.lasting() ? 100 : 20; round > 0; round--) {
+            killAll("QUERY");
+        }
+    }
+
+    private void killAll(String what) throws SQLException {
+        try (Connection connection = sql().connect()) {
+            for (String session : Sql.rows(connection, OTHER_SESSIONS)) {
+                try {
+                    Sql.execute(connection, "KILL " + what + " " + session);
+                } catch (SQLException e) {
+                    if (e.getErrorCode() != UNKNOWN_SESSION) {
+                        throw e;
+                    }
+                }
+            }
+        }
+    }
+
+    /** The replica is asynchronous, so the nodes are cut off first, and it gets all that any of them has seen. */
+    private void promote(Fault.Turn turn) throws InterruptedException {
+        MySqlProcess former = primary;
+        MySqlProcess replica = former.replica();
+        turn.fleet().awaitRecovery();
+
+        former.sql().execute("SET GLOBAL read_only = ON");
+        turn.holdOutage();
+        // For a moment, the nodes reach a server that is still read-only, and may lag.
+        proxies.retarget(replica.port());
+        proxies.cutAll();
+        replica.awaitReplayOf(former);
+        primary = replica;
+        former.close();
+        replica.promote();
+    }
+
+    /** A server whose binary log cannot grow either ends or looks for room once a minute, so it is restarted. */
+    private void fillDisk(Fault.Turn turn) {
+        try (Disk.Shortage shortage = disk.fill(() -> primary.process().stream().toList(), command -> command)) {
+            turn.fleet().awaitRefusals();
+        }
+        primary.crash();
+        primary.start();
+    }
+
+    @Override
+    public void checkFiles() {
+        for (String table : sql().rows("SHOW TABLES")) {
+            List<String> findings = sql().rows("CHECK TABLE " + table);
+            if (!findings.stream().allMatch(finding -> finding.endsWith("|status|OK"))) {
+                throw new IllegalStateException("A table is damaged: " + findings);
+            }
+        }
+    }
+
+    @Override
+    public void close() {
+        proxies.close();
+        primary.close();
+    }
+}
