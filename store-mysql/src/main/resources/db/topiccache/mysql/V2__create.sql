@@ -310,6 +310,7 @@ END//
 
 -- Gives the slots that hosts hold. It tries all, then each run of 32, and then each slot of a run that is locked.
 -- MariaDB allows no NOWAIT in a procedure, so each server reads a comment of its own.
+-- Without a condition, MySQL would count the rows without locking them.
 CREATE PROCEDURE IF NOT EXISTS topiccache_held() SQL SECURITY INVOKER
 BEGIN
     DECLARE held text CHARACTER SET utf8mb4;
@@ -317,7 +318,7 @@ BEGIN
     DECLARE busy boolean DEFAULT false;
     DECLARE CONTINUE HANDLER FOR 1205, 3572 SET busy = true;
     /*M! SET STATEMENT innodb_lock_wait_timeout = 0 FOR */
-    SELECT count(*) INTO ignored FROM topiccache_holds FOR UPDATE /*!80000 NOWAIT */;
+    SELECT count(*) INTO ignored FROM topiccache_holds WHERE slot >= 0 FOR UPDATE /*!80000 NOWAIT */;
     IF busy THEN
         WHILE probed < 1024 DO
             SET busy = probed % 32 <> 0;
