@@ -1,7 +1,7 @@
 package dev.topiccache.benchmarks;
 
-import dev.topiccache.benchmarks.contender.MySqlProgram;
 import dev.topiccache.benchmarks.contender.Contenders;
+import dev.topiccache.benchmarks.contender.MySqlProgram;
 import dev.topiccache.benchmarks.contender.Program;
 import dev.topiccache.benchmarks.contender.Store;
 import dev.topiccache.benchmarks.report.Comparison;

@@ -1,7 +1,7 @@
 package dev.topiccache.benchmarks.contender;
 
-import dev.topiccache.testing.MySqlProcess;
 import dev.topiccache.TopicCache;
+import dev.topiccache.testing.MySqlProcess;
 import dev.topiccache.testing.PostgresCluster;
 import dev.topiccache.testing.Programs;
 import dev.topiccache.testing.Sql;
@@ -58,10 +58,10 @@ public final class Contenders implements AutoCloseable {
     public CacheLog newLog(Store store, Workload workload, long size, UnaryOperator<TopicCache.Builder> options)
             throws Exception {
         Database database = switch (store) {
- case SQLITE -> newFile();
- case POSTGRES -> newSchema();
- case MYSQL -> newMySqlDatabase();
-};
+            case SQLITE -> newFile();
+            case POSTGRES -> newSchema();
+            case MYSQL -> newMySqlDatabase();
+        };
         return filled(new CacheLog(database, workload, options), size, database);
     }
 
@@ -155,7 +155,8 @@ public final class Contenders implements AutoCloseable {
                     "--log-bin=binlog",
                     "--innodb-buffer-pool-size=512M",
                     mariaDb ? "--innodb-log-file-size=1G" : "--innodb-redo-log-capacity=1G"));
-            versions.add((mariaDb ? "MariaDB " : "MySQL ") + mySql.sql().text("SELECT substring_index(version(), '-', 1)"));
+            versions.add(
+                    (mariaDb ? "MariaDB " : "MySQL ") + mySql.sql().text("SELECT substring_index(version(), '-', 1)"));
         }
         return new Database.MySql(mySql.database().newDatabase());
     }

@@ -1,18 +1,18 @@
 package dev.topiccache.benchmarks.contender;
 
-import java.time.Duration;
-import dev.topiccache.testkit.Await;
-import dev.topiccache.testing.TestMySql;
 import dev.topiccache.mysql.MySqlStore;
 import dev.topiccache.postgres.PostgresStore;
 import dev.topiccache.spi.MessageStore;
 import dev.topiccache.sqlite.SqliteStore;
 import dev.topiccache.testing.Sql;
+import dev.topiccache.testing.TestMySql;
+import dev.topiccache.testkit.Await;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Duration;
 
 /** The place of one log: an SQLite file, a PostgreSQL schema or a MySQL database. */
 interface Database {
@@ -117,7 +117,8 @@ interface Database {
 
         @Override
         public String url() {
-            return place.with("useServerPrepStmts=true&useLocalSessionState=true").url();
+            return place.with("useServerPrepStmts=true&useLocalSessionState=true")
+                    .url();
         }
 
         Sql sql() {
@@ -127,9 +128,11 @@ interface Database {
         /** InnoDB has no such command, so for a while it is allowed no changed pages. */
         @Override
         public void checkpoint() {
-            sql().execute("SET GLOBAL innodb_max_dirty_pages_pct_lwm = 0.001, GLOBAL innodb_max_dirty_pages_pct = 0.001");
+            sql().execute(
+                            "SET GLOBAL innodb_max_dirty_pages_pct_lwm = 0.001, GLOBAL innodb_max_dirty_pages_pct = 0.001");
             Await.until("InnoDB to write its pages", Duration.ofMinutes(2), () -> changedPages() < FEW_PAGES);
-            sql().execute("SET GLOBAL innodb_max_dirty_pages_pct = DEFAULT, GLOBAL innodb_max_dirty_pages_pct_lwm = DEFAULT");
+            sql().execute(
+                            "SET GLOBAL innodb_max_dirty_pages_pct = DEFAULT, GLOBAL innodb_max_dirty_pages_pct_lwm = DEFAULT");
         }
 
         private long changedPages() {

@@ -1,10 +1,10 @@
 package dev.topiccache.benchmarks.scenario;
 
-import dev.topiccache.benchmarks.contender.MultiRowInserts;
 import dev.topiccache.benchmarks.contender.Contenders;
 import dev.topiccache.benchmarks.contender.JetStreamLog;
 import dev.topiccache.benchmarks.contender.Log;
 import dev.topiccache.benchmarks.contender.MessageTable;
+import dev.topiccache.benchmarks.contender.MultiRowInserts;
 import dev.topiccache.benchmarks.contender.Program;
 import dev.topiccache.benchmarks.contender.RedisLog;
 import dev.topiccache.benchmarks.contender.Store;
@@ -27,7 +27,7 @@ final class Publishing {
         try (RedisLog redis = redisRuns ? contenders.newRedis() : null;
                 JetStreamLog flushing = plan.peers() ? contenders.newFlushingStream() : null;
                 MessageTable table = tableRuns ? contenders.newMessageTable() : null;
- MultiRowInserts inserts = insertsRun ? contenders.newMultiRowInserts() : null) {
+                MultiRowInserts inserts = insertsRun ? contenders.newMultiRowInserts() : null) {
             Rounds rounds = plan.rounds();
             Sheet sheet = new Sheet();
             List<Double> jetStream = enter(rounds, plan.peers() ? contenders.jetStream() : null, count);

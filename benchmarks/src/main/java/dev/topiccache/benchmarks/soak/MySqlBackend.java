@@ -43,14 +43,15 @@ final class MySqlBackend implements Backend {
         return List.of(
                 Fault.kill(30),
                 Fault.stop(30),
-                proxies.cut(30),
+                proxies.cut(25),
                 proxies.freeze(30),
                 proxies.loseAnswer(35, HexFormat.of().formatHex(Label.SIGN.getBytes(UTF_8))),
                 new Fault("server crash", 12, turn -> outage(turn, primary::crash)),
                 new Fault("server restart", 6, turn -> outage(turn, primary::stop)),
                 new Fault("killed sessions", 8, turn -> killAll("CONNECTION")),
                 new Fault("cancelled statements", 8, this::cancel),
-                new Fault("promotion of a replica", 5, this::promote),
+                new Fault("read-only primary", 5, this::demote),
+                new Fault("promotion of a semi-synchronous replica", 5, this::promote),
                 new Fault(disk.faultName(), 6, this::fillDisk));
     }
 
@@ -81,21 +82,32 @@ final class MySqlBackend implements Backend {
         }
     }
 
-    /** The replica is asynchronous, so the nodes are cut off first, and it gets all that any of them has seen. */
-    private void promote(Fault.Turn turn) throws InterruptedException {
+    private void demote(Fault.Turn turn) throws InterruptedException {
+        sql().execute("SET GLOBAL read_only = ON");
+        turn.holdOutage();
+        sql().execute("SET GLOBAL read_only = OFF");
+    }
+
+    private void promote(Fault.Turn turn) {
         MySqlProcess former = primary;
+        // The replica would miss what is written between the copy and its start.
+        proxies.refuse();
         MySqlProcess replica = former.replica();
+        replica.confirmCommitsOf(former);
+        proxies.accept();
         turn.fleet().awaitRecovery();
 
-        former.sql().execute("SET GLOBAL read_only = ON");
-        turn.holdOutage();
+        former.crash();
+        primary = replica;
         // For a moment, the nodes reach a server that is still read-only, and may lag.
         proxies.retarget(replica.port());
-        proxies.cutAll();
-        replica.awaitReplayOf(former);
-        primary = replica;
-        former.close();
+        replica.awaitReplayOfReceived();
         replica.promote();
+        former.close();
+        if (!MySqlProcess.isMariaDb()) {
+            // The next replica is a copy of this server, and installs it again.
+            sql().execute("UNINSTALL PLUGIN rpl_semi_sync_replica");
+        }
     }
 
     /** A server whose binary log cannot grow either ends or looks for room once a minute, so it is restarted. */

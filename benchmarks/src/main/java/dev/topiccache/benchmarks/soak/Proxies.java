@@ -12,7 +12,9 @@ final class Proxies implements AutoCloseable {
     private final List<FaultProxy> proxies;
 
     Proxies(int serverPort) {
-        proxies = Stream.generate(() -> FaultProxy.to(serverPort)).limit(Fleet.NODES).toList();
+        proxies = Stream.generate(() -> FaultProxy.to(serverPort))
+                .limit(Fleet.NODES)
+                .toList();
         // It widens the moment between a commit and its answer.
         proxies.forEach(proxy -> proxy.latency(Duration.ofMillis(1)));
     }
@@ -26,8 +28,13 @@ final class Proxies implements AutoCloseable {
         proxies.forEach(proxy -> proxy.retarget(serverPort));
     }
 
-    void cutAll() {
-        proxies.forEach(FaultProxy::cut);
+    /** Refuses new connections until {@link #accept}. */
+    void refuse() {
+        proxies.forEach(FaultProxy::refuse);
+    }
+
+    void accept() {
+        proxies.forEach(FaultProxy::accept);
     }
 
     Fault cut(int times) {

@@ -1,6 +1,5 @@
 package dev.topiccache.benchmarks.soak;
 
-import java.util.ArrayList;
 import dev.topiccache.benchmarks.contender.MySqlProgram;
 import dev.topiccache.benchmarks.soak.check.Checker;
 import dev.topiccache.benchmarks.soak.check.Verdict;
@@ -10,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.Callable;

@@ -1,12 +1,12 @@
 package dev.topiccache.benchmarks.soak.node;
 
-import dev.topiccache.mysql.MySqlStore;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.topiccache.Marker;
 import dev.topiccache.TopicCache;
 import dev.topiccache.TopicCacheException;
 import dev.topiccache.benchmarks.soak.history.Reader;
+import dev.topiccache.mysql.MySqlStore;
 import dev.topiccache.postgres.PostgresStore;
 import dev.topiccache.spi.MessageStore;
 import dev.topiccache.sqlite.SqliteStore;
