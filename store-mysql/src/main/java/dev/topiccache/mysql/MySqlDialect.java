@@ -67,19 +67,19 @@ record MySqlDialect(boolean mariaDb, boolean serverClock) implements Dialect {
 
     @Override
     public String textTable(String parameter) {
-        return table(List.of(parameter), List.of("value"), parameter);
+        return table(List.of(parameter), List.of("value"), parameter, "");
     }
 
     @Override
     public String rows(List<String> parameters, List<JDBCType> types) {
-        return table(parameters, parameters, "r");
+        return table(parameters, parameters, "r", "");
     }
 
     /** Only a select can name the columns on both servers, so one without rows comes first. */
-    private String table(List<String> parameters, List<String> columns, String name) {
+    private String table(List<String> parameters, List<String> columns, String name, String ifNone) {
         String row = (mariaDb ? "(@" : "row(@") + String.join(", @", parameters) + ")";
         return "(select null as `" + String.join("`, null as `", columns) + "` from dual where false union all values "
-                + StatementText.repeated(row, ",", "") + ") as " + name;
+                + StatementText.repeated(row, ",", ifNone) + ") as " + name;
     }
 
     @Override
@@ -117,15 +117,17 @@ record MySqlDialect(boolean mariaDb, boolean serverClock) implements Dialect {
         return Optional.of("{1} straight_join {0} force index (primary)");
     }
 
-    /** Only the form for several tables takes a hint. Without it, a small table is scanned. */
+    /** With "in", the server would pass all rows of a table that the list nearly covers, whatever the hint. */
     @Override
-    public String deleteByKeys() {
-        return "delete {0} from {0} force index (primary) where {1}";
+    public Optional<String> deleteByKeys(String parameter) {
+        String keys = table(List.of(parameter), List.of("value"), "r", mariaDb ? "(null)" : "row(null)");
+        return Optional.of("delete {0} from " + keys
+                + " straight_join {0} force index (primary) where {1} = r.value");
     }
 
     @Override
-    public String primaryKeyHint() {
-        return " force index (primary)";
+    public String indexHint(String index) {
+        return " force index (" + index + ")";
     }
 
     @Override

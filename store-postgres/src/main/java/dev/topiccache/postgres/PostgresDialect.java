@@ -61,12 +61,12 @@ record PostgresDialect(boolean serverClock) implements Dialect {
     }
 
     @Override
-    public String deleteByKeys() {
-        return "delete from {0} where {1}";
+    public Optional<String> deleteByKeys(String parameter) {
+        return Optional.empty();
     }
 
     @Override
-    public String primaryKeyHint() {
+    public String indexHint(String index) {
         return "";
     }
 

@@ -88,35 +88,34 @@ final class ExpiryLists {
         Condition inRange = m.sequence.gt(number("after")).and(m.sequence.le(number("through")));
         Condition given = q.in(c.chunk, "chunks");
         dueChunks = q.render(q.dsl.select(c.chunk, c.listedThrough)
-                .from(c.table)
+                .from(c.byIndex("expiry"))
                 .where(c.nextExpiry.le(number("time")))
                 .orderBy(c.nextExpiry)
                 .limit(DSL.inline(CHUNKS_PER_STEP)));
-        chunksAt = q.render(q.dsl.select(c.chunk, c.listedThrough).from(c.table).where(given));
+        chunksAt = q.render(q.dsl.select(c.chunk, c.listedThrough).from(c.byPrimaryKey()).where(given));
         anyUnexpired = q.render(q.dsl.select(m.sequence)
-                .from(m.table)
+                .from(m.byPrimaryKey())
                 .where(inRange, m.expiresAt.gt(number("time")))
                 .limit(ONE));
-        summariesOfRange = q.render(q.dsl.select(m.summaryColumns).from(m.table).where(inRange));
-        list = q.render(q.unlessPresent(q.dsl.insertInto(x.table, x.chunk, x.expiresAt, x.sequence)
+        summariesOfRange = q.render(q.dsl.select(m.summaryColumns).from(m.byPrimaryKey()).where(inRange));
+        list = q.render(q.changes.unlessPresent(q.dsl.insertInto(x.table, x.chunk, x.expiresAt, x.sequence)
                 .select(DSL.select(m.chunk, m.expiresAt, m.sequence)
-                        .from(m.table)
+                        .from(m.byPrimaryKey())
                         .where(inRange))));
         markListed = q.render(
                 q.dsl.update(c.table).set(c.listedThrough, number("through")).where(c.chunk.eq(number("chunk"))));
         dueEntries = q.render(q.dsl.select(x.expiresAt, x.sequence)
-                .from(x.table)
+                .from(x.byPrimaryKey())
                 .where(q.in(x.chunk, "chunks"), x.expiresAt.le(number("time")))
                 .limit(SqlBuilder.LIMIT));
-        summariesAt = q.render(q.dsl.select(m.summaryColumns).from(m.table).where(q.in(m.sequence, "sequences")));
+        summariesAt = q.render(q.dsl.select(m.summaryColumns).from(m.byPrimaryKey()).where(q.in(m.sequence, "sequences")));
         List<Field<?>> key = List.of(x.chunk, x.expiresAt, x.sequence);
-        dropEntries = q.render(q.deleteForRows(x, key, given(key), key, DSL.trueCondition()));
-        postpone = q.render(q.dsl.update(c.table)
-                .set(c.nextExpiry, SqlBuilder.lowest(x, x.expiresAt, x.chunk.eq(c.chunk), NEVER))
+        dropEntries = q.render(q.changes.deleteForRows(x, key, given(key), key, DSL.trueCondition()));
+        postpone = q.render(q.dsl.update(c.byPrimaryKey()).set(c.nextExpiry, q.lowestUnder(x.byPrimaryKey(), List.of(x.chunk), x.expiresAt, x.chunk.eq(c.chunk)))
                 .where(given));
         Field<Long> size = DSL.inline(1L << CHUNK_BITS);
         Function<Field<Long>, Condition> isEmpty = chunk -> SqlBuilder.notExists(DSL.selectOne()
-                .from(m.table)
+                .from(m.byPrimaryKey())
                 .where(m.sequence.between(
                         chunk.times(size),
                         DSL.least(chunk.times(size).plus(size).minus(ONE), number("folded")))));
@@ -126,7 +125,7 @@ final class ExpiryLists {
                         DSL.select(number("chunks").as("chunk")).where(isEmpty.apply(number("chunks")))));
         dropEmptyChunks = q.render(
                 q.dsl.deleteFrom(c.table).where(emptyChunks == null ? given.and(isEmpty.apply(c.chunk)) : given));
-        markKeeping = q.render(q.dsl.update(c.table).set(c.keeps, ONE).where(given));
+        markKeeping = q.render(q.dsl.update(c.byPrimaryKey()).set(c.keeps, ONE).where(given));
         release = q.render(q.dsl.update(c.table)
                 .set(c.keeps, ZERO)
                 .set(c.listedThrough, DSL.inline(INCOMPLETE))

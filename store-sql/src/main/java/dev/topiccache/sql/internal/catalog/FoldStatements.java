@@ -50,18 +50,18 @@ final class FoldStatements {
         Map<Field<?>, Field<?>> sums = new LinkedHashMap<>();
         sums.put(p.messages, p.messages.plus(given(p.messages)));
         sums.put(p.bytes, p.bytes.plus(given(p.bytes)));
-        addToHolding = q.render(q.updateForRows(
+        addToHolding = q.render(q.changes.updateForRows(
                 p,
                 sums,
                 additions.table,
-                q.keyIs(List.of(p.topic), List.of(given(p.topic))).and(holding)));
+                q.changes.keyIs(List.of(p.topic), List.of(given(p.topic))).and(holding)));
         beginnings =
                 new CountRows(q, p.topic, messages, bytes, new CountRows.Column(p.firstSequence, Count::firstSequence));
         addToOthers = q.render(q.dsl.insertInto(p.table, beginnings.fields)
                 .select(DSL.select(given(beginnings.fields))
                         .from(beginnings.table)
                         .where(SqlBuilder.notExists(
-                                DSL.selectOne().from(p.table).where(p.topic.eq(given(p.topic)), holding))))
+                                DSL.selectOne().from(p.byPrimaryKey()).where(p.topic.eq(given(p.topic)), holding))))
                 .onConflict(p.topic)
                 .doUpdate()
                 .set(p.messages, DSL.excluded(p.messages))
@@ -84,11 +84,10 @@ final class FoldStatements {
                 .onConflict(s.era, s.topic, s.segment)
                 .doUpdate()
                 .set(s.messages, s.messages.plus(DSL.excluded(s.messages))));
-        addEra = q.render(q.unlessPresent(q.dsl.insertInto(e.table, e.era).values(number("era"))));
-        dropEmptyEras = q.render(q.dsl.deleteFrom(e.table)
-                .where(SqlBuilder.notExists(DSL.selectOne().from(s.table).where(s.era.eq(e.era)))));
+        addEra = q.render(q.changes.unlessPresent(q.dsl.insertInto(e.table, e.era).values(number("era"))));
+        dropEmptyEras = q.render(q.dsl.deleteFrom(e.table).where(isEmpty(q, e)));
         List<Field<?>> chunks = List.of(c.chunk, c.nextExpiry);
-        addToChunks = q.render(q.insertRows(c, chunks)
+        addToChunks = q.render(q.changes.insertRows(c, chunks)
                 .onConflict(c.chunk)
                 .doUpdate()
                 .set(c.nextExpiry, DSL.least(c.nextExpiry, DSL.excluded(c.nextExpiry))));
@@ -109,5 +108,18 @@ final class FoldStatements {
                 .set(t.messages, t.messages.plus(number("messages")))
                 .set(t.bytes, t.bytes.plus(number("bytes")))
                 .set(t.topics, t.topics.plus(number("topics"))));
+    }
+
+    /** Where the segments' key does not lead with the era, the chunks tell. They are far fewer, but are folded last. */
+    private static Condition isEmpty(SqlBuilder q, LogTables.Eras e) {
+        if (q.seeksFromOuterRows()) {
+            LogTables.Segments s = new LogTables.Segments(q);
+            return SqlBuilder.notExists(DSL.selectOne().from(s.table).where(s.era.eq(e.era)));
+        }
+        LogTables.Chunks c = new LogTables.Chunks(q);
+        LogTables.TotalsRow t = new LogTables.TotalsRow(q);
+        Field<Long> foldedEra = LogTables.eraOf(t.folded.shr(DSL.inline(LogTables.SEGMENT_BITS)));
+        Field<Long> eraOfChunk = LogTables.eraOf(c.chunk.shr(DSL.inline(LogTables.SEGMENT_BITS - LogTables.CHUNK_BITS)));
+        return e.era.lt(DSL.select(foldedEra).from(t.table)).and(e.era.notIn(DSL.select(eraOfChunk).from(c.table)));
     }
 }

@@ -139,13 +139,13 @@ final class MessageCounter {
                     q,
                     List.of(
                             t.folded,
-                            SqlBuilder.lowest(m, m.sequence, m.sequence.gt(t.folded), SqlBuilder.ZERO)
+                            SqlBuilder.lowest(m.byPrimaryKey(), m.sequence, m.sequence.gt(t.folded), SqlBuilder.ZERO)
                                     .as(FIRST),
                             t.foldingThrough,
                             t.foldingAfter));
-            next = q.render(q.dsl.select(SqlBuilder.lowest(m, m.sequence, inRange, SqlBuilder.ZERO)));
+            next = q.render(q.dsl.select(SqlBuilder.lowest(m.byPrimaryKey(), m.sequence, inRange, SqlBuilder.ZERO)));
             summaries = q.render(
-                    q.dsl.select(m.summaryColumns).from(m.table).where(inRange).orderBy(m.sequence));
+                    q.dsl.select(m.summaryColumns).from(m.byPrimaryKey()).where(inRange).orderBy(m.sequence));
         }
     }
 }

@@ -8,6 +8,7 @@ import dev.topiccache.spi.LogReader;
 import dev.topiccache.spi.RecentRemovals;
 import dev.topiccache.spi.StoredWatermark;
 import dev.topiccache.sql.internal.jdbc.Call;
+import dev.topiccache.sql.internal.jdbc.ChangeBuilder;
 import dev.topiccache.sql.internal.jdbc.DeleteReturning;
 import dev.topiccache.sql.internal.jdbc.Session;
 import dev.topiccache.sql.internal.jdbc.Sql;
@@ -61,23 +62,23 @@ final class MessageRemoval {
         Field<Long> version = DSL.field(DSL.select(settings.version).from(settings.table));
         lock = q.render(q.locking(q.dsl.select(t.folded, t.removals, q.now.as(NOW), version.as(SETTINGS_VERSION))
                 .from(t.table)));
-        delete = new DeleteReturning(q, m, q.in(m.sequence, "sequences"), m.summaryColumns);
+        delete = new DeleteReturning(q, m, m.sequence, "sequences", DSL.noCondition(), m.summaryColumns);
         List<Field<?>> changed = List.of(
                 p.messages, p.bytes, p.goneSequence, p.goneTime, p.goneVersion, p.goneAliveAt, p.goneEarlyVersion);
         List<Field<?>> columns = SqlBuilder.concat(List.of(p.topic), changed);
-        readTopics = q.render(q.dsl.select(columns).from(p.table).where(q.in(p.topic, "topics")));
-        Map<Field<?>, Field<?>> values = SqlBuilder.asGiven(changed);
+        readTopics = q.render(q.dsl.select(columns).from(p.byPrimaryKey()).where(q.in(p.topic, "topics")));
+        Map<Field<?>, Field<?>> values = ChangeBuilder.asGiven(changed);
         values.put(p.emptiedAt, DSL.when(given(p.messages).eq(ZERO), number("time")));
         writeTopics = q.render(
-                q.updateForRows(p, values, q.rows(columns), q.keyIs(List.of(p.topic), List.of(given(p.topic)))));
+                q.changes.updateForRows(p, values, q.rows(columns), q.changes.keyIs(List.of(p.topic), List.of(given(p.topic)))));
         List<Field<?>> primaryKey = List.of(s.era, s.topic, s.segment);
         List<Field<?>> givenKey = List.of(LogTables.eraOf(given(s.segment)), given(s.topic), given(s.segment));
-        lowerSegments = q.render(q.updateForRows(
+        lowerSegments = q.render(q.changes.updateForRows(
                 s,
                 Map.of(s.messages, s.messages.minus(given(s.messages))),
                 q.rows(List.of(s.topic, s.segment, s.messages)),
-                q.keyIs(primaryKey, givenKey)));
-        dropSegments = q.render(q.deleteForRows(
+                q.changes.keyIs(primaryKey, givenKey)));
+        dropSegments = q.render(q.changes.deleteForRows(
                 s, primaryKey, givenKey, List.of(s.topic, s.segment), s.messages.eq(number("holding"))));
         lowerTotals = q.render(q.dsl.update(t.table)
                 .set(t.messages, t.messages.minus(number("messages")))

@@ -1,5 +1,9 @@
 package dev.topiccache.sql.internal.catalog;
 
+import dev.topiccache.sql.internal.jdbc.Call;
+import org.jspecify.annotations.Nullable;
+import org.jooq.Query;
+import java.util.function.UnaryOperator;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.NEVER;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.lowest;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.number;
@@ -96,14 +100,23 @@ public final class SqlCatalog implements Catalog {
 
     @Override
     public List<TopicRow> topicsMatching(Topics patterns, String prefix, String after, int limit) {
-        return database.read(session -> session.call(sql.topicsMatching)
-                .with("from", TopicPrefixes.ORDER.compare(after, prefix) > 0 ? after : prefix)
+        UnaryOperator<Call> inRange = call -> call.with("from", TopicPrefixes.ORDER.compare(after, prefix) > 0 ? after : prefix)
                 .with("to", TopicPrefixes.upperBound(prefix))
-                .with("after", after)
-                .withTexts("shapes", PatternFilter.shapesUnderPrefixes(patterns.patterns()))
-                .with("tested", (long) TOPICS_TESTED_PER_ROW * limit)
-                .with("limit", limit)
-                .list(this::topic));
+                .with("after", after);
+        long tested = (long) TOPICS_TESTED_PER_ROW * limit;
+        Sql findLast = sql.findLastTested;
+        return database.read(session -> {
+            Call call = inRange.apply(session.call(sql.topicsMatching));
+            if (findLast == null) {
+                call = call.with("tested", tested);
+            } else {
+                Call finding = inRange.apply(session.call(findLast)).with("tested", tested);
+                call = call.with("last", finding.first(ResultRow::onlyText).orElse(null));
+            }
+            return call.withTexts("shapes", PatternFilter.shapesUnderPrefixes(patterns.patterns()))
+                    .with("limit", limit)
+                    .list(this::topic);
+        });
     }
 
     @Override
@@ -175,6 +188,9 @@ public final class SqlCatalog implements Catalog {
         final Sql totals;
         final Sql topicsFrom;
         final Sql topicsMatching;
+        /** Null where a subquery can end the range of {@link #topicsMatching}. */
+        final @Nullable Sql findLastTested;
+
         final Sql topicsUnder;
         final Sql topicsNamed;
         final Sql beginnings;
@@ -198,9 +214,9 @@ public final class SqlCatalog implements Catalog {
                             t.messages,
                             t.bytes,
                             t.topics,
-                            lowest(c, c.nextExpiry, DSL.noCondition(), NEVER).as(NEXT_EXPIRY),
-                            lowest(k, k.lapsesAt, DSL.noCondition(), NEVER).as(NEXT_KEY_LAPSE),
-                            lowest(p, p.emptiedAt, p.emptiedAt.isNotNull(), NEVER)
+                            lowest(c.byIndex("expiry"), c.nextExpiry, DSL.noCondition(), NEVER).as(NEXT_EXPIRY),
+                            lowest(k.byIndex("lapse"), k.lapsesAt, DSL.noCondition(), NEVER).as(NEXT_KEY_LAPSE),
+                            lowest(p.byIndex("emptied"), p.emptiedAt, p.emptiedAt.isNotNull(), NEVER)
                                     .as(EMPTY_SINCE)));
 
             List<Field<?>> columns = List.of(
@@ -212,35 +228,36 @@ public final class SqlCatalog implements Catalog {
             Condition holding = p.messages.gt(SqlBuilder.ZERO);
             Condition inRange = p.topic.ge(text("from")).and(p.topic.lt(text("to")));
             topicsFrom = q.render(q.dsl.select(columns)
-                    .from(p.table)
+                    .from(p.byPrimaryKey())
                     .where(inRange, p.topic.ne(text("after")), holding)
                     .orderBy(p.topic)
                     .limit(SqlBuilder.LIMIT));
             // The last topic that is tested is sent in any case, so that the next page can go on from it.
             Condition ahead = DSL.and(p.topic.ge(text("from")), p.topic.ne(text("after")), holding);
-            Field<String> lastTested = DSL.field(
-                    "({0} limit 1 offset @tested)",
-                    String.class,
+            Query skipping = DSL.query(
+                    "{0} limit 1 offset @tested",
                     DSL.select(p.topic)
-                            .from(p.table)
+                            .from(p.byPrimaryKey())
                             .where(ahead, p.topic.lt(text("to")))
                             .orderBy(p.topic));
+            findLastTested = q.seeksFromOuterRows() ? null : q.render(skipping);
+            Field<String> lastTested = findLastTested == null ? DSL.field("({0})", String.class, skipping) : text("last");
             topicsMatching = q.render(q.dsl.select(columns)
-                    .from(p.table)
+                    .from(p.byPrimaryKey())
                     .where(ahead, p.topic.le(DSL.coalesce(lastTested, text("to"))))
                     .and(PatternFilter.fitsShapes(q, p.topic)
                             .or(SqlBuilder.unindexed(p.topic).eq(lastTested)))
                     .orderBy(p.topic)
                     .limit(SqlBuilder.LIMIT));
             topicsUnder = q.render(q.dsl.select(columns)
-                    .from(q.seek(PatternFilter.prefixes(q), p, PatternFilter.underPrefix(q, p.topic)))
+                    .from(q.seek(PatternFilter.prefixes(q), p, p.byPrimaryKey(), PatternFilter.underPrefix(q, p.topic)))
                     .where(holding)
                     .limit(SqlBuilder.LIMIT));
-            topicsNamed = q.render(q.dsl.select(columns).from(p.table).where(q.in(p.topic, "topics"), holding));
+            topicsNamed = q.render(q.dsl.select(columns).from(p.byPrimaryKey()).where(q.in(p.topic, "topics"), holding));
             beginnings = q.render(q.dsl.select(p.topic, p.firstSequence, p.goneSequence)
-                    .from(p.table)
+                    .from(p.byPrimaryKey())
                     .where(q.in(p.topic, "topics")));
-            countTopics = q.render(q.dsl.selectCount().from(p.table).where(inRange, holding));
+            countTopics = q.render(q.dsl.selectCount().from(p.byPrimaryKey()).where(inRange, holding));
             markTrimmed = q.render(q.dsl.update(t.table)
                     .set(t.trimmed, number("sequence"))
                     .set(t.trimmedVersion, number("version"))
@@ -262,13 +279,13 @@ public final class SqlCatalog implements Catalog {
             return DSL.field(DSL.select(m.sequence)
                     .from(m.byTopic)
                     .where(m.segment.eq(DSL.select(s.segment.plus(SqlBuilder.ZERO))
-                            .from(s.table)
+                            .from(s.byPrimaryKey())
                             .where(s.inAnyEra, s.topic.eq(topic.topic))
-                            .orderBy(order.by(s.era), order.by(s.segment))
+                            .orderBy(q.indexOrder(List.of(s.topic), order, s.era, s.segment))
                             .limit(SqlBuilder.ONE)))
                     .and(m.topic.eq(topic.topic))
                     .and(m.indexedSequence.le(DSL.select(counted).from(t.table)))
-                    .orderBy(order.by(m.indexedSequence))
+                    .orderBy(q.indexOrder(List.of(m.segment, m.topic), order, m.indexedSequence))
                     .limit(SqlBuilder.ONE));
         }
     }

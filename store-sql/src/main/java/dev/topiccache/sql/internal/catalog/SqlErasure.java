@@ -142,12 +142,12 @@ public final class SqlErasure implements Erasure {
             // An append may use a key again after it was chosen.
             Condition old = unindexed(k.sequence).le(number("through"));
             List<Field<?>> key = List.of(k.topic, k.key);
-            deleteKeys = q.render(q.deleteFirst(k, key, q.in(k.topic, "topics").and(old), key, KEYS_PER_STEP, old));
+            deleteKeys = q.render(q.changes.deleteFirst(k, key, q.in(k.topic, "topics").and(old), key, KEYS_PER_STEP, old));
             lock = q.render(q.locking(q.dsl.select(t.folded).from(t.table)));
             List<Field<?>> columns = List.of(
                     p.topic, p.goneSequence, p.goneTime, p.goneVersion, p.goneAliveAt, p.goneEarlyVersion, p.emptiedAt);
-            deleteTopics = new DeleteReturning(q, p, q.in(p.topic, "topics").and(p.messages.eq(ZERO)), columns);
-            readTopics = q.render(q.dsl.select(columns).from(p.table).where(q.in(p.topic, "topics")));
+            deleteTopics = new DeleteReturning(q, p, p.topic, "topics", p.messages.eq(ZERO), columns);
+            readTopics = q.render(q.dsl.select(columns).from(p.byPrimaryKey()).where(q.in(p.topic, "topics")));
             putStandIns = q.render(q.dsl.insertInto(p.table, SqlBuilder.concat(columns, List.of(p.messages, p.bytes)))
                     .select(DSL.select(SqlBuilder.given(columns))
                             .select(ZERO, ZERO)
@@ -166,7 +166,7 @@ public final class SqlErasure implements Erasure {
 
         private static Sql names(SqlBuilder q, StoreTable table, Field<String> topic) {
             return q.render(q.dsl.select(topic)
-                    .from(table.table)
+                    .from(table.byPrimaryKey())
                     .where(topic.ge(text("from")), topic.lt(text("to")))
                     .orderBy(topic)
                     .limit(SqlBuilder.LIMIT));

@@ -185,7 +185,7 @@ public final class SqlRemovals implements Removals, Sweeps {
                     .set(t.trimmedVersion, number("version"))
                     .set(t.trimmedLimits, number("mixed")));
             // An append may use an idempotency key again after it was chosen.
-            forgetIdempotencyKeys = q.render(q.deleteFirst(
+            forgetIdempotencyKeys = q.render(q.changes.deleteFirst(
                     k,
                     List.of(k.topic, k.key),
                     k.lapsesAt.le(q.now),
@@ -194,11 +194,11 @@ public final class SqlRemovals implements Removals, Sweeps {
                     SqlBuilder.unindexed(k.lapsesAt).le(q.now)));
             Condition longEmpty = p.emptiedAt.isNotNull().and(p.emptiedAt.le(number("time")));
             longEmptyTopics = q.render(q.dsl.select(p.topic, p.goneSequence, p.goneTime)
-                    .from(p.table)
+                    .from(p.byIndex("emptied"))
                     .where(longEmpty)
                     .orderBy(p.emptiedAt)
                     .limit(DSL.inline(ROWS_PER_STEP)));
-            forgetTopics = q.render(q.deleteByKeys(p, q.in(p.topic, "topics")));
+            forgetTopics = q.render(q.changes.deleteByKeys(p, p.topic, "topics"));
             raiseForgotten = q.render(q.dsl.update(t.table)
                     .set(t.forgottenThrough, DSL.greatest(t.forgottenThrough, number("sequence")))
                     .set(t.forgottenTime, DSL.greatest(t.forgottenTime, number("time"))));

@@ -76,23 +76,23 @@ final class AckNotes {
         // No item below this has a lease. The bound spares a walk over the index entries of deleted notes.
         Field<Long> lowestLeased = DSL.when(c.isCounted, c.lowOut).otherwise(c.lowItem);
         anyOfConsumer =
-                SqlBuilder.exists(DSL.selectOne().from(a.table).where(a.consumer.eq(c.name), a.item.ge(lowestLeased)));
+                SqlBuilder.exists(DSL.selectOne().from(a.byPrimaryKey()).where(a.consumer.eq(c.name), a.item.ge(lowestLeased)));
         lock = q.dialect.lockDelivery().map(Sql::of);
         locked = q.dialect.lockedDeliveries().map(Sql::of);
-        insert = q.render(q.unlessPresent(q.insertRows(a, key)));
-        delete = q.render(q.deleteForRows(a, key, given(key), key, DSL.trueCondition()));
+        insert = q.render(q.changes.unlessPresent(q.changes.insertRows(a, key)));
+        delete = q.render(q.changes.deleteForRows(a, key, given(key), key, DSL.trueCondition()));
         between = q.render(q.dsl.select(a.item, a.lease)
-                .from(a.table)
+                .from(a.byPrimaryKey())
                 .where(own, a.item.between(number("low"), number("high")))
                 .orderBy(a.item)
                 .limit(SqlBuilder.LIMIT));
         ofLeases = q.render(q.dsl.select(a.item, a.lease)
-                .from(a.table)
+                .from(a.byPrimaryKey())
                 .where(own, a.item.ge(DSL.select(lowestLeased).from(c.table).where(c.name.eq(text("consumer")))))
                 .orderBy(a.item)
                 .limit(DSL.inline(PAGE)));
         firstConsumer = q.render(q.dsl.select(a.consumer)
-                .from(a.table)
+                .from(a.byPrimaryKey())
                 .where(a.consumer.gt(text("after")))
                 .orderBy(a.consumer)
                 .limit(SqlBuilder.ONE));

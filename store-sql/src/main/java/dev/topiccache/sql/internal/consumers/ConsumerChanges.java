@@ -3,7 +3,6 @@ package dev.topiccache.sql.internal.consumers;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.given;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.number;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.text;
-import static dev.topiccache.sql.internal.jdbc.SqlBuilder.unindexed;
 
 import dev.topiccache.spi.ConsumerTable;
 import dev.topiccache.spi.DeadLetterTable;
@@ -42,8 +41,8 @@ import org.jooq.impl.DSL;
  * So the counts name the version for which they hold, and are made anew when that has moved on.
  */
 final class ConsumerChanges {
-    /** A consumer's version, the store's time and the settings' version, as of taking its lock. */
-    private record LockedConsumer(long version, boolean counted, long now, long settingsVersion) {}
+    /** A consumer's version and bounds, the store's time and the settings' version, as of taking its lock. */
+    private record LockedConsumer(long version, boolean counted, long lowItem, long lowOut, long now, long settingsVersion) {}
 
     /** A row as it is stored. One that a node of format 1 wrote may be unleased and yet not parked. */
     private record StoredRow(PendingRow row, boolean parked) {}
@@ -93,23 +92,12 @@ final class ConsumerChanges {
         Condition own = p.consumer.eq(text("consumer"));
         now = q.now.as("now");
         settingsVersion = DSL.field(DSL.select(s.version).from(s.table)).as("settings_version");
-        Field<Long> lowestItem = SqlBuilder.scalar(
-                DSL.select(p.firstItem)
-                        .from(p.table)
-                        .where(p.consumer.eq(c.name), p.item.ge(c.lowItem))
-                        .orderBy(p.item)
-                        .limit(SqlBuilder.ONE),
-                SqlBuilder.NEVER);
-        lock = q.render(q.locking(q.dsl.select(c.version, c.countedVersion, now, settingsVersion)
+        lock = q.render(q.locking(q.dsl.select(c.version, c.countedVersion, c.lowItem, c.lowOut, now, settingsVersion)
                 .from(c.table)
                 .where(named)));
-        Field<Long> lowestOut = SqlBuilder.scalar(
-                DSL.select(p.firstItem)
-                        .from(p.table)
-                        .where(p.isOutOf(c.name), p.indexedItem.ge(unindexed(c.lowOut)))
-                        .orderBy(p.indexedItem)
-                        .limit(SqlBuilder.ONE),
-                SqlBuilder.NEVER);
+        // The bounds are parameters, as some databases do not seek from the row that they update.
+        Field<Long> lowestItem = p.firstItemFrom(text("name"), number("low_item"));
+        Field<Long> lowestOut = p.firstOutFrom(text("name"), number("low_out"));
         replace = q.render(q.dsl.update(c.table)
                 .set(c.version, number("version"))
                 .set(c.countedVersion, number("version"))
@@ -123,7 +111,7 @@ final class ConsumerChanges {
                 DSL.when(p.lease.eq(SqlBuilder.ZERO), SqlBuilder.ONE).otherwise(SqlBuilder.ZERO);
         repark = q.render(q.dsl.update(p.table).set(p.parked, unleased).where(own, p.parked.ne(unleased)));
         Function<Field<Long>, Select<Record1<Long>>> ofParked =
-                sum -> DSL.select(sum).from(p.table).where(p.isParkedOf(c.name));
+                sum -> DSL.select(sum).from(p.byIndex("due")).where(p.isParkedOf(c.name));
         recount = q.render(q.dsl.update(c.table)
                 .set(c.countedVersion, c.version)
                 .set(c.lowOut, c.lowItem)
@@ -132,28 +120,28 @@ final class ConsumerChanges {
                 .where(named));
         // A row is stored under its highest item, so the first one beyond the range can reach into it.
         Field<Long> lastStored = SqlBuilder.scalar(
-                DSL.select(DSL.min(p.item)).from(p.table).where(own, p.item.ge(number("high"))), number("high"));
+                DSL.select(DSL.min(p.item)).from(p.byPrimaryKey()).where(own, p.item.ge(number("high"))), number("high"));
         between = q.render(q.dsl.select(p.rowColumns)
-                .from(p.table)
+                .from(p.byPrimaryKey())
                 .where(own, p.item.between(number("low"), lastStored))
                 .orderBy(p.item)
                 .limit(SqlBuilder.LIMIT));
         atOrAbove = q.render(p.atOrAbove(own));
-        insert = q.render(q.insertRows(p, p.allColumns));
+        insert = q.render(q.changes.insertRows(p, p.allColumns));
         List<Field<?>> key = List.of(p.consumer, p.item);
-        update = q.render(q.updateForRows(p, key, List.of(p.attempts, p.availableAt, p.lease, p.lastError, p.parked)));
-        delete = q.render(q.deleteForRows(p, key, given(key), key, DSL.trueCondition()));
+        update = q.render(q.changes.updateForRows(p, key, List.of(p.attempts, p.availableAt, p.lease, p.lastError, p.parked)));
+        delete = q.render(q.changes.deleteForRows(p, key, given(key), key, DSL.trueCondition()));
         holdMessages = q.render(q.locking(q.dsl.select(m.sequence)
-                .from(m.table)
+                .from(m.byPrimaryKey())
                 .where(q.in(m.sequence, "sequences"))
                 .orderBy(m.sequence)));
         holdLetters = q.render(q.locking(q.dsl.select(l.letter)
-                .from(l.table)
+                .from(l.byPrimaryKey())
                 .where(q.in(l.letter, "letters"))
                 .orderBy(l.letter)));
-        deleteLetters = q.render(q.deleteByKeys(l, q.in(l.letter, "letters")));
+        deleteLetters = q.render(q.changes.deleteByKeys(l, l.letter, "letters"));
         List<Field<?>> added = SqlBuilder.concat(l.newColumns, List.of(l.deadAt));
-        addLetters = q.render(q.insertWithNewKeys(
+        addLetters = q.render(q.changes.insertWithNewKeys(
                 l,
                 added,
                 SqlBuilder.concat(given(l.newColumns), List.of(number("dead_at"))),
@@ -197,7 +185,7 @@ final class ConsumerChanges {
                         row -> found.add(new LockedConsumer(
                                 row.number(c.version),
                                 row.number(c.countedVersion) == row.number(c.version),
-                                row.number(now),
+                                row.number(c.lowItem), row.number(c.lowOut), row.number(now),
                                 row.number(settingsVersion))),
                         session.call(between)
                                 .with("consumer", change.name())
@@ -225,8 +213,7 @@ final class ConsumerChanges {
                     .with("name", change.name())
                     .with("version", row == null ? locked.version : row.version())
                     .with("progress", row == null ? null : row.progress())
-                    .with("low", range.getMin())
-                    .with("parked", counts.items)
+                    .with("low_item", locked.lowItem).with("low_out", locked.counted ? locked.lowOut : locked.lowItem).with("low", range.getMin()).with("parked", counts.items)
                     .with("redelivered", counts.redelivered)
                     .update();
         }

@@ -53,32 +53,23 @@ final class ConsumerStatements {
                 .and(p.indexedItem.ge(DSL.when(c.isCounted, c.lowOut).otherwise(c.lowItem)));
         itemCount = ofAllRows(SqlBuilder.sum(p.items), c.parkedItems).as("item_count");
         redelivered = ofAllRows(p.sumRedelivered(), c.parkedRedelivered).as("redelivered");
-        lowestSequence = SqlBuilder.scalar(
-                        DSL.select(p.firstItem)
-                                .from(p.table)
-                                .where(p.consumer.eq(c.name), p.item.ge(DSL.greatest(c.lowItem, ONE)))
-                                .orderBy(p.item)
-                                .limit(ONE),
-                        NEVER)
-                .as("lowest_sequence");
-        nextAvailable = earliest(p.availableAt, p.isParkedOf(c.name)).as("next_available");
-        nextExpiry = earliest(p.expiresAt, p.isParkedByExpiryOf(c.name)).as("next_expiry");
+        lowestSequence = p.firstItemFrom(c.name, DSL.greatest(c.lowItem, ONE)).as("lowest_sequence");
+        nextAvailable = earliest(p.availableAt, p.firstAvailableParked(c.name)).as("next_available");
+        nextExpiry = earliest(p.expiresAt, p.firstExpiryParked(c.name)).as("next_expiry");
         redriven = countUndelivered(q, l).as("redriven_count");
         unsettled = DSL.when(AckNotes.of(q).anyOfConsumer, ONE).otherwise(ZERO).as("unsettled");
-        create = q.render(q.unlessPresent(q.insertRows(c, c.columns)));
+        create = q.render(q.changes.unlessPresent(q.changes.insertRows(c, c.columns)));
         find = q.render(statuses(q, c.name.eq(text("name"))));
         findAll = q.render(statuses(q, q.in(c.name, "names")));
         list = q.render(statuses(q, c.name.gt(text("after"))).limit(SqlBuilder.LIMIT));
         count = q.render(q.dsl.selectCount().from(c.table));
         pending = q.render(q.dsl.select(p.rowColumns)
-                .from(p.table)
-                .where(p.consumer.eq(text("name")), p.availableAt.le(number("time")))
+                .from(p.byPrimaryKey()).where(p.consumer.eq(text("name")), p.availableAt.le(number("time")))
                 .and(p.item.ge(DSL.select(c.lowItem).from(c.table).where(c.name.eq(text("name")))))
                 .orderBy(p.item)
                 .limit(SqlBuilder.LIMIT));
         pendingAfter = q.render(q.dsl.select(p.rowColumns)
-                .from(p.table)
-                .where(p.consumer.eq(text("name")), p.item.gt(number("after")))
+                .from(p.byPrimaryKey()).where(p.consumer.eq(text("name")), p.item.gt(number("after")))
                 .orderBy(p.item)
                 .limit(SqlBuilder.LIMIT));
         Field<Long> lowOut =
@@ -86,13 +77,11 @@ final class ConsumerStatements {
                         .from(c.table)
                         .where(c.name.eq(text("name"))));
         dueOut = q.render(q.dsl.select(p.rowColumns)
-                .from(p.table)
-                .where(p.isOutOf(text("name")), p.indexedItem.ge(lowOut), p.availableAt.le(number("time")))
+                .from(p.byIndex("out")).where(p.isOutOf(text("name")), p.indexedItem.ge(lowOut), p.availableAt.le(number("time")))
                 .orderBy(p.availableAt, p.indexedItem)
                 .limit(SqlBuilder.LIMIT));
         dueParked = q.render(q.dsl.select(p.rowColumns)
-                .from(p.table)
-                .where(p.isParkedOf(text("name")), p.availableAt.le(number("time")))
+                .from(p.byIndex("due")).where(p.isParkedOf(text("name")), p.availableAt.le(number("time")))
                 .orderBy(p.availableAt, p.indexedItem)
                 .limit(SqlBuilder.LIMIT));
         redefine = q.render(q.dsl.update(c.table)
@@ -103,7 +92,7 @@ final class ConsumerStatements {
         delete = q.render(q.dsl.deleteFrom(c.table).where(c.name.eq(text("name"))));
         forgetItems = q.render(q.dsl.deleteFrom(p.table).where(p.consumer.eq(text("name"))));
         buryRedriven = q.render(
-                q.dsl.update(l.table).set(l.redriven, ZERO).where(l.redriven.eq(ONE), l.consumer.eq(text("name"))));
+                q.dsl.update(l.byIndex("queue")).set(l.redriven, ZERO).where(l.redriven.eq(ONE), l.consumer.eq(text("name"))));
     }
 
     /** Counts a consumer's redriven letters that are no item yet, and reads no more of them than the count's bound. */
@@ -113,7 +102,7 @@ final class ConsumerStatements {
         if (q.seeksFromOuterRows()) {
             return DSL.field(DSL.selectCount()
                     .from(DSL.selectOne()
-                            .from(l.table)
+                            .from(l.byIndex("queue"))
                             .where(undelivered)
                             .limit(most)
                             .asTable("undelivered")));
@@ -121,27 +110,27 @@ final class ConsumerStatements {
         // A derived table cannot refer to the outer row there.
         return DSL.coalesce(
                 DSL.field(DSL.select(most)
-                        .from(l.table)
+                        .from(l.byIndex("queue"))
                         .where(undelivered)
                         .limit(ONE)
                         .offset(most)),
-                DSL.field(DSL.selectCount().from(l.table).where(undelivered)));
+                DSL.field(DSL.selectCount().from(l.byIndex("queue")).where(undelivered)));
     }
 
     /** Adds to a sum over the rows that are out the same sum over the parked ones, which is usually kept. */
     private Field<Long> ofAllRows(Field<Long> sum, Field<Long> kept) {
         return sum.plus(DSL.when(c.isCounted, kept)
-                .otherwise(DSL.field(DSL.select(sum).from(p.table).where(p.isParkedOf(c.name)))));
+                .otherwise(DSL.field(DSL.select(sum).from(p.byIndex("due")).where(p.isParkedOf(c.name)))));
     }
 
-    private Field<Long> earliest(Field<Long> time, Condition isParked) {
-        return DSL.least(DSL.coalesce(DSL.min(time), NEVER), SqlBuilder.lowest(p, time, isParked, NEVER));
+    private static Field<Long> earliest(Field<Long> time, Field<Long> ofParked) {
+        return DSL.least(DSL.coalesce(DSL.min(time), NEVER), ofParked);
     }
 
     private SelectLimitStep<?> statuses(SqlBuilder q, Condition chosen) {
         return q.dsl.select(c.columns)
                 .select(itemCount, redelivered, lowestSequence, nextAvailable, nextExpiry, redriven, unsettled)
-                .from(c.table.leftJoin(p.table).on(isOut))
+                .from(c.byPrimaryKey().leftJoin(p.byIndex("out")).on(isOut))
                 .where(chosen)
                 .groupBy(c.name)
                 .orderBy(c.name);

@@ -55,7 +55,7 @@ public final class LetterColumns extends BodyTable {
     /** Holds for the redriven letters that have not been delivered yet, and for all dead ones. */
     Condition isNoItem(PendingColumns p) {
         return SqlBuilder.notExists(
-                DSL.selectOne().from(p.table).where(p.consumer.eq(consumer), p.item.eq(letter.neg())));
+                DSL.selectOne().from(p.byPrimaryKey()).where(p.consumer.eq(consumer), p.item.eq(letter.neg())));
     }
 
     /** Reads {@link #allColumns}. */

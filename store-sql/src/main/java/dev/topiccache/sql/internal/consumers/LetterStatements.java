@@ -1,5 +1,11 @@
 package dev.topiccache.sql.internal.consumers;
 
+import dev.topiccache.sql.internal.jdbc.Session;
+import dev.topiccache.sql.internal.jdbc.Call;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.List;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.ONE;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.ZERO;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.number;
@@ -21,15 +27,16 @@ final class LetterStatements {
     /** How many letters one transaction takes or purges at most. */
     static final int STEP = 500;
 
+    private static final int LEAST_ROWS_PER_HOP = 8;
+
     final LetterColumns l;
     final Field<Integer> letterCount = DSL.count().as("letter_count");
     final Field<Long> lastLetter;
-    final Field<String> reachedTopic = DSL.field(DSL.name("reached"), String.class);
-    final Field<Long> firstLetter = DSL.field(DSL.name("first_letter"), Long.class);
+    private final Field<String> reachedTopic = DSL.field(DSL.name("reached"), String.class);
+    private final Field<Long> firstLetter = DSL.field(DSL.name("first_letter"), Long.class);
     final Sql list;
     final Sql listOfTopic;
     final Sql queueOfTopic;
-    final Sql firstOfEachTopic;
     final Sql find;
     final Sql queues;
     final Sql countQueues;
@@ -40,6 +47,9 @@ final class LetterStatements {
     final Sql ofNames;
     final Sql ofRange;
 
+    private final Sql firstOfEachTopic;
+    private final boolean hopsInOneStatement;
+
     LetterStatements(SqlBuilder q) {
         l = new LetterColumns(q);
         lastLetter = DSL.max(l.letter).as("last_letter");
@@ -47,8 +57,7 @@ final class LetterStatements {
         Condition dead = l.redriven.eq(ZERO);
         list = q.render(l.withinBytes(
                 q.dsl.select(l.allColumns)
-                        .from(l.table)
-                        .where(l.redriven.eq(number("redriven")), own, l.inQueue.gt(number("after")))
+                        .from(l.byIndex("queue")).where(l.redriven.eq(number("redriven")), own, l.inQueue.gt(number("after")))
                         .and(l.isNoItem(new PendingColumns(q)))
                         .orderBy(l.inQueue)
                         .limit(SqlBuilder.LIMIT),
@@ -56,46 +65,60 @@ final class LetterStatements {
         Condition ofTopic = l.topic.eq(text("topic"));
         listOfTopic = q.render(l.withinBytes(
                 q.dsl.select(l.allColumns)
-                        .from(l.table)
-                        .where(ofTopic, asFilter(dead.and(own).and(l.letter.gt(number("after")))))
+                        .from(l.byIndex("topic")).where(ofTopic, asFilter(dead.and(own).and(l.letter.gt(number("after")))))
                         .orderBy(unindexed(l.letter))
                         .limit(SqlBuilder.LIMIT),
                 "letter"));
         queueOfTopic = q.render(
                 q.dsl.select(letterCount, DSL.coalesce(DSL.max(l.letter), ZERO).as(lastLetter))
-                        .from(l.table)
-                        .where(ofTopic, asFilter(dead.and(own))));
-        firstOfEachTopic = q.render(firstOfEachTopic(q));
+                        .from(l.byIndex("topic")).where(ofTopic, asFilter(dead.and(own))));
+        hopsInOneStatement = q.seeksFromOuterRows();
+        firstOfEachTopic = q.render(hops(q));
         find = q.render(q.dsl.select(l.allColumns).from(l.table).where(l.letter.eq(number("id"))));
         queues = q.render(q.dsl.select(l.consumer, letterCount, lastLetter)
-                .from(l.table)
+                .from(l.byIndex("queue"))
                 .where(dead, l.consumer.ge(text("from")))
                 .groupBy(l.consumer)
                 .orderBy(l.consumer)
                 .limit(SqlBuilder.LIMIT));
         countQueues = q.render(
-                q.dsl.select(DSL.countDistinct(l.consumer)).from(l.table).where(dead));
+                q.dsl.select(DSL.countDistinct(l.consumer)).from(l.byIndex("queue")).where(dead));
         // A locking query passes over the rows that another call has taken, and goes on to the next.
         lockRange = q.render(q.locking(q.dsl.select(l.letter)
-                .from(l.table)
+                .from(l.byIndex("queue"))
                 .where(dead, own, l.inQueue.between(number("from"), number("through")))
                 .orderBy(l.inQueue)
                 .limit(DSL.inline(STEP))));
-        redrive = q.render(q.dsl.update(l.table).set(l.redriven, ONE).where(q.in(l.letter, "ids")));
-        delete = q.render(q.deleteByKeys(l, q.in(l.letter, "ids")));
+        redrive = q.render(q.dsl.update(l.byPrimaryKey()).set(l.redriven, ONE).where(q.in(l.letter, "ids")));
+        delete = q.render(q.changes.deleteByKeys(l, l.letter, "ids"));
         topicsAfter = q.render(q.dsl.select(l.letter, l.topic)
-                .from(l.table)
-                .where(l.letter.gt(number("after")))
+                .from(l.byPrimaryKey()).where(l.letter.gt(number("after")))
                 .orderBy(l.letter)
                 .limit(DSL.inline(STEP)));
         ofNames = q.render(q.dsl.select(l.letter, l.topic)
-                .from(l.table)
-                .where(q.in(l.topic, "topics"))
+                .from(l.byIndex("topic")).where(q.in(l.topic, "topics"))
                 .limit(DSL.inline(STEP)));
         ofRange = q.render(q.dsl.select(l.letter, l.topic)
-                .from(l.table)
-                .where(l.topic.ge(text("from")), l.topic.lt(text("to")))
+                .from(l.byIndex("topic")).where(l.topic.ge(text("from")), l.topic.lt(text("to")))
                 .limit(DSL.inline(STEP)));
+    }
+
+    /** Returns the first letter of each topic in a queue, and reads only a few letters of each. */
+    Map<String, Long> firstOfEachTopic(Session session, String consumer, boolean redriven) throws SQLException {
+        Map<String, Long> firsts = new HashMap<>();
+        String after = "";
+        for (int limit = LEAST_ROWS_PER_HOP; ; ) {
+            Call call = session.call(firstOfEachTopic).with("consumer", consumer).with("redriven", redriven ? 1 : 0);
+            List<Map.Entry<String, Long>> page = (hopsInOneStatement ? call : call.with("after", after).with("limit", limit))
+                    .list(row -> Map.entry(row.text(reachedTopic), row.number(firstLetter)));
+            int before = firsts.size();
+            page.forEach(letter -> firsts.putIfAbsent(letter.getKey(), letter.getValue()));
+            if (hopsInOneStatement || page.size() < limit) {
+                return firsts;
+            }
+            after = page.get(limit - 1).getKey();
+            limit = LEAST_ROWS_PER_HOP * (firsts.size() - before);
+        }
     }
 
     /** Returns a condition in a form that no index can answer. */
@@ -104,28 +127,25 @@ final class LetterStatements {
     }
 
     /** Hops from topic to topic along the index of each queue's topics, whose columns no other statement names. */
-    private Query firstOfEachTopic(SqlBuilder q) {
+    private Query hops(SqlBuilder q) {
         Field<String> topic = q.inOwnIndex(l.topic);
         Condition inQueue = q.inOwnIndex(l.consumer)
                 .eq(text("consumer"))
                 .and(q.inOwnIndex(l.redriven).eq(number("redriven")));
+        if (!hopsInOneStatement) {
+            return q.dsl.select(topic.as(reachedTopic), l.letter.as(firstLetter))
+                    .from(l.byIndex("order"))
+                    .where(inQueue, topic.gt(text("after")))
+                    .orderBy(topic, l.sequence)
+                    .limit(SqlBuilder.LIMIT);
+        }
         Select<Record1<Long>> first = DSL.select(l.letter)
-                .from(l.table)
+                .from(l.byIndex("order"))
                 .where(inQueue, topic.eq(q.inOwnIndex(reachedTopic)))
                 .orderBy(l.sequence)
                 .limit(ONE);
-        if (!q.seeksFromOuterRows()) {
-            // Such a database does the hopping by itself.
-            return q.dsl.select(reachedTopic, DSL.field(first).as(firstLetter))
-                    .from(DSL.select(topic.as(reachedTopic))
-                            .from(l.table)
-                            .where(inQueue)
-                            .groupBy(l.consumer, l.redriven, topic)
-                            .asTable("hops"));
-        }
         Function<Condition, Select<?>> nextTopic = after -> DSL.select(topic)
-                .from(l.table)
-                .where(inQueue, after)
+                .from(l.byIndex("order")).where(inQueue, after)
                 .orderBy(topic)
                 .limit(ONE);
         return DSL.query(

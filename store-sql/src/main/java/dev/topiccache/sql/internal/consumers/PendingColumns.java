@@ -59,13 +59,45 @@ public final class PendingColumns extends StoreTable {
     }
 
     /** Holds for the same rows, through the index that has them by expiry. */
-    Condition isParkedByExpiryOf(Field<String> name) {
+    private Condition isParkedByExpiryOf(Field<String> name) {
         return q.inOwnIndex(parked).eq(ONE).and(isOf(name));
     }
 
     /** The primary key cannot answer this. SQLite seeks only if neither side is a plain column. */
     private Condition isOf(Field<String> name) {
         return q.inOwnIndex(consumer).eq(q.inOwnIndex(name));
+    }
+
+    /** Returns the first item of a consumer's first row from an item on, or {@link SqlBuilder#NEVER}. */
+    Field<Long> firstItemFrom(Field<String> name, Field<Long> low) {
+        return SqlBuilder.scalar(
+                DSL.select(firstItem)
+                        .from(byPrimaryKey())
+                        .where(consumer.eq(name), item.ge(low))
+                        .orderBy(q.indexOrder(List.of(consumer), Field::asc, item))
+                        .limit(ONE),
+                SqlBuilder.NEVER);
+    }
+
+    /** Like {@link #firstItemFrom}, among the rows that are not parked. */
+    Field<Long> firstOutFrom(Field<String> name, Field<Long> low) {
+        return SqlBuilder.scalar(
+                DSL.select(firstItem)
+                        .from(byIndex("out"))
+                        .where(isOutOf(name), indexedItem.ge(low))
+                        .orderBy(q.indexOrder(List.of(consumer, parked), Field::asc, indexedItem))
+                        .limit(ONE),
+                SqlBuilder.NEVER);
+    }
+
+    /** Returns when the first of a consumer's parked rows is available. */
+    Field<Long> firstAvailableParked(Field<String> name) {
+        return q.lowestUnder(byIndex("due"), List.of(consumer, parked), availableAt, isParkedOf(name));
+    }
+
+    /** Returns when the first of a consumer's parked rows expires. */
+    Field<Long> firstExpiryParked(Field<String> name) {
+        return q.lowestUnder(byIndex("expiry"), List.of(consumer, parked), expiresAt, isParkedByExpiryOf(name));
     }
 
     /** Sums the items of the rows that have been delivered more than once. */
@@ -104,18 +136,18 @@ public final class PendingColumns extends StoreTable {
     Query atOrAbove(Condition own) {
         if (!q.seeksFromOuterRows()) {
             return q.forEachMember(DSL.select(rowColumns)
-                    .from(q.byPrimaryKey(this))
+                    .from(byPrimaryKey())
                     .where(own, item.ge(SqlBuilder.number("wanted")))
                     .orderBy(item)
                     .limit(ONE));
         }
         Field<Long> wanted = DSL.field(DSL.name("wanted", "value")).cast(Long.class);
         Field<Long> rowKey = DSL.field(DSL.name("found", "row_key"), Long.class);
-        Table<?> rowKeys = DSL.selectDistinct(SqlBuilder.lowest(this, item, own.and(item.ge(wanted)), SqlBuilder.NEVER)
+        Table<?> rowKeys = DSL.selectDistinct(SqlBuilder.lowest(byPrimaryKey(), item, own.and(item.ge(wanted)), SqlBuilder.NEVER)
                         .as("row_key"))
                 .from(DSL.table(q.dialect.textTable("wanted")))
                 .asTable("found");
-        return q.dsl.select(rowColumns).from(q.seek(rowKeys, this, own.and(item.eq(rowKey))));
+        return q.dsl.select(rowColumns).from(q.seek(rowKeys, this, byPrimaryKey(), own.and(item.eq(rowKey))));
     }
 
     Call withWanted(Call call, long[] items) {

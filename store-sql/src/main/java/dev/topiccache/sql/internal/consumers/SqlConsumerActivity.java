@@ -1,5 +1,6 @@
 package dev.topiccache.sql.internal.consumers;
 
+import dev.topiccache.sql.internal.jdbc.ChangeBuilder;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.ZERO;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.given;
 
@@ -90,17 +91,17 @@ public final class SqlConsumerActivity implements ConsumerActivity {
         Statements(SqlBuilder q) {
             super(q, "consumers", null);
             List<Field<?>> key = List.of(name);
-            mark = q.render(q.updateForRows(this, key, List.of(usedAt)));
-            Map<Field<?>, Field<?>> recheck = SqlBuilder.asGiven(List.of(usedAt));
+            mark = q.render(q.changes.updateForRows(this, key, List.of(usedAt)));
+            Map<Field<?>, Field<?>> recheck = ChangeBuilder.asGiven(List.of(usedAt));
             recheck.put(checkAt, ZERO);
             markAndRecheck =
-                    q.render(q.updateForRows(this, recheck, q.rows(List.of(name, usedAt)), q.keyIs(key, given(key))));
+                    q.render(q.changes.updateForRows(this, recheck, q.rows(List.of(name, usedAt)), q.changes.keyIs(key, given(key))));
             toCheck = q.render(q.dsl.select(name, definition, usedAt)
                     .from(table)
                     .where(checkAt.le(SqlBuilder.number("time")))
                     .orderBy(checkAt)
                     .limit(SqlBuilder.LIMIT));
-            postpone = q.render(q.updateForRows(this, List.of(name, usedAt), List.of(checkAt)));
+            postpone = q.render(q.changes.updateForRows(this, List.of(name, usedAt), List.of(checkAt)));
             lockIfUnchanged = q.render(q.locking(q.dsl.select(name)
                     .from(table)
                     .where(name.eq(SqlBuilder.text("name")), definition.eq(SqlBuilder.text("definition")))

@@ -61,13 +61,7 @@ public final class SqlLetters implements DeadLetterTable {
 
     @Override
     public Map<String, Long> firstOfEachTopic(String consumer, boolean redriven) {
-        return database.read(session -> session
-                .call(sql.firstOfEachTopic)
-                .with("consumer", consumer)
-                .with("redriven", redriven ? 1 : 0)
-                .list(row -> Map.entry(row.text(sql.reachedTopic), row.number(sql.firstLetter)))
-                .stream()
-                .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue)));
+        return database.read(session -> sql.firstOfEachTopic(session, consumer, redriven));
     }
 
     @Override

@@ -74,7 +74,7 @@ public abstract class BodyTable extends StoreTable {
                 .asTable("sized");
         return queries.dsl
                 .select(page.getSelect())
-                .from(queries.seek(sized, this, primaryKey.eq(key)))
+                .from(queries.seek(sized, this, byPrimaryKey(), primaryKey.eq(key)))
                 .where("bytes_before < @bytes")
                 .orderBy(place);
     }

@@ -89,11 +89,17 @@ public interface Dialect {
     /** Returns a table that joins the {@link #rows} {@code {1}} to the table {@code {0}}, if an update has no {@code from}. */
     Optional<String> joinToUpdate();
 
-    /** Returns a statement that deletes from the table {@code {0}} where {@code {1}} holds, by its primary key. */
-    String deleteByKeys();
+    /**
+     * Returns a statement that deletes from the table {@code {0}} by one seek in its key {@code {1}} for each member of
+     * a list, and ends in its {@code where} clause. It is empty if {@link #inList} does as well.
+     */
+    Optional<String> deleteByKeys(String parameter);
 
-    /** Returns what must follow a table so that a query uses its primary key. */
-    String primaryKeyHint();
+    /**
+     * Returns what must follow a table so that a query uses one index, which is named in full or is {@code primary}. It
+     * is empty where the indexes are so spelled that only one fits each query.
+     */
+    String indexHint(String index);
 
     /**
      * Returns a query that takes the lock {@code @lease} shared and then {@code @key} alone, until the transaction ends.

@@ -1,21 +1,17 @@
 package dev.topiccache.sql.internal.jdbc;
 
+import org.jooq.SortField;
 import java.sql.JDBCType;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jooq.Condition;
 import org.jooq.DSLContext;
 import org.jooq.Field;
-import org.jooq.InsertOnDuplicateStep;
-import org.jooq.Name;
 import org.jooq.Query;
 import org.jooq.QueryPart;
 import org.jooq.SQLDialect;
@@ -28,7 +24,7 @@ import org.jooq.impl.SQLDataType;
 
 /**
  * Writes the shared queries with jOOQ. They are only rendered here, and run through JDBC: so jOOQ never sees a payload,
- * costs nothing per call, and cannot turn an array into text.
+ * costs nothing per call, and cannot turn an array into text. {@link ChangeBuilder} has the forms that change rows.
  */
 public final class SqlBuilder {
     public static final Field<Long> ZERO = DSL.inline(0L);
@@ -44,6 +40,7 @@ public final class SqlBuilder {
     public final DSLContext dsl;
     public final Dialect dialect;
     public final Field<Long> now;
+    public final ChangeBuilder changes;
 
     private final Map<Class<?>, Object> shared = new HashMap<>();
 
@@ -51,6 +48,7 @@ public final class SqlBuilder {
         this.dialect = dialect;
         this.dsl = quietContext(dialect.jooqDialect());
         this.now = DSL.field(dialect.now(), Long.class);
+        this.changes = new ChangeBuilder(this);
     }
 
     public static SqlBuilder of(Dialect dialect) {
@@ -136,6 +134,23 @@ public final class SqlBuilder {
         return DSL.query(dialect.forEachMember(" union ", "").orElseThrow(), DSL.sql("({0})", query));
     }
 
+    /**
+     * Returns the order of an index whose first columns a subquery fixes by an outer row. MySQL sorts all rows under
+     * those columns unless the order names them too.
+     */
+    public List<SortField<?>> indexOrder(List<Field<?>> fixed, TwoWaySql.Order order, Field<?>... rest) {
+        return Stream.concat(seeksFromOuterRows() ? Stream.empty() : fixed.stream(), Stream.of(rest))
+                .<SortField<?>>map(order::by)
+                .toList();
+    }
+
+    /** Returns the first value of an index under columns that an outer row fixes. See {@link #indexOrder}. */
+    public Field<Long> lowestUnder(Table<?> table, List<Field<?>> fixed, Field<Long> column, Condition which) {
+        return scalar(
+                DSL.select(column).from(table).where(which).orderBy(indexOrder(fixed, Field::asc, column)).limit(ONE),
+                NEVER);
+    }
+
     /** Holds for the rows that come after two values, in the order of two columns. */
     public <A, B> Condition after(Field<A> first, Field<B> second, Field<A> firstValue, Field<B> secondValue) {
         return seeksFromOuterRows()
@@ -143,39 +158,18 @@ public final class SqlBuilder {
                 : first.gt(firstValue).or(first.eq(firstValue).and(second.gt(secondValue)));
     }
 
-    /** Returns a table that a query can enter only by its primary key. */
-    public Table<?> byPrimaryKey(StoreTable table) {
-        return DSL.table("{0}" + dialect.primaryKeyHint(), table.table);
-    }
-
-    /** Deletes the rows of a condition on the whole primary key, and waits for no others. */
-    public Query deleteByKeys(StoreTable table, Condition keys) {
-        return DSL.query(dialect.deleteByKeys(), table.table, keys);
-    }
-
     /**
-     * Joins a table by one seek for each row of {@code outer}, in that order. Only one of the table's indexes may fit
-     * {@code key}. Other conditions on the table belong in the query's own {@code where}.
+     * Joins a table by one seek for each row of {@code outer}, in that order. Only the index of {@code byIndex} may
+     * fit {@code key}. Other conditions on the table belong in the query's own {@code where}.
      */
-    public Table<?> seek(Table<?> outer, StoreTable inner, Condition key) {
-        return DSL.table(dialect.seekJoin(), declared(outer), declared(inner.table), DSL.name(inner.qualifier), key);
+    public Table<?> seek(Table<?> outer, StoreTable inner, Table<?> byIndex, Condition key) {
+        return DSL.table(dialect.seekJoin(), declared(outer), declared(byIndex), DSL.name(inner.qualifier), key);
     }
 
     /** Within a template, jOOQ would write only the alias of a table that has one. */
     QueryPart declared(Table<?> table) {
         String query = textOf(DSL.selectOne().from(table));
         return DSL.sql(query.substring(query.indexOf(" from ") + " from ".length()));
-    }
-
-    /**
-     * Makes an update from {@link #rows} seek once for each of them. Each of the values must come from those rows, and
-     * no other condition may fit an index.
-     */
-    public Condition keyIs(List<Field<?>> key, List<Field<?>> values) {
-        Condition first = DSL.condition(dialect.seekEquals(), key.get(0), values.get(0));
-        return IntStream.range(1, key.size())
-                .mapToObj(i -> DSL.condition("{0} = {1}", key.get(i), values.get(i)))
-                .reduce(first, Condition::and);
     }
 
     public static Field<Long> number(String parameter) {
@@ -186,7 +180,7 @@ public final class SqlBuilder {
         return DSL.field("@" + parameter, String.class);
     }
 
-    /** Is sure to seek only in an index's first column. For a later one, see {@link #forNames} and {@link #keyIs}. */
+    /** Is sure to seek only in an index's first column. For a later one, see {@link #forNames} and {@link ChangeBuilder#keyIs}. */
     public Condition in(Field<?> field, String parameter) {
         return DSL.condition(dialect.inList(parameter, typeOf(field)), field);
     }
@@ -194,31 +188,6 @@ public final class SqlBuilder {
     /** Makes a condition that seeks once for each of a query's values. */
     public Condition in(Field<?> field, Select<?> values) {
         return DSL.condition(dialect.inQuery(), field, values);
-    }
-
-    /**
-     * Deletes the first rows of a table that meet a condition, in the order of an index.
-     *
-     * @param still spares a row that has changed since it was chosen; no index may fit it
-     */
-    public Query deleteFirst(
-            StoreTable table, List<Field<?>> key, Condition which, List<Field<?>> order, int rows, Condition still) {
-        if (dialect.limitsDeletions()) {
-            // Without a condition any rows will do, and the primary key may have its columns in another order.
-            return DSL.query(
-                    "delete from {0} " + (which.equals(DSL.noCondition()) ? "" : "where {1} order by {2} ") + "limit "
-                            + rows,
-                    table.table,
-                    which,
-                    DSL.list(order));
-        }
-        Field<?> address = DSL.field(dialect.rowAddress(), DSL.list(key));
-        Select<?> first = DSL.select(address)
-                .from(table.table)
-                .where(which)
-                .orderBy(order)
-                .limit(DSL.inline(rows));
-        return dsl.deleteFrom(table.table).where(in(address, first), still);
     }
 
     /**
@@ -237,74 +206,6 @@ public final class SqlBuilder {
                 .from(rows(List.of(name)), DSL.lateral(found))
                 .orderBy(order.by(found.fields()[0]))
                 .limit(limit);
-    }
-
-    /** Deletes by a whole key for each of {@link #rows}, from which {@code values} are worked out. */
-    public Query deleteForRows(
-            StoreTable table, List<Field<?>> key, List<Field<?>> values, List<Field<?>> like, Condition onlyIf) {
-        return DSL.query(
-                dialect.deleteForRows() + " and {5}",
-                table.table,
-                rows(like),
-                keyIs(key, values),
-                DSL.list(key),
-                DSL.list(values),
-                onlyIf);
-    }
-
-    /** Inserts each of {@link #rows}. SQLite needs the condition before it can parse what follows an upsert's select. */
-    public InsertOnDuplicateStep<?> insertRows(StoreTable table, List<Field<?>> columns) {
-        return dsl.insertInto(table.table, columns)
-                .select(DSL.select(given(columns)).from(rows(columns)).where(DSL.trueCondition()));
-    }
-
-    /**
-     * Inserts values that are worked out from each of {@link #rows}, into a table that generates its keys. Where the
-     * rows can be listed one by one, they are, and there can be no condition. A select would skip keys there.
-     */
-    public Query insertWithNewKeys(
-            StoreTable table, List<Field<?>> columns, List<Field<?>> values, List<Field<?>> like, Condition onlyIf) {
-        Optional<String> repeated = dialect.forEachMember(",", "");
-        if (repeated.isEmpty()) {
-            return dsl.insertInto(table.table, columns)
-                    .select(DSL.select(values).from(rows(like)).where(onlyIf));
-        }
-        String row = dsl.renderInlined(DSL.list(values));
-        for (Field<?> column : like) {
-            row = row.replace(dsl.render(given(column)), "@" + column.getName());
-        }
-        List<Name> names = columns.stream().map(Field::getUnqualifiedName).toList();
-        return DSL.query(
-                "insert into {0} ({1}) values " + repeated.get().replace("{0}", "(" + row + ")"),
-                table.table,
-                DSL.list(names));
-    }
-
-    /** Makes an insert pass over the rows whose key is taken. */
-    public Query unlessPresent(InsertOnDuplicateStep<?> insert) {
-        return insert.onConflictDoNothing();
-    }
-
-    /** Updates once for each of the rows {@code r}, by a condition from {@link #keyIs}. */
-    public Query updateForRows(StoreTable table, Map<Field<?>, Field<?>> values, Table<?> rows, Condition key) {
-        Optional<String> join = dialect.joinToUpdate();
-        return join.isPresent()
-                ? dsl.update(DSL.table(join.get(), table.table, rows))
-                        .set(values)
-                        .where(key)
-                : dsl.update(table.table).set(values).from(rows).where(key);
-    }
-
-    /** Sets columns to those of each of {@link #rows}, which also holds the key. */
-    public Query updateForRows(StoreTable table, List<Field<?>> key, List<Field<?>> columns) {
-        return updateForRows(table, asGiven(columns), rows(concat(key, columns)), keyIs(key, given(key)));
-    }
-
-    /** Pairs columns with those of {@link #rows}, in a map that can take more. */
-    public static Map<Field<?>, Field<?>> asGiven(List<Field<?>> columns) {
-        Map<Field<?>, Field<?>> values = new LinkedHashMap<>();
-        columns.forEach(column -> values.put(column, given(column)));
-        return values;
     }
 
     /** Returns the table {@code r}, with a column like each of these. Their names are its parameters. */
@@ -333,10 +234,9 @@ public final class SqlBuilder {
     }
 
     /** Returns the first value of an index. For {@code min}, a planner may prefer to read what it takes to be one row. */
-    public static Field<Long> lowest(StoreTable table, Field<Long> column, Condition which, Field<Long> otherwise) {
+    public static Field<Long> lowest(Table<?> table, Field<Long> column, Condition which, Field<Long> otherwise) {
         return scalar(
-                DSL.select(column)
-                        .from(table.table)
+                DSL.select(column).from(table)
                         .where(which)
                         .orderBy(column)
                         .limit(ONE),

@@ -10,9 +10,29 @@ public abstract class StoreTable {
     public final Table<?> table;
     public final String qualifier;
 
+    private final SqlBuilder queries;
+    private final String fullName;
+
     public StoreTable(SqlBuilder queries, String name, @Nullable String alias) {
         this.table = alias == null ? queries.table(name) : queries.table(name).as(alias);
         this.qualifier = alias == null ? "topiccache_" + name : alias;
+        this.queries = queries;
+        this.fullName = "topiccache_" + name;
+    }
+
+    /** Returns the table for a query that is to enter it only by its primary key. */
+    public final Table<?> byPrimaryKey() {
+        return withHint("primary");
+    }
+
+    /** Like {@link #byPrimaryKey}, for the index whose name is the table's with that ending. */
+    public final Table<?> byIndex(String ending) {
+        return withHint(fullName + "_" + ending);
+    }
+
+    private Table<?> withHint(String index) {
+        String hint = queries.dialect.indexHint(index);
+        return hint.isEmpty() ? table : DSL.table("{0}" + hint, queries.declared(table));
     }
 
     public final Field<Long> number(String column) {

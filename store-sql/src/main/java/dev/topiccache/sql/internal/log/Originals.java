@@ -37,7 +37,7 @@ public final class Originals {
                         .limit(SqlBuilder.ONE))
                 .as(EPOCH);
         byIds = q.render(q.dsl.select(m.id, epochOf.apply(m.sequence), m.sequence, m.publishedAt)
-                .from(m.table)
+                .from(m.byIndex("id"))
                 .where(q.in(m.id, "ids")));
         byIdempotencyKey = q.render(q.dsl.select(k.id, epochOf.apply(k.sequence), k.sequence, k.publishedAt)
                 .from(k.table)

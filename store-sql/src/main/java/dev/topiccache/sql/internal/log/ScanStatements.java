@@ -38,7 +38,11 @@ final class ScanStatements {
     final TwoWaySql summariesOfShapes;
     final TwoWaySql summariesOfPrefixes;
 
+    /** Whether {@link #summariesOfNames} sorts all that the names have in a segment, however low its limit is. */
+    final boolean sortsAllOfNames;
+
     ScanStatements(SqlBuilder q) {
+        sortsAllOfNames = !q.seeksFromOuterRows();
         m = new LogTables.Messages(q);
         AccessPath all = byPrimaryKey(q, DSL.noCondition());
         AccessPath oneName = byTopicIndex(q, m.topic.eq(text("topic")));
@@ -47,7 +51,7 @@ final class ScanStatements {
         rowsAt = withinBytes(
                 q,
                 (columns, order) -> q.dsl.select(columns)
-                        .from(m.table)
+                        .from(m.byPrimaryKey())
                         .where(q.in(m.sequence, "sequences"))
                         .orderBy(order.by(m.sequence)));
         allSummaries = render(q, all, m.summaryColumns);
@@ -67,7 +71,7 @@ final class ScanStatements {
         summariesOfPrefixes = render(
                 q,
                 (columns, order) -> q.dsl.select(columns)
-                        .from(q.seek(PatternFilter.prefixes(q), m, underPrefix))
+                        .from(q.seek(PatternFilter.prefixes(q), m, m.byIndex("topic"), underPrefix))
                         .where(PatternFilter.fitsShapes(q, m.topic))
                         .orderBy(order.by(sequence))
                         .limit(SqlBuilder.LIMIT),
@@ -76,7 +80,7 @@ final class ScanStatements {
 
     private AccessPath byPrimaryKey(SqlBuilder q, Condition topics) {
         return (columns, order) -> q.dsl.select(columns)
-                .from(m.table)
+                .from(m.byPrimaryKey())
                 .where(m.sequence.gt(number("after")), m.sequence.le(number("through")), topics)
                 .orderBy(order.by(m.sequence))
                 .limit(SqlBuilder.LIMIT);

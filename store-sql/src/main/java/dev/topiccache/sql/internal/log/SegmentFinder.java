@@ -54,7 +54,7 @@ final class SegmentFinder {
         Field<Long> limit = DSL.inline((long) MAX_SEGMENTS);
         BiFunction<Condition, TwoWaySql.Order, Select<?>> segmentsOf =
                 (topics, order) -> q.dsl.selectDistinct(s.segment, s.era)
-                        .from(s.table)
+                        .from(s.byPrimaryKey())
                         .where(topics, s.inBounds)
                         .orderBy(order.by(s.era), order.by(s.segment))
                         .limit(limit);
@@ -66,13 +66,13 @@ final class SegmentFinder {
                 q,
                 DSL.select(s.segment.as(FOUND))
                         .from(q.seek(
-                                PatternFilter.prefixes(q), s, s.inAnyEra.and(PatternFilter.underPrefix(q, s.topic))))
+                                PatternFilter.prefixes(q), s, s.byPrimaryKey(), s.inAnyEra.and(PatternFilter.underPrefix(q, s.topic))))
                         .limit(SqlBuilder.LIMIT));
         Field<Long> segmentOfChunk = DSL.field("({0} >> " + (SEGMENT_BITS - CHUNK_BITS) + ")", Long.class, c.chunk);
         occupied = TwoWaySql.of(order -> counted(
                 q,
                 DSL.select(segmentOfChunk.as(FOUND))
-                        .from(c.table)
+                        .from(c.byPrimaryKey())
                         .where(c.chunk.between(number("low"), number("high")))
                         .orderBy(order.by(c.chunk))
                         .limit(DSL.inline(MAX_SEGMENTS))));

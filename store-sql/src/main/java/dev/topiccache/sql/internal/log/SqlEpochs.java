@@ -102,12 +102,12 @@ public final class SqlEpochs implements EpochTable {
             LogTables.TotalsRow t = new LogTables.TotalsRow(q);
             lock = q.render(q.locking(q.dsl.select(t.removals).from(t.table)));
             Field<Long> nextMessage = q.seeksFromOuterRows()
-                    ? SqlBuilder.lowest(m, m.sequence, m.sequence.ge(e.firstSequence), SqlBuilder.NEVER)
+                    ? SqlBuilder.lowest(m.byPrimaryKey(), m.sequence, m.sequence.ge(e.firstSequence), SqlBuilder.NEVER)
                     : SqlBuilder.NEVER;
             nextMessages = q.seeksFromOuterRows()
                     ? null
                     : q.render(q.forEachMember(DSL.select(m.sequence)
-                            .from(m.table)
+                            .from(m.byPrimaryKey())
                             .where(m.sequence.ge(number("starts")))
                             .orderBy(m.sequence)
                             .limit(SqlBuilder.ONE)));

@@ -167,17 +167,17 @@ public final class SqlLog implements LogReader {
             recentRemovals =
                     q.render(q.dsl.select(t.recentRemovals).from(t.table).where(t.byKey));
             summariesAt = q.render(q.dsl.select(m.summaryColumns)
-                    .from(m.table)
+                    .from(m.byPrimaryKey())
                     .where(q.in(m.sequence, "sequences"))
                     .orderBy(m.sequence));
-            routesAt = q.render(q.dsl.select(m.sequence, m.route).from(m.table).where(q.in(m.sequence, "sequences")));
+            routesAt = q.render(q.dsl.select(m.sequence, m.route).from(m.byPrimaryKey()).where(q.in(m.sequence, "sequences")));
             find = q.render(q.dsl.select(m.rowColumns).from(m.table).where(m.id.eq(text("id"))));
             times = new TimeSearch(q);
             Field<Long> beforeDueChunk = scalar(
                     DSL.select(DSL.min(c.chunk
                                     .times(DSL.inline(1L << LogTables.CHUNK_BITS))
                                     .minus(SqlBuilder.ONE)))
-                            .from(c.table)
+                            .from(c.byIndex("expiry"))
                             .where(c.nextExpiry.le(number("time")))
                             .and(c.chunk.plus(SqlBuilder.ZERO).ge(number("chunk"))),
                     t.folded);

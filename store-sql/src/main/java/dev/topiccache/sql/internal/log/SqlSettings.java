@@ -30,7 +30,8 @@ public final class SqlSettings implements SettingsTable {
 
     @Override
     public Settings read() {
-        return database.read(this::read);
+        // An outbox call that finds its settings old reads them again, while hosts' transactions may fill the pool.
+        return database.readBesideHost(this::read);
     }
 
     public Settings read(Session session) throws SQLException {

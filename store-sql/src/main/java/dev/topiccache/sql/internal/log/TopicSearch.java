@@ -18,7 +18,8 @@ import java.util.TreeMap;
  * One search for the summaries of some topics' messages. It has two ways. A <em>walk</em> follows the primary key and
  * stops when the page is full, which suits topics that fill much of the log. A <em>probe</em> asks the topic index of a
  * few segments. For a pattern it must sort all that they hold under the prefix, which suits quiet topics. So a search by
- * pattern first walks a short sample, and goes on walking only if that shows it to be the cheaper way.
+ * pattern first walks a short sample, and goes on walking only if that shows it to be the cheaper way. So does
+ * a search by several names, where the database sorts those too.
  */
 final class TopicSearch {
     private static final int SHORT_RANGE = 256;
@@ -28,6 +29,7 @@ final class TopicSearch {
     private static final int MAX_SEGMENTS_PER_PROBE = 8;
     // Where the database cannot filter, a walk must find a match in this many rows.
     private static final int MAX_ROWS_SENT_PER_MATCH = 4;
+    private static final int MAX_ROWS_SORTED_PER_MATCH = 4;
 
     private final ScanStatements sql;
     private final SegmentFinder finder;
@@ -58,12 +60,16 @@ final class TopicSearch {
         } else if (left() <= SHORT_RANGE && (names.size() > 1 || !prefixes.isEmpty())) {
             walk(SHORT_RANGE);
         } else {
-            if (!prefixes.isEmpty()) {
+            if (!prefixes.isEmpty() || wouldSortFarMoreThanAPage()) {
                 walkWhileThatIsCheaper();
             }
             probeSegments();
         }
         return new Slice<>(matches, reached);
+    }
+
+    private boolean wouldSortFarMoreThanAPage() {
+        return names.size() > 1 && sql.sortsAllOfNames && Math.min(left(), SEGMENT) > (long) MAX_ROWS_SORTED_PER_MATCH * wanted();
     }
 
     private void walkWhileThatIsCheaper() throws SQLException {

@@ -36,13 +36,13 @@ final class WatermarkQueries {
                 t.goneVersion.gt(number("version")),
                 t.goneAliveAt.ge(number("alive")).or(t.goneEarlyVersion.gt(number("version"))));
         named = q.render(q.dsl.select(t.watermarkColumns)
-                .from(t.table)
+                .from(t.byPrimaryKey())
                 .where(q.in(t.topic, "topics"), passes)
                 .and(SqlBuilder.unindexed(t.goneSequence).gt(number("after")))
                 .limit(SqlBuilder.LIMIT));
         Field<String> name = SqlBuilder.unindexed(t.topic);
         bySequence = q.render(q.dsl.select(t.watermarkColumns)
-                .from(t.table)
+                .from(t.byIndex("gone"))
                 // SQLite seeks by the first of two bounds. The second lets it use the partial index.
                 .where(t.goneSequence.gt(number("after")), t.goneSequence.gt(SqlBuilder.ZERO), passes)
                 .and(name.ge(text("from")).and(name.lt(text("to"))))
@@ -50,7 +50,7 @@ final class WatermarkQueries {
                 .orderBy(t.goneSequence)
                 .limit(SqlBuilder.LIMIT));
         byPrefixes = q.render(q.dsl.select(t.watermarkColumns)
-                .from(q.seek(PatternFilter.prefixes(q), t, PatternFilter.underPrefix(q, t.topic)))
+                .from(q.seek(PatternFilter.prefixes(q), t, t.byPrimaryKey(), PatternFilter.underPrefix(q, t.topic)))
                 .where(SqlBuilder.unindexed(t.goneSequence).gt(number("after")), passes)
                 .and(PatternFilter.fitsShapes(q, t.topic))
                 .limit(SqlBuilder.LIMIT));

@@ -68,7 +68,7 @@ final class Sections {
         return new SectionTable<>(
                 EpochItem.class,
                 q.render(page(e, columns, e.firstSequence.gt(number("after")), e.firstSequence)),
-                q.render(q.insertRows(e, columns)),
+                q.render(q.changes.insertRows(e, columns)),
                 deleteSome(e, e.firstSequence),
                 row -> new EpochItem(new LogReader.Epoch(row.number(e.id), row.number(e.firstSequence))),
                 (read, after) ->
@@ -91,7 +91,7 @@ final class Sections {
                         SqlBuilder.concat(watermark, List.of(emptiedOrNever)),
                         t.topic.gt(text("after")).and(remembered),
                         t.topic)),
-                q.render(q.unlessPresent(q.dsl.insertInto(
+                q.render(q.changes.unlessPresent(q.dsl.insertInto(
                                 t.table, SqlBuilder.concat(columns, List.of(t.messages, t.bytes)))
                         .select(DSL.select(given(watermark))
                                 .select(DSL.nullif(given(t.emptiedAt), NEVER), ZERO, ZERO)
@@ -134,7 +134,7 @@ final class Sections {
         // The index orders by time alone, so this bounds what must be sorted to a page and the keys that lapse with it.
         Field<Long> beyondPage = SqlBuilder.scalar(
                 DSL.select(k.lapsesAt)
-                        .from(k.table)
+                        .from(k.byIndex("lapse"))
                         .where(k.lapsesAt.gt(number("time")))
                         .orderBy(k.lapsesAt)
                         .limit(ONE)
@@ -146,7 +146,7 @@ final class Sections {
         return new SectionTable<>(
                 KeyItem.class,
                 q.render(page(k, columns, later, k.lapsesAt, k.sequence)),
-                q.render(q.insertRows(k, columns)
+                q.render(q.changes.insertRows(k, columns)
                         .onConflict(k.topic, k.key)
                         .doUpdate()
                         .set(k.id, DSL.excluded(k.id))
@@ -181,7 +181,7 @@ final class Sections {
         return new SectionTable<>(
                 ConsumerItem.class,
                 q.render(page(c, c.columns, c.name.gt(text("after")), c.name)),
-                q.render(q.insertRows(c, c.columns)),
+                q.render(q.changes.insertRows(c, c.columns)),
                 deleteSome(c, c.name),
                 row -> new ConsumerItem(c.row(row)),
                 (read, after) ->
@@ -195,7 +195,7 @@ final class Sections {
         return new SectionTable<PendingItem>(
                 PendingItem.class,
                 q.render(page(p, p.allColumns, later, p.consumer, p.item)),
-                q.render(q.insertRows(p, p.allColumns)),
+                q.render(q.changes.insertRows(p, p.allColumns)),
                 deleteSome(p, p.consumer, p.item),
                 (row, after) -> {
                     String consumer = row.text(p.consumer);
@@ -230,7 +230,7 @@ final class Sections {
         return new SectionTable<>(
                 MirrorItem.class,
                 q.render(page(m, columns, m.name.gt(text("after")), m.name)),
-                q.render(q.insertRows(m, columns)),
+                q.render(q.changes.insertRows(m, columns)),
                 deleteSome(m, m.name),
                 row -> new MirrorItem(row.text(m.name), row.text(m.position)),
                 (read, after) -> read.with("after", after == null ? "" : after.name()),
@@ -248,7 +248,7 @@ final class Sections {
                 type,
                 q.render(table.withinBytes(
                         page(table, columns, primaryKey.gt(number("after")), primaryKey), primaryKey.getName())),
-                q.render(q.insertRows(table, columns)),
+                q.render(q.changes.insertRows(table, columns)),
                 deleteSome(table, primaryKey),
                 mapper,
                 (read, after) -> read.with("after", after == null ? 0 : after.key()),
@@ -265,6 +265,6 @@ final class Sections {
 
     Sql deleteSome(StoreTable table, Field<?>... primaryKey) {
         List<Field<?>> columns = List.of(primaryKey);
-        return q.render(q.deleteFirst(table, columns, DSL.noCondition(), columns, ROWS_PER_DELETE, DSL.noCondition()));
+        return q.render(q.changes.deleteFirst(table, columns, DSL.noCondition(), columns, ROWS_PER_DELETE, DSL.noCondition()));
     }
 }

@@ -27,7 +27,7 @@ final class TransferStatements {
     record BodyUpdate(BodyTable table, Field<Long> primaryKey, Sql sql) {
         static BodyUpdate of(SqlBuilder q, BodyTable table, Field<Long> primaryKey) {
             List<Field<?>> body = List.of(table.keyId, table.headers, table.payload);
-            return new BodyUpdate(table, primaryKey, q.render(q.updateForRows(table, List.of(primaryKey), body)));
+            return new BodyUpdate(table, primaryKey, q.render(q.changes.updateForRows(table, List.of(primaryKey), body)));
         }
 
         int run(Session session, Map<Long, Body> bodies) throws SQLException {
@@ -84,9 +84,9 @@ final class TransferStatements {
                 .set(t.forgottenThrough, number("forgotten_through"))
                 .set(t.forgottenTime, number("forgotten_time")));
         raiseRemovals = q.render(q.dsl.update(t.table).set(t.removals, DSL.greatest(t.removals.plus(ONE), q.now)));
-        writeRoutes = q.render(q.updateForRows(m, List.of(m.sequence), List.of(m.route)));
+        writeRoutes = q.render(q.changes.updateForRows(m, List.of(m.sequence), List.of(m.route)));
         p = new LogTables.TopicRows(q);
-        writeRememberedFrom = q.render(q.updateForRows(p, List.of(p.topic), List.of(p.firstSequence)));
+        writeRememberedFrom = q.render(q.changes.updateForRows(p, List.of(p.topic), List.of(p.firstSequence)));
         rewriteMessages = BodyUpdate.of(q, m, m.sequence);
         rewriteWaiting = BodyUpdate.of(q, w, w.position);
         rewriteLetters = BodyUpdate.of(q, l, l.letter);

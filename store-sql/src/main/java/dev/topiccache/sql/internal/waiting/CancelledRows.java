@@ -43,7 +43,7 @@ record CancelledRows(long until, long[] slots) {
         WaitingColumns request = new WaitingColumns(q, "request");
         Condition held = q.in(w.position.mod(DSL.inline(ScheduleHolds.SLOTS)), "held");
         Condition requested = SqlBuilder.exists(DSL.selectOne()
-                .from(request.table)
+                .from(request.byIndex("topic"))
                 .where(request.topic.eq(w.topic), request.scheduleKey.eq(w.scheduleKey), request.isCancelRequest()));
         return w.availableAt
                 .le(SqlBuilder.number("until"))

@@ -69,7 +69,7 @@ public abstract class SqlClaims implements ClaimStrategy {
         Select<?> chosen = DSL.select(sized.field(due.position)).from(sized).where(bytesBefore.lt(number("bytes")));
         boolean inOne = q.dialect.returnsChangedRows();
         Condition listed = inOne ? q.in(w.position, chosen) : q.in(w.position, "positions");
-        UpdateReturningStep<?> claim = q.dsl.update(w.table)
+        UpdateReturningStep<?> claim = q.dsl.update(w.byPrimaryKey())
                 .set(w.state, WaitingColumns.DISPATCHING)
                 .set(w.attempts, w.attempts.plus(ONE))
                 .set(w.claim, number("claim"))
@@ -81,7 +81,7 @@ public abstract class SqlClaims implements ClaimStrategy {
                         w,
                         q.render(chosen),
                         q.render(claim),
-                        q.render(q.dsl.select(w.rowColumns).from(w.table).where(listed)));
+                        q.render(q.dsl.select(w.rowColumns).from(w.byPrimaryKey()).where(listed)));
     }
 
     @Override

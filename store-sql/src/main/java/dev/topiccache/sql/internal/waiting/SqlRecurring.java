@@ -164,18 +164,18 @@ public final class SqlRecurring implements RecurringTable {
             WaitingQueues queues = new WaitingQueues(q, w);
             Condition named = w.idempotencyKey.eq(text("key"));
             Condition isSchedule = w.idempotencyKey.lt(DSL.inline(KEYS_END));
-            find = q.render(q.dsl.select(w.allColumns).from(w.table).where(named));
+            find = q.render(q.dsl.select(w.allColumns).from(w.byIndex("key")).where(named));
             list = q.render(w.withinBytes(
                     q.dsl.select(w.allColumns)
-                            .from(w.table)
+                            .from(w.byIndex("key"))
                             .where(w.idempotencyKey.gt(text("after")), isSchedule)
                             .orderBy(w.idempotencyKey)
                             .limit(SqlBuilder.LIMIT),
                     "idempotency_key"));
-            count = q.render(q.dsl.selectCount().from(w.table).where(isSchedule));
+            count = q.render(q.dsl.selectCount().from(w.byIndex("key")).where(isSchedule));
             due = queues.render(w.withinBytes(
                     q.dsl.select(w.allColumns)
-                            .from(w.table)
+                            .from(w.byIndex("available"))
                             .where(queues.recurring, w.availableAt.le(q.now))
                             .orderBy(w.availableAt, w.indexedPosition)
                             .limit(SqlBuilder.LIMIT),
@@ -191,8 +191,8 @@ public final class SqlRecurring implements RecurringTable {
                                     SqlBuilder.ZERO)
                             .from(q.rows(values))));
             lock = q.render(q.locking(
-                    q.dsl.select(w.position, w.availableAt).from(w.table).where(q.in(w.position, "positions"))));
-            moveOn = q.render(q.updateForRows(w, List.of(w.position), List.of(w.availableAt)));
+                    q.dsl.select(w.position, w.availableAt).from(w.byPrimaryKey()).where(q.in(w.position, "positions"))));
+            moveOn = q.render(q.changes.updateForRows(w, List.of(w.position), List.of(w.availableAt)));
             delete = q.render(q.dsl.deleteFrom(w.table).where(named));
         }
     }

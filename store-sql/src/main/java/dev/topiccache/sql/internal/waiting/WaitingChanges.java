@@ -19,7 +19,7 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
-import java.util.function.Function;
+import java.util.function.BiFunction;
 import java.util.function.LongPredicate;
 import java.util.function.UnaryOperator;
 import org.jooq.Condition;
@@ -112,7 +112,7 @@ final class WaitingChanges {
         WaitingQueues queues = new WaitingQueues(q, w);
         Condition lapsed = queues.replaced.and(w.availableAt.le(q.now));
         hasWork = DSL.when(
-                        SqlBuilder.lowest(w, w.indexedPosition, queues.unsettled, NEVER)
+                        SqlBuilder.lowest(w.byIndex("unsettled"), w.indexedPosition, queues.unsettled, NEVER)
                                 .lt(NEVER)
                                 .or(queues.firstTime(queues.replaced).le(q.now)),
                         ONE)
@@ -121,33 +121,33 @@ final class WaitingChanges {
         askForWork = queues.render(q.dsl.select(hasWork));
         arrival = arrival(q, w).as("arrival");
         firstUnsettled = queues.render(q.dsl.select(w.position, arrival)
-                .from(w.table)
+                .from(w.byIndex("unsettled"))
                 .where(queues.unsettled)
                 .orderBy(w.indexedPosition)
                 .limit(DSL.inline(STEP)));
         WaitingColumns own = new WaitingColumns(q, "own");
         Select<Record1<Long>> withEarlier = earlierPositions(q)
-                .unionAll(DSL.select(own.position).from(own.table).where(q.in(own.position, "positions")));
+                .unionAll(DSL.select(own.position).from(own.byPrimaryKey()).where(q.in(own.position, "positions")));
         lockWithEarlier = locking(q, q.in(w.position, withEarlier), withEarlier);
         lockEarlier = locking(q, q.in(w.position, earlierPositions(q)), earlierPositions(q));
         Condition hasScheduleKey = w.topic.eq(text("topic")).and(w.scheduleKey.eq(text("schedule_key")));
-        lockByScheduleKey = locking(q, hasScheduleKey);
-        byScheduleKey = q.render(keyedRows(q, w.table, hasScheduleKey));
-        lockById = locking(q, w.id.eq(text("id")));
+        lockByScheduleKey = locking(q, "topic", hasScheduleKey);
+        byScheduleKey = q.render(keyedRows(q, w.byIndex("topic"), hasScheduleKey));
+        lockById = locking(q, "id", w.id.eq(text("id")));
         Condition listed = q.in(w.position, "positions");
-        delete = q.render(q.deleteByKeys(w, listed));
-        mark = q.render(q.dsl.update(w.table).set(w.dispatch, replaced).where(listed));
-        revive = q.render(q.dsl.update(w.table)
+        delete = q.render(q.changes.deleteByKeys(w, w.position, "positions"));
+        mark = q.render(q.dsl.update(w.byPrimaryKey()).set(w.dispatch, replaced).where(listed));
+        revive = q.render(q.dsl.update(w.byPrimaryKey())
                 .set(w.state, WaitingColumns.WAITING)
                 .set(w.attempts, ZERO)
                 .set(w.availableAt, w.dueAt)
                 .where(listed));
-        clearUnsettled = q.render(q.dsl.update(w.table).set(w.unsettled, ZERO).where(listed));
+        clearUnsettled = q.render(q.dsl.update(w.byPrimaryKey()).set(w.unsettled, ZERO).where(listed));
         Condition over = lapsed.and(unindexed(w.unsettled).eq(ZERO));
         lapsedPositions = q.dialect.locksWhatItPasses()
-                ? queues.render(q.dsl.select(w.position).from(w.table).where(over))
+                ? queues.render(q.dsl.select(w.position).from(w.byIndex("available")).where(over))
                 : null;
-        deleteLapsed = queues.render(q.deleteByKeys(w, lapsedPositions == null ? over : listed.and(over)));
+        deleteLapsed = queues.render(lapsedPositions == null ? q.dsl.deleteFrom(w.table).where(over) : q.changes.deleteByKeys(w, w.position, "positions", over));
     }
 
     static WaitingChanges of(SqlBuilder q) {
@@ -162,15 +162,15 @@ final class WaitingChanges {
         Condition waits = w.claim.eq(ZERO).and(w.state.ne(WaitingColumns.SET_ASIDE));
         boolean findsFirst = q.dialect.locksWhatItPasses();
         SelectConditionStep<?> rows = findsFirst
-                ? keyedRows(q, q.byPrimaryKey(w), q.in(w.position, "positions"))
+                ? keyedRows(q, w.byPrimaryKey(), q.in(w.position, "positions"))
                 : keyedRows(q, w.table, which);
         return new Locking(
                 findsFirst ? q.render(positions) : null,
                 q.render(q.locking(rows.orderBy(DSL.when(waits, ZERO).otherwise(ONE), w.position))));
     }
 
-    private Locking locking(SqlBuilder q, Condition which) {
-        return locking(q, which, DSL.select(w.position).from(w.table).where(which));
+    private Locking locking(SqlBuilder q, String index, Condition which) {
+        return locking(q, which, DSL.select(w.position).from(w.byIndex(index)).where(which));
     }
 
     private SelectConditionStep<?> keyedRows(SqlBuilder q, Table<?> from, Condition which) {
@@ -196,17 +196,16 @@ final class WaitingChanges {
      */
     private static Field<Long> arrival(SqlBuilder q, WaitingColumns w) {
         WaitingColumns other = new WaitingColumns(q, "other");
-        Function<Condition, Condition> exists =
-                which -> SqlBuilder.exists(DSL.selectOne().from(other.table).where(which));
+        BiFunction<String, Condition, Condition> exists =
+                (index, which) -> SqlBuilder.exists(DSL.selectOne().from(other.byIndex(index)).where(which));
         // No index can serve a difference. Some have the position + 0, which is what unindexed() would make of it.
         Field<Long> distance = w.position.minus(other.position);
         Condition sameScheduleKey =
                 DSL.and(other.topic.eq(w.topic), other.scheduleKey.eq(w.scheduleKey), distance.ne(ZERO));
         Condition sameId = other.id.eq(w.id).and(unindexed(other.state).ne(WaitingColumns.SET_ASIDE));
-        Condition repeats = exists.apply(sameId.and(distance.gt(ZERO)))
-                .or(exists.apply(
-                        other.holdsIdempotencyKey(w.topic, w.idempotencyKey).and(distance.gt(ZERO))));
-        return DSL.when(DSL.not(exists.apply(sameScheduleKey)), DSL.inline(ALONE))
+        Condition repeats = exists.apply("id", sameId.and(distance.gt(ZERO)))
+                .or(exists.apply("key", other.holdsIdempotencyKey(w.topic, w.idempotencyKey).and(distance.gt(ZERO))));
+        return DSL.when(DSL.not(exists.apply("topic", sameScheduleKey)), DSL.inline(ALONE))
                 .when(w.dueAt.ne(DSL.inline(WaitingTable.AT_ONCE)).and(repeats), DSL.inline(REPEATING))
                 .otherwise(DSL.inline(REPLACING));
     }
@@ -223,21 +222,21 @@ final class WaitingChanges {
         LogTables.Messages m = new LogTables.Messages(q);
         LogTables.UsedKeys k = new LogTables.UsedKeys(q);
         Condition repeat = DSL.or(
-                SqlBuilder.exists(DSL.selectOne().from(m.table).where(m.id.eq(newer.id))),
+                SqlBuilder.exists(DSL.selectOne().from(m.byIndex("id")).where(m.id.eq(newer.id))),
                 SqlBuilder.exists(DSL.selectOne()
-                        .from(k.table)
+                        .from(k.byPrimaryKey())
                         .where(k.topic.eq(newer.topic), k.key.eq(newer.idempotencyKey))
                         .and(unindexed(k.lapsesAt).gt(q.now))));
         Table<?> last = DSL.select(
                         unindexed(newer.topic).as("topic"),
                         unindexed(newer.scheduleKey).as("schedule_key"),
                         DSL.max(unindexed(newer.position)).as("position"))
-                .from(newer.table)
+                .from(newer.byPrimaryKey())
                 .where(q.in(newer.position, "positions"), DSL.not(repeat))
                 .groupBy(unindexed(newer.topic), unindexed(newer.scheduleKey))
                 .asTable("newest");
         return DSL.select(older.position)
-                .from(q.seek(last, older, older.topic.eq(newest.topic).and(older.scheduleKey.eq(newest.scheduleKey))))
+                .from(q.seek(last, older, older.byIndex("topic"), older.topic.eq(newest.topic).and(older.scheduleKey.eq(newest.scheduleKey))))
                 .where(unindexed(older.dueAt).ne(DSL.inline(WaitingTable.AT_ONCE)))
                 .and(unindexed(older.unsettled)
                         .eq(ZERO)

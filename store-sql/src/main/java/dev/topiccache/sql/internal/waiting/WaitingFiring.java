@@ -48,14 +48,14 @@ final class WaitingFiring {
         unfolded = queues.unfolded.as("unfolded");
         outlook = queues.render(q.dsl.select(now, nextDue, nextClaimable, nextRecurring, hasWork, unfolded));
         due = queues.render(w.withinBytes(firstDue(q, queues), "available_at, position"));
-        setAside = q.render(q.dsl.update(w.table)
+        setAside = q.render(q.dsl.update(w.byPrimaryKey())
                 .set(w.state, WaitingColumns.SET_ASIDE)
                 .set(w.availableAt, NEVER)
                 .set(w.claim, ZERO)
                 .set(w.attempts, number("attempts"))
                 .set(w.lastError, text("error"))
                 .where(w.isHeld()));
-        release = q.render(q.dsl.update(w.table)
+        release = q.render(q.dsl.update(w.byPrimaryKey())
                 .set(w.availableAt, q.now.plus(number("delay")))
                 .set(w.claim, ZERO)
                 .set(w.lastError, text("error"))
@@ -78,7 +78,7 @@ final class WaitingFiring {
                         .notIn(DSL.select(SqlBuilder.given(except)).from(q.rows(List.of(except))))
                 : DSL.not(q.in(unindexed(w.position), "except"));
         Function<Condition, Select<Record>> first = queue -> q.dsl.select(columns)
-                .from(w.table)
+                .from(w.byIndex("available"))
                 .where(queue, w.availableAt.le(q.now), CancelledRows.areLeftOut(q, w), notInHand)
                 .orderBy(w.availableAt, w.indexedPosition)
                 .limit(SqlBuilder.LIMIT);

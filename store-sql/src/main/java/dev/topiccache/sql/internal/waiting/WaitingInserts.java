@@ -49,14 +49,14 @@ final class WaitingInserts {
         // Within the insert, the check would lock the settings until the host commits.
         check = q.dialect.locksWhatItPasses() ? q.render(q.dsl.selectOne().where(current)) : null;
         Field<Long> unsettled = DSL.when(given(w.scheduleKey).isNull(), ZERO).otherwise(ONE);
-        insert = q.render(q.insertWithNewKeys(
+        insert = q.render(q.changes.insertWithNewKeys(
                 w,
                 SqlBuilder.concat(values, List.of(w.availableAt, w.unsettled)),
                 SqlBuilder.concat(given(values), List.of(given(w.dueAt), unsettled)),
                 values,
                 check == null ? current : DSL.noCondition()));
         latest = q.render(
-                q.dsl.select(DSL.max(w.position.plus(ZERO))).from(w.table).where(w.id.eq(text("id"))));
+                q.dsl.select(DSL.max(w.position.plus(ZERO))).from(w.byIndex("id")).where(w.id.eq(text("id"))));
         takeBack = q.render(q.dsl.deleteFrom(w.table).where(w.position.eq(number("position"))));
         now = q.render(q.dsl.select(q.now));
     }

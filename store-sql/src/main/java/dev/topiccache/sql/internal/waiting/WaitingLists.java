@@ -16,7 +16,6 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.function.BiFunction;
 import org.jooq.Condition;
 import org.jooq.Field;
 import org.jooq.impl.DSL;
@@ -58,36 +57,36 @@ final class WaitingLists {
         Condition named = q.in(w.topic, "topics");
         // This keeps a query for named topics on the topic index.
         Field<Long> unindexedDue = unindexed(w.dueAt);
-        BiFunction<Condition, Field<Long>, Sql> list =
-                (which, due) -> q.render(q.dsl.select(w.position, w.dueAt, w.topic)
-                        .from(w.table)
-                        .where(which, q.after(due, w.indexedPosition, number("due"), number("position")))
-                        .orderBy(due, w.indexedPosition)
-                        .limit(SqlBuilder.LIMIT));
-        listAll = list.apply(DSL.noCondition(), w.dueAt);
-        listNamed = list.apply(named, unindexedDue);
-        listSetAside = list.apply(setAside, w.setAsideDueAt);
+        listAll = inOrder(q, "due", DSL.noCondition(), w.dueAt);
+        listNamed = inOrder(q, "topic", named, unindexedDue);
+        listSetAside = inOrder(q, "aside", setAside, w.setAsideDueAt);
         rowsAt = q.render(w.withinBytes(
                 q.dsl.select(w.rowColumns)
-                        .from(w.table)
-                        .where(q.in(w.position, "positions"))
+                        .from(w.byPrimaryKey()).where(q.in(w.position, "positions"))
                         .orderBy(unindexedDue, w.position),
                 "due_at, position"));
         WaitingQueues queues = new WaitingQueues(q, w);
         total = queues.rows
-                .minus(DSL.field(DSL.selectCount().from(w.table).where(w.dueAt.lt(number("due")))))
+                .minus(DSL.field(DSL.selectCount().from(w.byIndex("due")).where(w.dueAt.lt(number("due")))))
                 .as("total");
         unfolded = queues.unfolded.as("unfolded");
         countAll = queues.render(q.dsl.select(total, unfolded));
         Condition wanted = unindexedDue.ge(number("due")).and(unindexed(w.state).ge(number("state")));
-        countNamed = q.render(q.dsl.selectCount().from(w.table).where(named, wanted));
-        countSetAside = q.render(q.dsl.selectCount().from(w.table).where(setAside, w.setAsideDueAt.ge(number("due"))));
+        countNamed = q.render(q.dsl.selectCount().from(w.byIndex("topic")).where(named, wanted));
+        countSetAside = q.render(q.dsl.selectCount().from(w.byIndex("aside")).where(setAside, w.setAsideDueAt.ge(number("due"))));
         countByTopic = q.render(q.dsl.select(w.topic, rowCount)
-                .from(w.table)
-                .where(w.topic.ge(text("from")), w.topic.lt(text("to")), wanted)
+                .from(w.byIndex("topic")).where(w.topic.ge(text("from")), w.topic.lt(text("to")), wanted)
                 .groupBy(w.topic)
                 .orderBy(w.topic)
                 .limit(DSL.inline(STEP)));
+    }
+
+    private Sql inOrder(SqlBuilder q, String index, Condition which, Field<Long> due) {
+        return q.render(q.dsl.select(w.position, w.dueAt, w.topic)
+                .from(w.byIndex(index))
+                .where(which, q.after(due, w.indexedPosition, number("due"), number("position")))
+                .orderBy(due, w.indexedPosition)
+                .limit(SqlBuilder.LIMIT));
     }
 
     static WaitingLists of(SqlBuilder q) {

@@ -42,13 +42,13 @@ final class WaitingPurge {
         topicAt = q.render(q.dsl.select(w.topic).from(w.table).where(w.position.eq(number("position"))));
         // Any order would cost all of the topics' rows at each step. None is needed, as every row found is deleted.
         someNamed = q.render(
-                q.dsl.select(sized).from(w.table).where(q.in(w.topic, "topics")).limit(DSL.inline(STEP)));
+                q.dsl.select(sized).from(w.byIndex("topic")).where(q.in(w.topic, "topics")).limit(DSL.inline(STEP)));
         firstInRange = q.render(q.dsl.select(sized)
-                .from(w.table)
+                .from(w.byIndex("topic"))
                 .where(w.topic.ge(text("from")), w.topic.lt(text("to")))
                 .orderBy(w.topic)
                 .limit(SqlBuilder.LIMIT));
-        delete = q.render(q.deleteByKeys(w, q.in(w.position, "positions")));
+        delete = q.render(q.changes.deleteByKeys(w, w.position, "positions"));
     }
 
     static WaitingPurge of(SqlBuilder q) {

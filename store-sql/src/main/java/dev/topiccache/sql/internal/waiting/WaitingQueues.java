@@ -58,7 +58,7 @@ final class WaitingQueues {
 
     /** Returns when a queue's first row is available, or never. */
     Field<Long> firstTime(Condition queue) {
-        return SqlBuilder.lowest(w, w.availableAt, queue, SqlBuilder.NEVER);
+        return SqlBuilder.lowest(w.byIndex("available"), w.availableAt, queue, SqlBuilder.NEVER);
     }
 
     private Condition in(long queue) {
