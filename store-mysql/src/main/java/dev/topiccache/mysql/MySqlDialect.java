@@ -121,8 +121,7 @@ record MySqlDialect(boolean mariaDb, boolean serverClock) implements Dialect {
     @Override
     public Optional<String> deleteByKeys(String parameter) {
         String keys = table(List.of(parameter), List.of("value"), "r", mariaDb ? "(null)" : "row(null)");
-        return Optional.of("delete {0} from " + keys
-                + " straight_join {0} force index (primary) where {1} = r.value");
+        return Optional.of("delete {0} from " + keys + " straight_join {0} force index (primary) where {1} = r.value");
     }
 
     @Override

@@ -46,7 +46,8 @@ class SqliteStatisticsTest extends StatisticsSuite {
      */
     @Override
     protected boolean isNeverNeeded(String statement) {
-        return (statement.startsWith("delete from topiccache_waiting") && statement.contains("select max("))
+        return statement.startsWith("select max((topiccache_waiting.position")
+                || statement.equals("delete from topiccache_waiting where topiccache_waiting.position = ?")
                 || statement.startsWith("insert into topiccache_acks ")
                 || (statement.contains("topiccache_waiting.unsettled")
                         && statement.endsWith("topiccache_waiting.schedule_key = ?)"));

@@ -236,9 +236,10 @@ public abstract class CostSuite extends SqlSuite {
     /** Far faster than the API. */
     private static void copyWaitingMessage(TestDatabase database, int copies) {
         database.sql().execute("""
-                WITH RECURSIVE copies (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copies WHERE n < %d)
                 INSERT INTO topiccache_waiting (due_at, available_at, ttl, dispatch, unsettled, topic, id, payload)
-                SELECT due_at + n, available_at + n, ttl, n %% 2, unsettled, topic, substr(id, 1, 19) || (1000000 + n), payload
+                WITH RECURSIVE copies (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copies WHERE n < %d)
+                SELECT due_at + n, available_at + n, ttl, n %% 2, unsettled, topic,
+                       concat(substr(id, 1, 19), 1000000 + n), payload
                 FROM copies, topiccache_waiting
                 """.formatted(copies));
     }

@@ -193,6 +193,10 @@ final class EveryStep {
         step("retry", () -> waiting.retry("waiting3"));
         // One row in 60 is unsettled.
         step("settle", LARGE / 60 * 40, waiting::settle);
+        step("delete a replaced row whose lease has lapsed", () -> {
+            host.execute("UPDATE topiccache_waiting SET dispatch = 2 WHERE position = 12");
+            waiting.settle();
+        });
     }
 
     private void schedules(WaitingTable waiting) {
@@ -244,7 +248,7 @@ final class EveryStep {
                         .supportsTransactionIsolationLevel(Connection.TRANSACTION_REPEATABLE_READ)) {
                     connection.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
                     connection.setAutoCommit(false);
-                    Sql.execute(connection, "SELECT 1");
+                    Sql.execute(connection, "SELECT version FROM topiccache_settings");
                 }
                 store.settings().replace(version++, Map.of());
                 assertThatExceptionOfType(StoreException.class)

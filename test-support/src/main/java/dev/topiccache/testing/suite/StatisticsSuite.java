@@ -68,7 +68,7 @@ public abstract class StatisticsSuite {
     /** Empties the tables and keeps their statistics, leaving no dead rows to be read. */
     protected abstract void empty(TestDatabase database, SampleRows rows);
 
-    protected static void analyze(TestDatabase database) {
+    protected void analyze(TestDatabase database) {
         database.sql()
                 .execute(database.tables().stream()
                         .map(table -> "ANALYZE " + table)

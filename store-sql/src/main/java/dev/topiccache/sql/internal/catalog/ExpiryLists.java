@@ -1,6 +1,5 @@
 package dev.topiccache.sql.internal.catalog;
 
-import static dev.topiccache.sql.internal.jdbc.SqlBuilder.NEVER;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.ONE;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.ZERO;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.given;
@@ -92,12 +91,14 @@ final class ExpiryLists {
                 .where(c.nextExpiry.le(number("time")))
                 .orderBy(c.nextExpiry)
                 .limit(DSL.inline(CHUNKS_PER_STEP)));
-        chunksAt = q.render(q.dsl.select(c.chunk, c.listedThrough).from(c.byPrimaryKey()).where(given));
+        chunksAt = q.render(
+                q.dsl.select(c.chunk, c.listedThrough).from(c.byPrimaryKey()).where(given));
         anyUnexpired = q.render(q.dsl.select(m.sequence)
                 .from(m.byPrimaryKey())
                 .where(inRange, m.expiresAt.gt(number("time")))
                 .limit(ONE));
-        summariesOfRange = q.render(q.dsl.select(m.summaryColumns).from(m.byPrimaryKey()).where(inRange));
+        summariesOfRange =
+                q.render(q.dsl.select(m.summaryColumns).from(m.byPrimaryKey()).where(inRange));
         list = q.render(q.changes.unlessPresent(q.dsl.insertInto(x.table, x.chunk, x.expiresAt, x.sequence)
                 .select(DSL.select(m.chunk, m.expiresAt, m.sequence)
                         .from(m.byPrimaryKey())
@@ -108,10 +109,12 @@ final class ExpiryLists {
                 .from(x.byPrimaryKey())
                 .where(q.in(x.chunk, "chunks"), x.expiresAt.le(number("time")))
                 .limit(SqlBuilder.LIMIT));
-        summariesAt = q.render(q.dsl.select(m.summaryColumns).from(m.byPrimaryKey()).where(q.in(m.sequence, "sequences")));
+        summariesAt =
+                q.render(q.dsl.select(m.summaryColumns).from(m.byPrimaryKey()).where(q.in(m.sequence, "sequences")));
         List<Field<?>> key = List.of(x.chunk, x.expiresAt, x.sequence);
         dropEntries = q.render(q.changes.deleteForRows(x, key, given(key), key, DSL.trueCondition()));
-        postpone = q.render(q.dsl.update(c.byPrimaryKey()).set(c.nextExpiry, q.lowestUnder(x.byPrimaryKey(), List.of(x.chunk), x.expiresAt, x.chunk.eq(c.chunk)))
+        postpone = q.render(q.dsl.update(c.byPrimaryKey())
+                .set(c.nextExpiry, q.lowestUnder(x.byPrimaryKey(), List.of(x.chunk), x.expiresAt, x.chunk.eq(c.chunk)))
                 .where(given));
         Field<Long> size = DSL.inline(1L << CHUNK_BITS);
         Function<Field<Long>, Condition> isEmpty = chunk -> SqlBuilder.notExists(DSL.selectOne()

@@ -84,10 +84,12 @@ final class FoldStatements {
                 .onConflict(s.era, s.topic, s.segment)
                 .doUpdate()
                 .set(s.messages, s.messages.plus(DSL.excluded(s.messages))));
-        addEra = q.render(q.changes.unlessPresent(q.dsl.insertInto(e.table, e.era).values(number("era"))));
+        addEra = q.render(
+                q.changes.unlessPresent(q.dsl.insertInto(e.table, e.era).values(number("era"))));
         dropEmptyEras = q.render(q.dsl.deleteFrom(e.table).where(isEmpty(q, e)));
         List<Field<?>> chunks = List.of(c.chunk, c.nextExpiry);
-        addToChunks = q.render(q.changes.insertRows(c, chunks)
+        addToChunks = q.render(q.changes
+                .insertRows(c, chunks)
                 .onConflict(c.chunk)
                 .doUpdate()
                 .set(c.nextExpiry, DSL.least(c.nextExpiry, DSL.excluded(c.nextExpiry))));
@@ -119,7 +121,9 @@ final class FoldStatements {
         LogTables.Chunks c = new LogTables.Chunks(q);
         LogTables.TotalsRow t = new LogTables.TotalsRow(q);
         Field<Long> foldedEra = LogTables.eraOf(t.folded.shr(DSL.inline(LogTables.SEGMENT_BITS)));
-        Field<Long> eraOfChunk = LogTables.eraOf(c.chunk.shr(DSL.inline(LogTables.SEGMENT_BITS - LogTables.CHUNK_BITS)));
-        return e.era.lt(DSL.select(foldedEra).from(t.table)).and(e.era.notIn(DSL.select(eraOfChunk).from(c.table)));
+        Field<Long> eraOfChunk =
+                LogTables.eraOf(c.chunk.shr(DSL.inline(LogTables.SEGMENT_BITS - LogTables.CHUNK_BITS)));
+        return e.era.lt(DSL.select(foldedEra).from(t.table))
+                .and(e.era.notIn(DSL.select(eraOfChunk).from(c.table)));
     }
 }

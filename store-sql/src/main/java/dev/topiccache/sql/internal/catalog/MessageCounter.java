@@ -144,8 +144,10 @@ final class MessageCounter {
                             t.foldingThrough,
                             t.foldingAfter));
             next = q.render(q.dsl.select(SqlBuilder.lowest(m.byPrimaryKey(), m.sequence, inRange, SqlBuilder.ZERO)));
-            summaries = q.render(
-                    q.dsl.select(m.summaryColumns).from(m.byPrimaryKey()).where(inRange).orderBy(m.sequence));
+            summaries = q.render(q.dsl.select(m.summaryColumns)
+                    .from(m.byPrimaryKey())
+                    .where(inRange)
+                    .orderBy(m.sequence));
         }
     }
 }

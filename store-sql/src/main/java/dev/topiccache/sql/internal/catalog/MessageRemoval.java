@@ -69,8 +69,8 @@ final class MessageRemoval {
         readTopics = q.render(q.dsl.select(columns).from(p.byPrimaryKey()).where(q.in(p.topic, "topics")));
         Map<Field<?>, Field<?>> values = ChangeBuilder.asGiven(changed);
         values.put(p.emptiedAt, DSL.when(given(p.messages).eq(ZERO), number("time")));
-        writeTopics = q.render(
-                q.changes.updateForRows(p, values, q.rows(columns), q.changes.keyIs(List.of(p.topic), List.of(given(p.topic)))));
+        writeTopics = q.render(q.changes.updateForRows(
+                p, values, q.rows(columns), q.changes.keyIs(List.of(p.topic), List.of(given(p.topic)))));
         List<Field<?>> primaryKey = List.of(s.era, s.topic, s.segment);
         List<Field<?>> givenKey = List.of(LogTables.eraOf(given(s.segment)), given(s.topic), given(s.segment));
         lowerSegments = q.render(q.changes.updateForRows(

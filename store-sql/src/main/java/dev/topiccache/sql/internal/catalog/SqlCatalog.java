@@ -1,9 +1,5 @@
 package dev.topiccache.sql.internal.catalog;
 
-import dev.topiccache.sql.internal.jdbc.Call;
-import org.jspecify.annotations.Nullable;
-import org.jooq.Query;
-import java.util.function.UnaryOperator;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.NEVER;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.lowest;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.number;
@@ -13,6 +9,7 @@ import static dev.topiccache.sql.internal.log.LogTables.computed;
 import dev.topiccache.Topics;
 import dev.topiccache.spi.Catalog;
 import dev.topiccache.spi.TopicPrefixes;
+import dev.topiccache.sql.internal.jdbc.Call;
 import dev.topiccache.sql.internal.jdbc.Database;
 import dev.topiccache.sql.internal.jdbc.ResultRow;
 import dev.topiccache.sql.internal.jdbc.Sql;
@@ -27,9 +24,12 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.UnaryOperator;
 import org.jooq.Condition;
 import org.jooq.Field;
+import org.jooq.Query;
 import org.jooq.impl.DSL;
+import org.jspecify.annotations.Nullable;
 
 /** The counts of a SQL store. */
 public final class SqlCatalog implements Catalog {
@@ -100,9 +100,10 @@ public final class SqlCatalog implements Catalog {
 
     @Override
     public List<TopicRow> topicsMatching(Topics patterns, String prefix, String after, int limit) {
-        UnaryOperator<Call> inRange = call -> call.with("from", TopicPrefixes.ORDER.compare(after, prefix) > 0 ? after : prefix)
-                .with("to", TopicPrefixes.upperBound(prefix))
-                .with("after", after);
+        UnaryOperator<Call> inRange =
+                call -> call.with("from", TopicPrefixes.ORDER.compare(after, prefix) > 0 ? after : prefix)
+                        .with("to", TopicPrefixes.upperBound(prefix))
+                        .with("after", after);
         long tested = (long) TOPICS_TESTED_PER_ROW * limit;
         Sql findLast = sql.findLastTested;
         return database.read(session -> {
@@ -214,8 +215,10 @@ public final class SqlCatalog implements Catalog {
                             t.messages,
                             t.bytes,
                             t.topics,
-                            lowest(c.byIndex("expiry"), c.nextExpiry, DSL.noCondition(), NEVER).as(NEXT_EXPIRY),
-                            lowest(k.byIndex("lapse"), k.lapsesAt, DSL.noCondition(), NEVER).as(NEXT_KEY_LAPSE),
+                            lowest(c.byIndex("expiry"), c.nextExpiry, DSL.noCondition(), NEVER)
+                                    .as(NEXT_EXPIRY),
+                            lowest(k.byIndex("lapse"), k.lapsesAt, DSL.noCondition(), NEVER)
+                                    .as(NEXT_KEY_LAPSE),
                             lowest(p.byIndex("emptied"), p.emptiedAt, p.emptiedAt.isNotNull(), NEVER)
                                     .as(EMPTY_SINCE)));
 
@@ -241,7 +244,8 @@ public final class SqlCatalog implements Catalog {
                             .where(ahead, p.topic.lt(text("to")))
                             .orderBy(p.topic));
             findLastTested = q.seeksFromOuterRows() ? null : q.render(skipping);
-            Field<String> lastTested = findLastTested == null ? DSL.field("({0})", String.class, skipping) : text("last");
+            Field<String> lastTested =
+                    findLastTested == null ? DSL.field("({0})", String.class, skipping) : text("last");
             topicsMatching = q.render(q.dsl.select(columns)
                     .from(p.byPrimaryKey())
                     .where(ahead, p.topic.le(DSL.coalesce(lastTested, text("to"))))
@@ -253,7 +257,8 @@ public final class SqlCatalog implements Catalog {
                     .from(q.seek(PatternFilter.prefixes(q), p, p.byPrimaryKey(), PatternFilter.underPrefix(q, p.topic)))
                     .where(holding)
                     .limit(SqlBuilder.LIMIT));
-            topicsNamed = q.render(q.dsl.select(columns).from(p.byPrimaryKey()).where(q.in(p.topic, "topics"), holding));
+            topicsNamed =
+                    q.render(q.dsl.select(columns).from(p.byPrimaryKey()).where(q.in(p.topic, "topics"), holding));
             beginnings = q.render(q.dsl.select(p.topic, p.firstSequence, p.goneSequence)
                     .from(p.byPrimaryKey())
                     .where(q.in(p.topic, "topics")));

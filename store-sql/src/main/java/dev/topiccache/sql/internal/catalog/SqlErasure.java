@@ -142,7 +142,8 @@ public final class SqlErasure implements Erasure {
             // An append may use a key again after it was chosen.
             Condition old = unindexed(k.sequence).le(number("through"));
             List<Field<?>> key = List.of(k.topic, k.key);
-            deleteKeys = q.render(q.changes.deleteFirst(k, key, q.in(k.topic, "topics").and(old), key, KEYS_PER_STEP, old));
+            deleteKeys = q.render(
+                    q.changes.deleteFirst(k, key, q.in(k.topic, "topics").and(old), key, KEYS_PER_STEP, old));
             lock = q.render(q.locking(q.dsl.select(t.folded).from(t.table)));
             List<Field<?>> columns = List.of(
                     p.topic, p.goneSequence, p.goneTime, p.goneVersion, p.goneAliveAt, p.goneEarlyVersion, p.emptiedAt);

@@ -75,8 +75,8 @@ final class AckNotes {
         Condition own = a.consumer.eq(text("consumer"));
         // No item below this has a lease. The bound spares a walk over the index entries of deleted notes.
         Field<Long> lowestLeased = DSL.when(c.isCounted, c.lowOut).otherwise(c.lowItem);
-        anyOfConsumer =
-                SqlBuilder.exists(DSL.selectOne().from(a.byPrimaryKey()).where(a.consumer.eq(c.name), a.item.ge(lowestLeased)));
+        anyOfConsumer = SqlBuilder.exists(
+                DSL.selectOne().from(a.byPrimaryKey()).where(a.consumer.eq(c.name), a.item.ge(lowestLeased)));
         lock = q.dialect.lockDelivery().map(Sql::of);
         locked = q.dialect.lockedDeliveries().map(Sql::of);
         insert = q.render(q.changes.unlessPresent(q.changes.insertRows(a, key)));

@@ -42,7 +42,8 @@ import org.jooq.impl.DSL;
  */
 final class ConsumerChanges {
     /** A consumer's version and bounds, the store's time and the settings' version, as of taking its lock. */
-    private record LockedConsumer(long version, boolean counted, long lowItem, long lowOut, long now, long settingsVersion) {}
+    private record LockedConsumer(
+            long version, boolean counted, long lowItem, long lowOut, long now, long settingsVersion) {}
 
     /** A row as it is stored. One that a node of format 1 wrote may be unleased and yet not parked. */
     private record StoredRow(PendingRow row, boolean parked) {}
@@ -120,7 +121,8 @@ final class ConsumerChanges {
                 .where(named));
         // A row is stored under its highest item, so the first one beyond the range can reach into it.
         Field<Long> lastStored = SqlBuilder.scalar(
-                DSL.select(DSL.min(p.item)).from(p.byPrimaryKey()).where(own, p.item.ge(number("high"))), number("high"));
+                DSL.select(DSL.min(p.item)).from(p.byPrimaryKey()).where(own, p.item.ge(number("high"))),
+                number("high"));
         between = q.render(q.dsl.select(p.rowColumns)
                 .from(p.byPrimaryKey())
                 .where(own, p.item.between(number("low"), lastStored))
@@ -129,7 +131,8 @@ final class ConsumerChanges {
         atOrAbove = q.render(p.atOrAbove(own));
         insert = q.render(q.changes.insertRows(p, p.allColumns));
         List<Field<?>> key = List.of(p.consumer, p.item);
-        update = q.render(q.changes.updateForRows(p, key, List.of(p.attempts, p.availableAt, p.lease, p.lastError, p.parked)));
+        update = q.render(
+                q.changes.updateForRows(p, key, List.of(p.attempts, p.availableAt, p.lease, p.lastError, p.parked)));
         delete = q.render(q.changes.deleteForRows(p, key, given(key), key, DSL.trueCondition()));
         holdMessages = q.render(q.locking(q.dsl.select(m.sequence)
                 .from(m.byPrimaryKey())
@@ -185,7 +188,9 @@ final class ConsumerChanges {
                         row -> found.add(new LockedConsumer(
                                 row.number(c.version),
                                 row.number(c.countedVersion) == row.number(c.version),
-                                row.number(c.lowItem), row.number(c.lowOut), row.number(now),
+                                row.number(c.lowItem),
+                                row.number(c.lowOut),
+                                row.number(now),
                                 row.number(settingsVersion))),
                         session.call(between)
                                 .with("consumer", change.name())
@@ -213,7 +218,10 @@ final class ConsumerChanges {
                     .with("name", change.name())
                     .with("version", row == null ? locked.version : row.version())
                     .with("progress", row == null ? null : row.progress())
-                    .with("low_item", locked.lowItem).with("low_out", locked.counted ? locked.lowOut : locked.lowItem).with("low", range.getMin()).with("parked", counts.items)
+                    .with("low_item", locked.lowItem)
+                    .with("low_out", locked.counted ? locked.lowOut : locked.lowItem)
+                    .with("low", range.getMin())
+                    .with("parked", counts.items)
                     .with("redelivered", counts.redelivered)
                     .update();
         }

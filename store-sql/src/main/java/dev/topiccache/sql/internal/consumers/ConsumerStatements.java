@@ -64,12 +64,14 @@ final class ConsumerStatements {
         list = q.render(statuses(q, c.name.gt(text("after"))).limit(SqlBuilder.LIMIT));
         count = q.render(q.dsl.selectCount().from(c.table));
         pending = q.render(q.dsl.select(p.rowColumns)
-                .from(p.byPrimaryKey()).where(p.consumer.eq(text("name")), p.availableAt.le(number("time")))
+                .from(p.byPrimaryKey())
+                .where(p.consumer.eq(text("name")), p.availableAt.le(number("time")))
                 .and(p.item.ge(DSL.select(c.lowItem).from(c.table).where(c.name.eq(text("name")))))
                 .orderBy(p.item)
                 .limit(SqlBuilder.LIMIT));
         pendingAfter = q.render(q.dsl.select(p.rowColumns)
-                .from(p.byPrimaryKey()).where(p.consumer.eq(text("name")), p.item.gt(number("after")))
+                .from(p.byPrimaryKey())
+                .where(p.consumer.eq(text("name")), p.item.gt(number("after")))
                 .orderBy(p.item)
                 .limit(SqlBuilder.LIMIT));
         Field<Long> lowOut =
@@ -77,11 +79,13 @@ final class ConsumerStatements {
                         .from(c.table)
                         .where(c.name.eq(text("name"))));
         dueOut = q.render(q.dsl.select(p.rowColumns)
-                .from(p.byIndex("out")).where(p.isOutOf(text("name")), p.indexedItem.ge(lowOut), p.availableAt.le(number("time")))
+                .from(p.byIndex("out"))
+                .where(p.isOutOf(text("name")), p.indexedItem.ge(lowOut), p.availableAt.le(number("time")))
                 .orderBy(p.availableAt, p.indexedItem)
                 .limit(SqlBuilder.LIMIT));
         dueParked = q.render(q.dsl.select(p.rowColumns)
-                .from(p.byIndex("due")).where(p.isParkedOf(text("name")), p.availableAt.le(number("time")))
+                .from(p.byIndex("due"))
+                .where(p.isParkedOf(text("name")), p.availableAt.le(number("time")))
                 .orderBy(p.availableAt, p.indexedItem)
                 .limit(SqlBuilder.LIMIT));
         redefine = q.render(q.dsl.update(c.table)
@@ -91,8 +95,9 @@ final class ConsumerStatements {
                 .where(c.name.eq(text("name")), c.definition.eq(text("expected"))));
         delete = q.render(q.dsl.deleteFrom(c.table).where(c.name.eq(text("name"))));
         forgetItems = q.render(q.dsl.deleteFrom(p.table).where(p.consumer.eq(text("name"))));
-        buryRedriven = q.render(
-                q.dsl.update(l.byIndex("queue")).set(l.redriven, ZERO).where(l.redriven.eq(ONE), l.consumer.eq(text("name"))));
+        buryRedriven = q.render(q.dsl.update(l.byIndex("queue"))
+                .set(l.redriven, ZERO)
+                .where(l.redriven.eq(ONE), l.consumer.eq(text("name"))));
     }
 
     /** Counts a consumer's redriven letters that are no item yet, and reads no more of them than the count's bound. */

@@ -1,19 +1,19 @@
 package dev.topiccache.sql.internal.consumers;
 
-import dev.topiccache.sql.internal.jdbc.Session;
-import dev.topiccache.sql.internal.jdbc.Call;
-import java.sql.SQLException;
-import java.util.HashMap;
-import java.util.Map;
-import java.util.List;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.ONE;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.ZERO;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.number;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.text;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.unindexed;
 
+import dev.topiccache.sql.internal.jdbc.Call;
+import dev.topiccache.sql.internal.jdbc.Session;
 import dev.topiccache.sql.internal.jdbc.Sql;
 import dev.topiccache.sql.internal.jdbc.SqlBuilder;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
 import org.jooq.Condition;
 import org.jooq.Field;
@@ -57,7 +57,8 @@ final class LetterStatements {
         Condition dead = l.redriven.eq(ZERO);
         list = q.render(l.withinBytes(
                 q.dsl.select(l.allColumns)
-                        .from(l.byIndex("queue")).where(l.redriven.eq(number("redriven")), own, l.inQueue.gt(number("after")))
+                        .from(l.byIndex("queue"))
+                        .where(l.redriven.eq(number("redriven")), own, l.inQueue.gt(number("after")))
                         .and(l.isNoItem(new PendingColumns(q)))
                         .orderBy(l.inQueue)
                         .limit(SqlBuilder.LIMIT),
@@ -65,13 +66,15 @@ final class LetterStatements {
         Condition ofTopic = l.topic.eq(text("topic"));
         listOfTopic = q.render(l.withinBytes(
                 q.dsl.select(l.allColumns)
-                        .from(l.byIndex("topic")).where(ofTopic, asFilter(dead.and(own).and(l.letter.gt(number("after")))))
+                        .from(l.byIndex("topic"))
+                        .where(ofTopic, asFilter(dead.and(own).and(l.letter.gt(number("after")))))
                         .orderBy(unindexed(l.letter))
                         .limit(SqlBuilder.LIMIT),
                 "letter"));
         queueOfTopic = q.render(
                 q.dsl.select(letterCount, DSL.coalesce(DSL.max(l.letter), ZERO).as(lastLetter))
-                        .from(l.byIndex("topic")).where(ofTopic, asFilter(dead.and(own))));
+                        .from(l.byIndex("topic"))
+                        .where(ofTopic, asFilter(dead.and(own))));
         hopsInOneStatement = q.seeksFromOuterRows();
         firstOfEachTopic = q.render(hops(q));
         find = q.render(q.dsl.select(l.allColumns).from(l.table).where(l.letter.eq(number("id"))));
@@ -81,8 +84,9 @@ final class LetterStatements {
                 .groupBy(l.consumer)
                 .orderBy(l.consumer)
                 .limit(SqlBuilder.LIMIT));
-        countQueues = q.render(
-                q.dsl.select(DSL.countDistinct(l.consumer)).from(l.byIndex("queue")).where(dead));
+        countQueues = q.render(q.dsl.select(DSL.countDistinct(l.consumer))
+                .from(l.byIndex("queue"))
+                .where(dead));
         // A locking query passes over the rows that another call has taken, and goes on to the next.
         lockRange = q.render(q.locking(q.dsl.select(l.letter)
                 .from(l.byIndex("queue"))
@@ -92,14 +96,17 @@ final class LetterStatements {
         redrive = q.render(q.dsl.update(l.byPrimaryKey()).set(l.redriven, ONE).where(q.in(l.letter, "ids")));
         delete = q.render(q.changes.deleteByKeys(l, l.letter, "ids"));
         topicsAfter = q.render(q.dsl.select(l.letter, l.topic)
-                .from(l.byPrimaryKey()).where(l.letter.gt(number("after")))
+                .from(l.byPrimaryKey())
+                .where(l.letter.gt(number("after")))
                 .orderBy(l.letter)
                 .limit(DSL.inline(STEP)));
         ofNames = q.render(q.dsl.select(l.letter, l.topic)
-                .from(l.byIndex("topic")).where(q.in(l.topic, "topics"))
+                .from(l.byIndex("topic"))
+                .where(q.in(l.topic, "topics"))
                 .limit(DSL.inline(STEP)));
         ofRange = q.render(q.dsl.select(l.letter, l.topic)
-                .from(l.byIndex("topic")).where(l.topic.ge(text("from")), l.topic.lt(text("to")))
+                .from(l.byIndex("topic"))
+                .where(l.topic.ge(text("from")), l.topic.lt(text("to")))
                 .limit(DSL.inline(STEP)));
     }
 
@@ -108,8 +115,11 @@ final class LetterStatements {
         Map<String, Long> firsts = new HashMap<>();
         String after = "";
         for (int limit = LEAST_ROWS_PER_HOP; ; ) {
-            Call call = session.call(firstOfEachTopic).with("consumer", consumer).with("redriven", redriven ? 1 : 0);
-            List<Map.Entry<String, Long>> page = (hopsInOneStatement ? call : call.with("after", after).with("limit", limit))
+            Call call =
+                    session.call(firstOfEachTopic).with("consumer", consumer).with("redriven", redriven ? 1 : 0);
+            List<Map.Entry<String, Long>> page = (hopsInOneStatement
+                            ? call
+                            : call.with("after", after).with("limit", limit))
                     .list(row -> Map.entry(row.text(reachedTopic), row.number(firstLetter)));
             int before = firsts.size();
             page.forEach(letter -> firsts.putIfAbsent(letter.getKey(), letter.getValue()));
@@ -145,7 +155,8 @@ final class LetterStatements {
                 .orderBy(l.sequence)
                 .limit(ONE);
         Function<Condition, Select<?>> nextTopic = after -> DSL.select(topic)
-                .from(l.byIndex("order")).where(inQueue, after)
+                .from(l.byIndex("order"))
+                .where(inQueue, after)
                 .orderBy(topic)
                 .limit(ONE);
         return DSL.query(

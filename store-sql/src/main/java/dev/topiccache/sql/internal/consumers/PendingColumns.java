@@ -143,8 +143,9 @@ public final class PendingColumns extends StoreTable {
         }
         Field<Long> wanted = DSL.field(DSL.name("wanted", "value")).cast(Long.class);
         Field<Long> rowKey = DSL.field(DSL.name("found", "row_key"), Long.class);
-        Table<?> rowKeys = DSL.selectDistinct(SqlBuilder.lowest(byPrimaryKey(), item, own.and(item.ge(wanted)), SqlBuilder.NEVER)
-                        .as("row_key"))
+        Table<?> rowKeys = DSL.selectDistinct(
+                        SqlBuilder.lowest(byPrimaryKey(), item, own.and(item.ge(wanted)), SqlBuilder.NEVER)
+                                .as("row_key"))
                 .from(DSL.table(q.dialect.textTable("wanted")))
                 .asTable("found");
         return q.dsl.select(rowColumns).from(q.seek(rowKeys, this, byPrimaryKey(), own.and(item.eq(rowKey))));

@@ -1,12 +1,12 @@
 package dev.topiccache.sql.internal.consumers;
 
-import dev.topiccache.sql.internal.jdbc.ChangeBuilder;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.ZERO;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.given;
 
 import dev.topiccache.spi.ConsumerActivity;
 import dev.topiccache.spi.HostAcks;
 import dev.topiccache.spi.TopicPrefixes;
+import dev.topiccache.sql.internal.jdbc.ChangeBuilder;
 import dev.topiccache.sql.internal.jdbc.Database;
 import dev.topiccache.sql.internal.jdbc.Sql;
 import dev.topiccache.sql.internal.jdbc.SqlBuilder;
@@ -94,8 +94,8 @@ public final class SqlConsumerActivity implements ConsumerActivity {
             mark = q.render(q.changes.updateForRows(this, key, List.of(usedAt)));
             Map<Field<?>, Field<?>> recheck = ChangeBuilder.asGiven(List.of(usedAt));
             recheck.put(checkAt, ZERO);
-            markAndRecheck =
-                    q.render(q.changes.updateForRows(this, recheck, q.rows(List.of(name, usedAt)), q.changes.keyIs(key, given(key))));
+            markAndRecheck = q.render(q.changes.updateForRows(
+                    this, recheck, q.rows(List.of(name, usedAt)), q.changes.keyIs(key, given(key))));
             toCheck = q.render(q.dsl.select(name, definition, usedAt)
                     .from(table)
                     .where(checkAt.le(SqlBuilder.number("time")))

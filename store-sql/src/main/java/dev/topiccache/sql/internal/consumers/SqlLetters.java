@@ -15,7 +15,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.stream.Collectors;
 
 /** The dead letters of a SQL store. */
 public final class SqlLetters implements DeadLetterTable {

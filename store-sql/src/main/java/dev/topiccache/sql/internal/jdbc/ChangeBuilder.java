@@ -32,7 +32,8 @@ public final class ChangeBuilder {
 
     /** Like {@link #deleteByKeys(StoreTable, Field, String)}, for those of the rows that meet a condition. */
     public Query deleteByKeys(StoreTable table, Field<?> key, String parameter, Condition onlyIf) {
-        return q.dialect.deleteByKeys(parameter)
+        return q.dialect
+                .deleteByKeys(parameter)
                 .<Query>map(delete -> DSL.query(delete + " and {2}", table.table, key, onlyIf))
                 .orElseGet(() -> q.dsl.deleteFrom(table.table).where(q.in(key, parameter), onlyIf));
     }

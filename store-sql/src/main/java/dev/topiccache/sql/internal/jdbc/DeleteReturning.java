@@ -15,10 +15,13 @@ public final class DeleteReturning {
     private final @Nullable Sql query;
     private final Sql delete;
 
-    public DeleteReturning(SqlBuilder q, StoreTable table, Field<?> key, String parameter, Condition onlyIf, List<Field<?>> columns) {
+    public DeleteReturning(
+            SqlBuilder q, StoreTable table, Field<?> key, String parameter, Condition onlyIf, List<Field<?>> columns) {
         Condition keys = q.in(key, parameter).and(onlyIf);
         boolean inOne = q.dialect.returnsChangedRows();
-        query = inOne ? null : q.render(q.dsl.select(columns).from(table.byPrimaryKey()).where(keys));
+        query = inOne
+                ? null
+                : q.render(q.dsl.select(columns).from(table.byPrimaryKey()).where(keys));
         delete = q.render(
                 inOne
                         ? q.dsl.deleteFrom(table.table).where(keys).returningResult(columns)

@@ -1,6 +1,5 @@
 package dev.topiccache.sql.internal.jdbc;
 
-import org.jooq.SortField;
 import java.sql.JDBCType;
 import java.util.HashMap;
 import java.util.List;
@@ -17,6 +16,7 @@ import org.jooq.QueryPart;
 import org.jooq.SQLDialect;
 import org.jooq.Select;
 import org.jooq.SelectForUpdateStep;
+import org.jooq.SortField;
 import org.jooq.Table;
 import org.jooq.conf.Settings;
 import org.jooq.impl.DSL;
@@ -147,7 +147,11 @@ public final class SqlBuilder {
     /** Returns the first value of an index under columns that an outer row fixes. See {@link #indexOrder}. */
     public Field<Long> lowestUnder(Table<?> table, List<Field<?>> fixed, Field<Long> column, Condition which) {
         return scalar(
-                DSL.select(column).from(table).where(which).orderBy(indexOrder(fixed, Field::asc, column)).limit(ONE),
+                DSL.select(column)
+                        .from(table)
+                        .where(which)
+                        .orderBy(indexOrder(fixed, Field::asc, column))
+                        .limit(ONE),
                 NEVER);
     }
 
@@ -236,11 +240,7 @@ public final class SqlBuilder {
     /** Returns the first value of an index. For {@code min}, a planner may prefer to read what it takes to be one row. */
     public static Field<Long> lowest(Table<?> table, Field<Long> column, Condition which, Field<Long> otherwise) {
         return scalar(
-                DSL.select(column).from(table)
-                        .where(which)
-                        .orderBy(column)
-                        .limit(ONE),
-                otherwise);
+                DSL.select(column).from(table).where(which).orderBy(column).limit(ONE), otherwise);
     }
 
     public static Field<Long> sum(Field<Long> field) {

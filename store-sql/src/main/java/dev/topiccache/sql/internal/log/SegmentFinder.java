@@ -66,7 +66,10 @@ final class SegmentFinder {
                 q,
                 DSL.select(s.segment.as(FOUND))
                         .from(q.seek(
-                                PatternFilter.prefixes(q), s, s.byPrimaryKey(), s.inAnyEra.and(PatternFilter.underPrefix(q, s.topic))))
+                                PatternFilter.prefixes(q),
+                                s,
+                                s.byPrimaryKey(),
+                                s.inAnyEra.and(PatternFilter.underPrefix(q, s.topic))))
                         .limit(SqlBuilder.LIMIT));
         Field<Long> segmentOfChunk = DSL.field("({0} >> " + (SEGMENT_BITS - CHUNK_BITS) + ")", Long.class, c.chunk);
         occupied = TwoWaySql.of(order -> counted(

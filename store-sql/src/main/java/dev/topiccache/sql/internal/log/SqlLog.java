@@ -170,7 +170,8 @@ public final class SqlLog implements LogReader {
                     .from(m.byPrimaryKey())
                     .where(q.in(m.sequence, "sequences"))
                     .orderBy(m.sequence));
-            routesAt = q.render(q.dsl.select(m.sequence, m.route).from(m.byPrimaryKey()).where(q.in(m.sequence, "sequences")));
+            routesAt = q.render(
+                    q.dsl.select(m.sequence, m.route).from(m.byPrimaryKey()).where(q.in(m.sequence, "sequences")));
             find = q.render(q.dsl.select(m.rowColumns).from(m.table).where(m.id.eq(text("id"))));
             times = new TimeSearch(q);
             Field<Long> beforeDueChunk = scalar(

@@ -69,7 +69,9 @@ final class TopicSearch {
     }
 
     private boolean wouldSortFarMoreThanAPage() {
-        return names.size() > 1 && sql.sortsAllOfNames && Math.min(left(), SEGMENT) > (long) MAX_ROWS_SORTED_PER_MATCH * wanted();
+        return names.size() > 1
+                && sql.sortsAllOfNames
+                && Math.min(left(), SEGMENT) > (long) MAX_ROWS_SORTED_PER_MATCH * wanted();
     }
 
     private void walkWhileThatIsCheaper() throws SQLException {

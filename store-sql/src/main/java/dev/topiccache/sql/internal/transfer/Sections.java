@@ -146,7 +146,8 @@ final class Sections {
         return new SectionTable<>(
                 KeyItem.class,
                 q.render(page(k, columns, later, k.lapsesAt, k.sequence)),
-                q.render(q.changes.insertRows(k, columns)
+                q.render(q.changes
+                        .insertRows(k, columns)
                         .onConflict(k.topic, k.key)
                         .doUpdate()
                         .set(k.id, DSL.excluded(k.id))
@@ -265,6 +266,7 @@ final class Sections {
 
     Sql deleteSome(StoreTable table, Field<?>... primaryKey) {
         List<Field<?>> columns = List.of(primaryKey);
-        return q.render(q.changes.deleteFirst(table, columns, DSL.noCondition(), columns, ROWS_PER_DELETE, DSL.noCondition()));
+        return q.render(
+                q.changes.deleteFirst(table, columns, DSL.noCondition(), columns, ROWS_PER_DELETE, DSL.noCondition()));
     }
 }

@@ -27,7 +27,8 @@ final class TransferStatements {
     record BodyUpdate(BodyTable table, Field<Long> primaryKey, Sql sql) {
         static BodyUpdate of(SqlBuilder q, BodyTable table, Field<Long> primaryKey) {
             List<Field<?>> body = List.of(table.keyId, table.headers, table.payload);
-            return new BodyUpdate(table, primaryKey, q.render(q.changes.updateForRows(table, List.of(primaryKey), body)));
+            return new BodyUpdate(
+                    table, primaryKey, q.render(q.changes.updateForRows(table, List.of(primaryKey), body)));
         }
 
         int run(Session session, Map<Long, Body> bodies) throws SQLException {

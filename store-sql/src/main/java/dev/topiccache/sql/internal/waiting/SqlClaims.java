@@ -81,7 +81,9 @@ public abstract class SqlClaims implements ClaimStrategy {
                         w,
                         q.render(chosen),
                         q.render(claim),
-                        q.render(q.dsl.select(w.rowColumns).from(w.byPrimaryKey()).where(listed)));
+                        q.render(q.dsl.select(w.rowColumns)
+                                .from(w.byPrimaryKey())
+                                .where(listed)));
     }
 
     @Override

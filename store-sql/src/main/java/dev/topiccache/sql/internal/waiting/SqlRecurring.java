@@ -190,8 +190,9 @@ public final class SqlRecurring implements RecurringTable {
                                     DSL.inline(CLAIM),
                                     SqlBuilder.ZERO)
                             .from(q.rows(values))));
-            lock = q.render(q.locking(
-                    q.dsl.select(w.position, w.availableAt).from(w.byPrimaryKey()).where(q.in(w.position, "positions"))));
+            lock = q.render(q.locking(q.dsl.select(w.position, w.availableAt)
+                    .from(w.byPrimaryKey())
+                    .where(q.in(w.position, "positions"))));
             moveOn = q.render(q.changes.updateForRows(w, List.of(w.position), List.of(w.availableAt)));
             delete = q.render(q.dsl.deleteFrom(w.table).where(named));
         }

@@ -142,12 +142,17 @@ final class WaitingChanges {
                 .set(w.attempts, ZERO)
                 .set(w.availableAt, w.dueAt)
                 .where(listed));
-        clearUnsettled = q.render(q.dsl.update(w.byPrimaryKey()).set(w.unsettled, ZERO).where(listed));
+        clearUnsettled =
+                q.render(q.dsl.update(w.byPrimaryKey()).set(w.unsettled, ZERO).where(listed));
         Condition over = lapsed.and(unindexed(w.unsettled).eq(ZERO));
         lapsedPositions = q.dialect.locksWhatItPasses()
-                ? queues.render(q.dsl.select(w.position).from(w.byIndex("available")).where(over))
+                ? queues.render(
+                        q.dsl.select(w.position).from(w.byIndex("available")).where(over))
                 : null;
-        deleteLapsed = queues.render(lapsedPositions == null ? q.dsl.deleteFrom(w.table).where(over) : q.changes.deleteByKeys(w, w.position, "positions", over));
+        deleteLapsed = queues.render(
+                lapsedPositions == null
+                        ? q.dsl.deleteFrom(w.table).where(over)
+                        : q.changes.deleteByKeys(w, w.position, "positions", over));
     }
 
     static WaitingChanges of(SqlBuilder q) {
@@ -196,15 +201,17 @@ final class WaitingChanges {
      */
     private static Field<Long> arrival(SqlBuilder q, WaitingColumns w) {
         WaitingColumns other = new WaitingColumns(q, "other");
-        BiFunction<String, Condition, Condition> exists =
-                (index, which) -> SqlBuilder.exists(DSL.selectOne().from(other.byIndex(index)).where(which));
+        BiFunction<String, Condition, Condition> exists = (index, which) ->
+                SqlBuilder.exists(DSL.selectOne().from(other.byIndex(index)).where(which));
         // No index can serve a difference. Some have the position + 0, which is what unindexed() would make of it.
         Field<Long> distance = w.position.minus(other.position);
         Condition sameScheduleKey =
                 DSL.and(other.topic.eq(w.topic), other.scheduleKey.eq(w.scheduleKey), distance.ne(ZERO));
         Condition sameId = other.id.eq(w.id).and(unindexed(other.state).ne(WaitingColumns.SET_ASIDE));
         Condition repeats = exists.apply("id", sameId.and(distance.gt(ZERO)))
-                .or(exists.apply("key", other.holdsIdempotencyKey(w.topic, w.idempotencyKey).and(distance.gt(ZERO))));
+                .or(exists.apply(
+                        "key",
+                        other.holdsIdempotencyKey(w.topic, w.idempotencyKey).and(distance.gt(ZERO))));
         return DSL.when(DSL.not(exists.apply("topic", sameScheduleKey)), DSL.inline(ALONE))
                 .when(w.dueAt.ne(DSL.inline(WaitingTable.AT_ONCE)).and(repeats), DSL.inline(REPEATING))
                 .otherwise(DSL.inline(REPLACING));
@@ -236,7 +243,11 @@ final class WaitingChanges {
                 .groupBy(unindexed(newer.topic), unindexed(newer.scheduleKey))
                 .asTable("newest");
         return DSL.select(older.position)
-                .from(q.seek(last, older, older.byIndex("topic"), older.topic.eq(newest.topic).and(older.scheduleKey.eq(newest.scheduleKey))))
+                .from(q.seek(
+                        last,
+                        older,
+                        older.byIndex("topic"),
+                        older.topic.eq(newest.topic).and(older.scheduleKey.eq(newest.scheduleKey))))
                 .where(unindexed(older.dueAt).ne(DSL.inline(WaitingTable.AT_ONCE)))
                 .and(unindexed(older.unsettled)
                         .eq(ZERO)

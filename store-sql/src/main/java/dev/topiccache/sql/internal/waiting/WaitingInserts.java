@@ -55,8 +55,9 @@ final class WaitingInserts {
                 SqlBuilder.concat(given(values), List.of(given(w.dueAt), unsettled)),
                 values,
                 check == null ? current : DSL.noCondition()));
-        latest = q.render(
-                q.dsl.select(DSL.max(w.position.plus(ZERO))).from(w.byIndex("id")).where(w.id.eq(text("id"))));
+        latest = q.render(q.dsl.select(DSL.max(w.position.plus(ZERO)))
+                .from(w.byIndex("id"))
+                .where(w.id.eq(text("id"))));
         takeBack = q.render(q.dsl.deleteFrom(w.table).where(w.position.eq(number("position"))));
         now = q.render(q.dsl.select(q.now));
     }

@@ -62,7 +62,8 @@ final class WaitingLists {
         listSetAside = inOrder(q, "aside", setAside, w.setAsideDueAt);
         rowsAt = q.render(w.withinBytes(
                 q.dsl.select(w.rowColumns)
-                        .from(w.byPrimaryKey()).where(q.in(w.position, "positions"))
+                        .from(w.byPrimaryKey())
+                        .where(q.in(w.position, "positions"))
                         .orderBy(unindexedDue, w.position),
                 "due_at, position"));
         WaitingQueues queues = new WaitingQueues(q, w);
@@ -73,9 +74,11 @@ final class WaitingLists {
         countAll = queues.render(q.dsl.select(total, unfolded));
         Condition wanted = unindexedDue.ge(number("due")).and(unindexed(w.state).ge(number("state")));
         countNamed = q.render(q.dsl.selectCount().from(w.byIndex("topic")).where(named, wanted));
-        countSetAside = q.render(q.dsl.selectCount().from(w.byIndex("aside")).where(setAside, w.setAsideDueAt.ge(number("due"))));
+        countSetAside = q.render(
+                q.dsl.selectCount().from(w.byIndex("aside")).where(setAside, w.setAsideDueAt.ge(number("due"))));
         countByTopic = q.render(q.dsl.select(w.topic, rowCount)
-                .from(w.byIndex("topic")).where(w.topic.ge(text("from")), w.topic.lt(text("to")), wanted)
+                .from(w.byIndex("topic"))
+                .where(w.topic.ge(text("from")), w.topic.lt(text("to")), wanted)
                 .groupBy(w.topic)
                 .orderBy(w.topic)
                 .limit(DSL.inline(STEP)));

@@ -44,7 +44,8 @@ final class WaitingOriginals {
     private WaitingOriginals(SqlBuilder q) {
         w = new WaitingColumns(q, null);
         inLog = Originals.of(q);
-        byIds = q.render(q.dsl.select(w.rowColumnsWithoutBody()).from(w.byIndex("id")).where(q.in(w.id, "ids")));
+        byIds = q.render(
+                q.dsl.select(w.rowColumnsWithoutBody()).from(w.byIndex("id")).where(q.in(w.id, "ids")));
         byIdempotencyKey = q.render(q.dsl.select(w.rowColumnsWithoutBody())
                 .from(w.byIndex("key"))
                 .where(w.holdsIdempotencyKey(text("topic"), text("idempotency_key")))

@@ -41,8 +41,10 @@ final class WaitingPurge {
         List<Field<?>> sized = List.of(w.position, w.topic, payloadBytes);
         topicAt = q.render(q.dsl.select(w.topic).from(w.table).where(w.position.eq(number("position"))));
         // Any order would cost all of the topics' rows at each step. None is needed, as every row found is deleted.
-        someNamed = q.render(
-                q.dsl.select(sized).from(w.byIndex("topic")).where(q.in(w.topic, "topics")).limit(DSL.inline(STEP)));
+        someNamed = q.render(q.dsl.select(sized)
+                .from(w.byIndex("topic"))
+                .where(q.in(w.topic, "topics"))
+                .limit(DSL.inline(STEP)));
         firstInRange = q.render(q.dsl.select(sized)
                 .from(w.byIndex("topic"))
                 .where(w.topic.ge(text("from")), w.topic.lt(text("to")))
