@@ -17,14 +17,14 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One batch in the form that the procedure {@code topiccache_append} takes, and the meaning of its answer. */
 final class AppendCall {
-    // The server holds several copies of a part, and reads its layout more than once.
-    private static final long PART_CHARACTERS = 4 << 20;
-    private static final int PART_MESSAGES = 2000;
+    // The server holds several copies of a part, and reads its layout more than once. But an upload is written twice,
+    // so a part has room for a commit of the default size.
+    private static final long PART_CHARACTERS = 12 << 20;
+    private static final int PART_MESSAGES = 4000;
     private static final int ARGUMENT_CHARACTERS = 1024;
     private static final HexFormat HEX = HexFormat.of();
 
@@ -59,16 +59,46 @@ final class AppendCall {
     /** Returns no less than a message adds to a statement. A character takes up to three bytes, each of two digits. */
     private long characters(int index) {
         Appender.NewMessage message = batch.messages().get(index);
-        long texts = Stream.of(
-                        message.id(),
-                        message.topic(),
-                        message.body().keyId(),
-                        message.idempotencyKey(),
-                        message.scheduleKey(),
-                        routes.isEmpty() ? null : routes.get(index))
-                .mapToLong(text -> text == null ? 0 : text.length())
-                .sum();
+        long texts = length(message.id())
+                + length(message.topic())
+                + length(message.body().keyId())
+                + length(message.idempotencyKey())
+                + length(message.scheduleKey())
+                + length(routes.isEmpty() ? null : routes.get(index));
         return 2L * message.body().length() + 6 * texts + 300;
+    }
+
+    private static long length(@Nullable String text) {
+        return text == null ? 0 : text.length();
+    }
+
+    /** Returns the call of the cheaper procedure for a lone message, if that can take this batch. */
+    Optional<String> lone(@Nullable Long clock, boolean mustFlush) {
+        if (batch.messages().size() != 1 || batch.mirror() != null || !routes.isEmpty() || groups.length > 0) {
+            return Optional.empty();
+        }
+        Appender.NewMessage message = batch.messages().get(0);
+        if (hasKey(message) || message.waitingPosition() != 0) {
+            return Optional.empty();
+        }
+        String arguments = arguments(
+                message.id(),
+                message.topic(),
+                message.size(),
+                message.lifetime(),
+                message.notAfter(),
+                message.body().keyId(),
+                message.body().headers(),
+                message.body().payload(),
+                batch.settingsVersion(),
+                clock,
+                batch.doubtAfter(),
+                mustFlush);
+        return Optional.of("call " + server.qualified("append_one") + "(" + arguments + ")");
+    }
+
+    private static boolean hasKey(Appender.NewMessage message) {
+        return message.idempotencyKey() != null || message.scheduleKey() != null;
     }
 
     /** Sends all parts but the last, in a transaction that the call will end. Returns that call. */
@@ -76,6 +106,8 @@ final class AppendCall {
         String part = nextPart();
         while (sent < batch.messages().size()) {
             if (parts == 1) {
+                // The server cuts off a client that stalls between two parts.
+                session.execute("set session wait_timeout = 10");
                 session.execute("start transaction");
             }
             session.execute("insert into " + server.qualified("uploads") + " (layout, bodies, upload, part) values ("
@@ -86,8 +118,7 @@ final class AppendCall {
         return "call " + server.qualified("append") + "(" + part + ", "
                 + arguments(
                         messages.stream().anyMatch(message -> message.waitingPosition() != 0),
-                        messages.stream()
-                                .anyMatch(message -> message.idempotencyKey() != null || message.scheduleKey() != null),
+                        messages.stream().anyMatch(AppendCall::hasKey),
                         groups.length > 0,
                         batch.settingsVersion(),
                         clock,
@@ -111,14 +142,15 @@ final class AppendCall {
             Body body = batch.messages().get(sent).body();
             byte[] headers = body.headers();
             if (headers != null) {
-                HEX.formatHex(bodies, headers);
+                bodies.append(HEX.formatHex(headers));
             }
-            HEX.formatHex(bodies, body.payload());
+            bodies.append(HEX.formatHex(body.payload()));
         }
+        boolean whole = ++parts == 1 && sent == batch.messages().size();
         return layout.append("]', x'")
                 .append(bodies)
                 .append("', ")
-                .append(arguments(upload, ++parts))
+                .append(arguments(whole ? null : upload, parts))
                 .toString();
     }
 
@@ -162,7 +194,7 @@ final class AppendCall {
 
     private static void text(StringBuilder json, char name, @Nullable String value) {
         if (value != null) {
-            HEX.formatHex(json.append(",\"").append(name).append("\":\""), value.getBytes(UTF_8))
+            json.append(",\"").append(name).append("\":\"").append(HEX.formatHex(value.getBytes(UTF_8)))
                     .append('"');
         }
     }
@@ -175,7 +207,7 @@ final class AppendCall {
         return text.toString();
     }
 
-    /** Reads the call's result, which is empty if the settings or the mirror's position have moved on. */
+    /** Reads either procedure's result, which is empty if it has declined the batch. */
     Optional<Appender.Appended> answer(ResultSet row) throws SQLException {
         row.next();
         long previousHead = row.getLong(1);

@@ -1,5 +1,6 @@
 package dev.topiccache.mysql;
 
+import java.sql.SQLException;
 import dev.topiccache.spi.Appender;
 import dev.topiccache.spi.Conditions;
 import dev.topiccache.spi.StoreException;
@@ -73,10 +74,7 @@ final class MySqlAppender implements Appender {
                     boolean answered = false;
                     try {
                         lent.timeout(allowed);
-                        String text = call.upload(
-                                session, options.clock() == null ? null : database.now(), options.mustFlush());
-                        sent.set(true);
-                        Optional<Appended> appended = session.run(text, done -> call.answer(done.getResultSet()));
+                        Optional<Appended> appended = send(call, session, sent);
                         answered = true;
                         return appended.orElseThrow(StoreException::stale);
                     } finally {
@@ -87,6 +85,23 @@ final class MySqlAppender implements Appender {
                     }
                 },
                 sent::get));
+    }
+
+    /** Sets {@code sent} for as long as the batch may have been stored. */
+    private Optional<Appended> send(AppendCall call, MySqlSession session, AtomicBoolean sent) throws SQLException {
+        Long clock = options.clock() == null ? null : database.now();
+        Optional<String> lone = call.lone(clock, options.mustFlush());
+        if (lone.isPresent()) {
+            sent.set(true);
+            Optional<Appended> appended = session.run(lone.get(), done -> call.answer(done.getResultSet()));
+            if (appended.isPresent()) {
+                return appended;
+            }
+            sent.set(false);
+        }
+        String text = call.upload(session, clock, options.mustFlush());
+        sent.set(true);
+        return session.run(text, done -> call.answer(done.getResultSet()));
     }
 
     @Override

@@ -556,8 +556,18 @@ BEGIN
     END LOOP;
 END//
 
+-- Names this run of this server, and its copy of the log's table. A restart or a restore changes the second of the
+-- server's start, a promotion the server, and a loaded dump the time at which the table was created.
+CREATE PROCEDURE IF NOT EXISTS topiccache_place(OUT here varbinary(600)) SQL SECURITY INVOKER
+BEGIN
+    SELECT concat_ws(' ', @@hostname, @@port, @@server_id /*!80000 , @@server_uuid */, (uuid_short() >> 24) & 0xffffffff,
+                     unix_timestamp(create_time))
+    INTO here FROM information_schema.tables WHERE table_schema = database() AND table_name = 'topiccache_messages';
+END//
+
 -- Appends a batch and commits inside itself, so the log's lock is never held while the server waits for a client. The
--- arguments bring the last part. The caller has put any earlier ones into topiccache_uploads, in an open transaction.
+-- arguments bring the last part. The caller has put any earlier ones into topiccache_uploads, in an open transaction and
+-- with a short wait_timeout. Without such parts, own_upload is NULL.
 --
 -- It gives the previous head, the time, the epoch and the reasons; or a head of NULL if the settings or the mirror's
 -- position have moved on.
@@ -594,11 +604,7 @@ BEGIN
     JOIN topiccache_instance i ON i.one = 1
     LEFT JOIN topiccache_messages m ON m.sequence = (SELECT max(n.sequence) FROM topiccache_messages n)
     WHERE t.one = 1;
-    -- A restart or a restore changes the second of the server's start, a promotion the server, and a loaded dump the
-    -- time at which the table was created.
-    SELECT concat_ws(' ', @@hostname, @@port, @@server_id /*!80000 , @@server_uuid */, (uuid_short() >> 24) & 0xffffffff,
-                     unix_timestamp(create_time))
-    INTO here FROM information_schema.tables WHERE table_schema = database() AND table_name = 'topiccache_messages';
+    CALL topiccache_place(here);
 
     IF fresh AND mirror_name IS NOT NULL THEN
         SELECT mirror_expected = coalesce((SELECT r.position FROM topiccache_mirrors r WHERE r.name = mirror_name), '')
@@ -656,7 +662,45 @@ BEGIN
         ROLLBACK;
         SET previous_head = NULL;
     END IF;
+    IF own_upload IS NOT NULL THEN
+        SET SESSION wait_timeout = 28800;
+    END IF;
     SELECT previous_head, entered, epoch, reasons;
+END//
+
+-- Appends one message that has no key, condition or waiting row, at less cost, and answers as topiccache_append does.
+-- It leaves all that is unusual to that procedure: then it changes nothing, and gives a head of NULL.
+CREATE PROCEDURE IF NOT EXISTS topiccache_append_one(
+    new_id varbinary(255), new_topic varbinary(512), new_size int, lifetime bigint, not_after bigint,
+    new_key_id varbinary(255), new_headers mediumblob, new_payload longblob,
+    settings_version bigint, clock bigint, doubt_after bigint, must_flush boolean)
+SQL SECURITY INVOKER
+BEGIN
+    DECLARE here, opened_in varbinary(600);
+    DECLARE previous_head, entered, present, epoch bigint;
+    DECLARE CONTINUE HANDLER FOR 1062, NOT FOUND SET previous_head = NULL;
+    DECLARE EXIT HANDLER FOR SQLEXCEPTION BEGIN ROLLBACK; RESIGNAL; END;
+
+    CALL topiccache_check(must_flush);
+    START TRANSACTION;
+    SELECT name INTO here FROM topiccache_locks WHERE name = 'log' FOR UPDATE;
+    SELECT IF(m.sequence >= t.folded AND s.version = settings_version AND t.removed_through <= doubt_after,
+              m.sequence, NULL),
+           m.published_at, (SELECT e.id FROM topiccache_epochs e ORDER BY e.first_sequence DESC LIMIT 1), i.place,
+           coalesce(clock, timestampdiff(MICROSECOND, '1970-01-01', utc_timestamp(6)))
+    INTO previous_head, entered, epoch, opened_in, present
+    FROM topiccache_totals t, topiccache_settings s, topiccache_instance i, topiccache_messages m
+    WHERE t.one = 1 AND s.one = 1 AND i.one = 1 AND m.sequence = (SELECT max(n.sequence) FROM topiccache_messages n);
+    CALL topiccache_place(here);
+    IF previous_head IS NOT NULL AND entered - present <= 3600000000 AND opened_in = concat(epoch, ' ', here) THEN
+        INSERT INTO topiccache_messages (sequence, published_at, expires_at, size, topic, id, key_id, headers, payload)
+        VALUES (previous_head + 1, greatest(entered, present), least(present + lifetime, not_after), new_size,
+                new_topic, new_id, new_key_id, new_headers, new_payload);
+    ELSE
+        SET previous_head = NULL;
+    END IF;
+    COMMIT;
+    SELECT previous_head, greatest(entered, present), epoch, NULL;
 END//
 
 DELIMITER ;
