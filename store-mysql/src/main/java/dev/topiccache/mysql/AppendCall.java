@@ -194,7 +194,10 @@ final class AppendCall {
 
     private static void text(StringBuilder json, char name, @Nullable String value) {
         if (value != null) {
-            json.append(",\"").append(name).append("\":\"").append(HEX.formatHex(value.getBytes(UTF_8)))
+            json.append(",\"")
+                    .append(name)
+                    .append("\":\"")
+                    .append(HEX.formatHex(value.getBytes(UTF_8)))
                     .append('"');
         }
     }

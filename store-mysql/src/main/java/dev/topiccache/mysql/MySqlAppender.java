@@ -1,9 +1,9 @@
 package dev.topiccache.mysql;
 
-import java.sql.SQLException;
 import dev.topiccache.spi.Appender;
 import dev.topiccache.spi.Conditions;
 import dev.topiccache.spi.StoreException;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;

@@ -3,10 +3,12 @@ package dev.topiccache.benchmarks.soak;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.topiccache.benchmarks.soak.history.Label;
+import dev.topiccache.benchmarks.soak.node.Node;
 import dev.topiccache.testing.MySqlProcess;
 import dev.topiccache.testing.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.HexFormat;
 import java.util.List;
 
@@ -51,7 +53,7 @@ final class MySqlBackend implements Backend {
                 new Fault("killed sessions", 8, turn -> killAll("CONNECTION")),
                 new Fault("cancelled statements", 8, this::cancel),
                 new Fault("read-only primary", 5, this::demote),
-                new Fault("promotion of a semi-synchronous replica", 5, this::promote),
+                new Fault("promotion of a replica", 5, this::promote),
                 new Fault(disk.faultName(), 6, this::fillDisk));
     }
 
@@ -63,9 +65,10 @@ final class MySqlBackend implements Backend {
 
     /** Most sessions are between two statements at any moment, so it takes many rounds to hit some. */
     private void cancel(Fault.Turn turn) throws SQLException {
-        for (int round = turn.lasting() ? 100 : 20; round > 0; round--) {
+        long end = System.nanoTime() + (turn.lasting() ? Node.BEYOND_TIMEOUTS : Duration.ofMillis(300)).toNanos();
+        do {
             killAll("QUERY");
-        }
+        } while (System.nanoTime() - end < 0);
     }
 
     private void killAll(String what) throws SQLException {
