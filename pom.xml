@@ -9,7 +9,7 @@
   <packaging>pom</packaging>
 
   <name>TopicCache</name>
-  <description>Durable topics with exact resume, on PostgreSQL, SQLite or memory.</description>
+  <description>Durable topics with exact resume, on PostgreSQL, MySQL, SQLite or memory.</description>
   <inceptionYear>2026</inceptionYear>
 
   <!-- A public repository also asks for licenses, url and scm, which the owner chooses. See CONTRIBUTING.md. -->
@@ -531,7 +531,7 @@
         <forkCount>2</forkCount>
       </properties>
     </profile>
-    <!-- Also runs the tests that need PgBouncer, Chromium and the ntfy command, and the slow ones, and compares costs at full size. -->
+    <!-- Also runs the tests that need MySQL, PgBouncer, Chromium and the ntfy command, and the slow ones, and compares costs at full size. -->
     <profile>
       <id>external</id>
       <properties>
