@@ -12,7 +12,7 @@ import java.util.stream.Stream;
 final class JdbcUrl {
     private static final Pattern URL = Pattern.compile(
             "(?<scheme>jdbc:(?:mysql|mariadb):(?<mode>[\\w-]+:)?//)(?<hosts>[^/?@;&]*)(?<rest>(?:/[^?;&=@]*)?(?:\\?(?<query>.*))?)");
-    private static final Pattern HOST = Pattern.compile("([\\w.-]*|\\[[\\w:.%]+])(:\\d{1,5})?");
+    private static final Pattern HOST = Pattern.compile("([\\w.-]*|\\[[\\w:.%]+])(?::(?<port>\\d{1,5}))?");
     private static final Pattern PARAMETER = Pattern.compile("([\\w.-]+(=.*)?)?");
     private static final Pattern BAD_ESCAPE = Pattern.compile("%(?!\\p{XDigit}{2})");
 
@@ -38,8 +38,12 @@ final class JdbcUrl {
         String hosts = parts.group("hosts");
         return hosts.contains("(")
                 ? !hosts.toLowerCase(Locale.ROOT).contains("password")
-                : Stream.of(hosts.split(",", -1))
-                        .allMatch(host -> HOST.matcher(host.strip()).matches());
+                : Stream.of(hosts.split(",", -1)).allMatch(JdbcUrl::isAddress);
+    }
+
+    private static boolean isAddress(String text) {
+        Matcher host = HOST.matcher(text.strip());
+        return host.matches() && (host.group("port") == null || Integer.parseInt(host.group("port")) <= 0xffff);
     }
 
     /** After a wrong separator, the password would be part of another parameter's value. */

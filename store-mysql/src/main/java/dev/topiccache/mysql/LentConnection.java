@@ -9,7 +9,7 @@ import java.time.Clock;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -20,13 +20,18 @@ final class LentConnection implements Watchdog.Watched {
 
     private final Watchdog watchdog;
     private final StoreThreads threads;
-    private final AtomicBoolean ended = new AtomicBoolean();
-    private volatile boolean aborted;
+    private final AtomicReference<State> state = new AtomicReference<>(State.SOUND);
     private volatile long patienceNanos = Long.MAX_VALUE;
     private volatile @Nullable MySqlSession session;
     private @Nullable String restoring;
     private boolean autoCommit = true;
     private int networkTimeout = -1;
+
+    private enum State {
+        SOUND,
+        ABORTED,
+        ENDED
+    }
 
     LentConnection(Connection connection, Watchdog watchdog, StoreThreads threads) {
         this.connection = connection;
@@ -86,7 +91,7 @@ final class LentConnection implements Watchdog.Watched {
 
     boolean isSound() {
         MySqlSession used = session;
-        return !aborted && !ended.get() && (used == null || !used.mayBeHalfRead());
+        return state.get() == State.SOUND && (used == null || !used.mayBeHalfRead());
     }
 
     void giveBack() {
@@ -102,7 +107,7 @@ final class LentConnection implements Watchdog.Watched {
                 if (networkTimeout >= 0) {
                     connection.setNetworkTimeout(Runnable::run, networkTimeout);
                 }
-                restored = !aborted && ended.compareAndSet(false, true);
+                restored = state.compareAndSet(State.SOUND, State.ENDED);
             }
         } catch (SQLException | RuntimeException e) {
             // The step's own outcome stands.
@@ -117,8 +122,8 @@ final class LentConnection implements Watchdog.Watched {
 
     /** Ends the connection for good, and with it whatever transaction it has. */
     void discard() {
-        if (ended.compareAndSet(false, true)) {
-            closeSocket();
+        if (state.getAndSet(State.ENDED) != State.ENDED) {
+            DriverSocket.abort(connection);
             try {
                 // A pool learns from this failure that the connection is dead.
                 connection.createStatement().close();
@@ -150,17 +155,8 @@ final class LentConnection implements Watchdog.Watched {
     /** Aborting can block, as a driver may connect to do it, so it has a thread of its own. */
     @Override
     public void abort() {
-        if (!aborted && !ended.get()) {
-            aborted = true;
-            threads.create("abort", this::closeSocket).start();
-        }
-    }
-
-    private void closeSocket() {
-        try {
-            connection.abort(Runnable::run);
-        } catch (SQLException | RuntimeException e) {
-            // It was closed already.
+        if (state.compareAndSet(State.SOUND, State.ABORTED)) {
+            threads.create("abort", () -> DriverSocket.close(connection)).start();
         }
     }
 }

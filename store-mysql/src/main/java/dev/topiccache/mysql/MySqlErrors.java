@@ -127,7 +127,14 @@ final class MySqlErrors extends ServerErrors {
                     + ", so a crash can lose what was acknowledged."
                     + " Change it on the server, or accept that with allowUnflushedCommits()";
         }
-        return "MySQL: " + QUOTED_VALUE.matcher(text).replaceFirst("$1")
+        // Connector/J has one text for all that can happen to a socket.
+        String socket = chain(error).stream()
+                .filter(link ->
+                        link instanceof IOException && link.getMessage() != null && !text.contains(link.getMessage()))
+                .map(link -> ": " + link.getMessage())
+                .findFirst()
+                .orElse("");
+        return "MySQL: " + QUOTED_VALUE.matcher(text).replaceFirst("$1") + socket
                 + (named.getErrorCode() > 0 ? " (error " + named.getErrorCode() + ")" : "");
     }
 

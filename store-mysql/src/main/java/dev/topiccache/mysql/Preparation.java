@@ -38,8 +38,7 @@ record Preparation(@Nullable String schema, boolean validateOnly, MySqlDatabase.
         first.timeout(MIGRATION_TIMEOUT);
         // A node that stalls must not keep the lock on the migration.
         session.execute("set @@session.wait_timeout = 30");
-        MySqlMigration.MIGRATIONS.apply(
-                new MySqlMigration(session, first.connection, server.database(), options.readOnly()), validateOnly);
+        new MySqlMigration(session, first.connection, server.database(), options.readOnly()).apply(validateOnly);
         return server;
     }
 }

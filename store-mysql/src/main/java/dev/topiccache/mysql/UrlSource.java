@@ -45,6 +45,9 @@ final class UrlSource implements DataSource {
         defaults.keySet().removeIf(name -> url.sets(name.toString()));
         try {
             for (String each : urls) {
+                if (!driver.acceptsURL(each)) {
+                    throw new SQLException("it does not know what stands before //");
+                }
                 driver.getPropertyInfo(each, properties());
             }
         } catch (SQLException | RuntimeException e) {
@@ -62,7 +65,7 @@ final class UrlSource implements DataSource {
 
     private static Driver driverFor(JdbcUrl url) {
         try {
-            return DriverManager.getDriver(url.perHost().get(0));
+            return DriverManager.getDriver(url.isForConnectorJ() ? "jdbc:mysql://" : "jdbc:mariadb://");
         } catch (SQLException e) {
             throw MySqlErrors.refused(
                     url.isForConnectorJ()
