@@ -52,7 +52,7 @@ class OrdersTest {
             assertThat(events)
                     .extracting(Message::text)
                     .containsExactly("ordered teapot", "ordered lamp", "ordered teapot", "ordered lamp");
-            assertThat(Sql.rows(connection, "SELECT 'orders.' || id || ' ordered ' || item FROM example_orders"))
+            assertThat(Sql.rows(connection, "SELECT concat('orders.', id, ' ordered ', item) FROM example_orders"))
                     .containsExactlyInAnyOrderElementsOf(events.stream()
                             .map(event -> event.topic() + " " + event.text())
                             .toList());
