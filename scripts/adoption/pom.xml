@@ -14,6 +14,7 @@
     <module>memory</module>
     <module>sqlite</module>
     <module>postgres</module>
+    <module>mysql</module>
     <module>first-use</module>
   </modules>
 

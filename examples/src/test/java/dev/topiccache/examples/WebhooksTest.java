@@ -59,7 +59,8 @@ class WebhooksTest {
         assertThat(run.exitCode()).isZero();
         try (Connection connection =
                 new StoreLocation.Converter().convert(store).connect()) {
-            assertThat(Sql.rows(connection, "SELECT concat(sent, ' for ', count(*)) FROM example_webhooks GROUP BY sent"))
+            assertThat(Sql.rows(
+                            connection, "SELECT concat(sent, ' for ', count(*)) FROM example_webhooks GROUP BY sent"))
                     .containsExactly("9 for 500");
         }
     }

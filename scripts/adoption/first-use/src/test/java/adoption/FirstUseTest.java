@@ -3,6 +3,7 @@ package adoption;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.topiccache.testing.Programs;
+import dev.topiccache.testing.TestMySql;
 import dev.topiccache.testing.TestPostgres;
 import java.io.File;
 import java.io.IOException;
@@ -20,7 +21,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 class FirstUseTest {
     private static final String IN_EVERY_HOST = "topiccache-core slf4j-api slf4j-simple jspecify cron-utils";
     private static final String SQL = "topiccache-store-sql jooq r2dbc-spi reactive-streams";
-    // A host whose logger shows INFO sees the pool that the PostgreSQL store opens for a URL start and stop.
+    // A host whose logger shows INFO sees the pool that a store opens for a URL start and stop.
     private static final String POOL_NOTICE = "\\[[\\w-]+] INFO com\\.zaxxer\\.hikari\\.\\S+ - topiccache-.*";
 
     @TempDir
@@ -30,7 +31,9 @@ class FirstUseTest {
     @CsvSource({
         "memory, topiccache-store-memory",
         "sqlite, topiccache-store-sqlite sqlite-jdbc " + SQL,
-        "postgres, topiccache-store-postgres postgresql checker-qual HikariCP " + SQL
+        "postgres, topiccache-store-postgres postgresql checker-qual HikariCP " + SQL,
+        // The host has asked for the drivers, and Connector/J for protobuf.
+        "mysql, topiccache-store-mysql mariadb-java-client mysql-connector-j protobuf-java HikariCP " + SQL
     })
     void aHostGetsOnlyWhatItsStoreNeeds(String store, String artifacts) throws IOException {
         assertThat(dependencies(store).stream()
@@ -46,7 +49,7 @@ class FirstUseTest {
     static Stream<Arguments> launches() {
         List<Arguments> launches = new ArrayList<>();
         for (String property : List.of("java.home", "newer.jdk")) {
-            for (String store : List.of("memory", "sqlite", "postgres")) {
+            for (String store : List.of("memory", "sqlite", "postgres", "mysql")) {
                 if (System.getProperty(property) != null) {
                     launches.add(Arguments.of(store, false, Path.of(System.getProperty(property))));
                     launches.add(Arguments.of(store, true, Path.of(System.getProperty(property))));
@@ -59,18 +62,22 @@ class FirstUseTest {
     @ParameterizedTest(name = "{0}, module path {1}, {2}")
     @MethodSource("launches")
     void aHostPrintsItsOwnLinesAndNoBannerOrWarning(String store, boolean modules, Path jdk) throws IOException {
-        String path = target(store).resolve("classes")
-                + File.pathSeparator
-                + String.join(File.pathSeparator, dependencies(store));
+        // Each driver gets one kind of path on this JDK, and the other kind on the newer one.
+        boolean connectorJ = modules == jdk.equals(Path.of(System.getProperty("java.home")));
+        List<String> jars = new ArrayList<>(dependencies(store));
+        jars.removeIf(jar -> jar.contains(connectorJ ? "mariadb-java-client" : "mysql-connector-j"));
+        String path = target(store).resolve("classes") + File.pathSeparator + String.join(File.pathSeparator, jars);
         List<String> command = new ArrayList<>(List.of(jdk.resolve("bin/java").toString(), "-XX:TieredStopAtLevel=1"));
         if (store.equals("sqlite") && warnsOfNativeCode(jdk)) {
             command.add("--enable-native-access=" + (modules ? "org.xerial.sqlitejdbc" : "ALL-UNNAMED"));
         }
         command.addAll(modules ? List.of("-p", path, "-m", "host/host.Main") : List.of("-cp", path, "host.Main"));
         command.add(
-                store.equals("postgres")
-                        ? TestPostgres.shared().newDatabase().url()
-                        : folder.resolve("topics.db").toString());
+                switch (store) {
+                    case "postgres" -> TestPostgres.shared().newDatabase().url();
+                    case "mysql" -> newMySqlUrl(connectorJ);
+                    default -> folder.resolve("topics.db").toString();
+                });
 
         assertThat(Programs.run(command).lines().filter(line -> !line.matches(POOL_NOTICE)))
                 .containsExactly(
@@ -79,6 +86,11 @@ class FirstUseTest {
                         "live: reminded",
                         "live: shipped",
                         "acknowledged: created true");
+    }
+
+    private static String newMySqlUrl(boolean connectorJ) {
+        TestMySql database = TestMySql.shared().newDatabase();
+        return (database.url().startsWith("jdbc:mysql:") == connectorJ ? database : database.withOtherDriver()).url();
     }
 
     private static boolean warnsOfNativeCode(Path jdk) throws IOException {

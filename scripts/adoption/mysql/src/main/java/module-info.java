@@ -1,0 +1,4 @@
+module host {
+    requires dev.topiccache.mysql;
+    requires tour;
+}
