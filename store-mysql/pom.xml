@@ -45,6 +45,16 @@
     </dependency>
     <dependency>
       <groupId>dev.topiccache</groupId>
+      <artifactId>topiccache-store-sqlite</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.topiccache</groupId>
+      <artifactId>topiccache-store-postgres</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.topiccache</groupId>
       <artifactId>topiccache-testkit</artifactId>
       <scope>test</scope>
     </dependency>

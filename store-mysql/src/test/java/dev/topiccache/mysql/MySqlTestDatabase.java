@@ -117,6 +117,8 @@ public final class MySqlTestDatabase implements TestDatabase {
                 FROM information_schema.routines WHERE routine_schema = database()
                 """).stream()
                 .flatMap(query -> sql().rows(query).stream())
+                // Some tools send a procedure's comments along, and others do not.
+                .map(line -> line.replaceAll("(?m)^ *-- .*", "").replaceAll("\\s+", " "))
                 .sorted()
                 .toList();
     }

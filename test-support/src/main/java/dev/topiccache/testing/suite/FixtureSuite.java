@@ -1,5 +1,6 @@
 package dev.topiccache.testing.suite;
 
+import java.util.Set;
 import static dev.topiccache.testing.suite.FixtureContents.DUE;
 import static dev.topiccache.testing.suite.FixtureContents.END;
 import static dev.topiccache.testing.suite.FixtureContents.START;
@@ -62,8 +63,17 @@ public abstract class FixtureSuite extends SqlSuite {
     private final Map<String, Saved> saved = new HashMap<>();
 
     protected FixtureSuite(int format) {
+        this(format, Path.of("src/test/resources"));
+    }
+
+    /** Takes the folder that holds a folder for each format. */
+    protected FixtureSuite(int format, Path fixtures) {
         this.format = format;
-        this.folder = Path.of("src/test/resources/format-" + format);
+        this.folder = fixtures.resolve("format-" + format);
+    }
+
+    protected Set<String> tablesThatAreEmptyBetweenTransactions() {
+        return Set.of();
     }
 
     /** Copies the store into the folder, as its database's backup tool does. */
@@ -100,6 +110,7 @@ public abstract class FixtureSuite extends SqlSuite {
         TestDatabase place = restore(folder);
         assertThat(formatOf(place)).isEqualTo(format);
         assertThat(place.tables())
+.filteredOn(table -> !tablesThatAreEmptyBetweenTransactions().contains(table))
                 .allSatisfy(table -> assertThat(place.sql().number("SELECT count(*) FROM " + table))
                         .as(table)
                         .isPositive());
