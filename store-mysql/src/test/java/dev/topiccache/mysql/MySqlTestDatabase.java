@@ -13,6 +13,10 @@ import java.util.List;
 
 /** A database that holds a store, or is about to. */
 public final class MySqlTestDatabase implements TestDatabase {
+    /** A query for how far the tally is from the number of waiting rows. */
+    static final String TALLY_ERROR =
+            "SELECT (SELECT coalesce(sum(waiting), 0) FROM topiccache_tally) - (SELECT count(*) FROM topiccache_waiting)";
+
     private final TestMySql database;
 
     public MySqlTestDatabase(String address) {

@@ -69,8 +69,7 @@ class OpenHostTransactionTest extends NodeFixture {
     @AfterEach
     void theTallyIsTheNumberOfWaitingRows() {
         assertThat(database.sql()
-                        .number("SELECT (SELECT coalesce(sum(waiting), 0) FROM topiccache_tally)"
-                                + " - (SELECT count(*) FROM topiccache_waiting)"))
+                        .number(MySqlTestDatabase.TALLY_ERROR))
                 .isZero();
     }
 
