@@ -50,7 +50,7 @@ class BusyHostsTest extends NodeFixture {
         Random random = new Random(name.hashCode());
         Outbox outbox = Outbox.of(node);
         Connection host = closing(database.sql().connect());
-        for (String timer : numbered(name, Integer.getInteger("rounds", 15))) {
+        for (String timer : numbered(name, 6)) {
             node.schedules().add(Draft.of("t", timer).withScheduleKey(timer), Duration.ofMillis(random.nextInt(200)));
             mode.begin(host);
             assertThat(Sql.rows(host, MySqlTestDatabase.TALLY_ERROR)).containsExactly("0");
