@@ -14,6 +14,7 @@ final class Clients {
     static String dump(MySqlTestDatabase place, String... options) {
         List<String> command = command(MySqlProcess.tool("mysqldump", "mariadb-dump"), place);
         command.addAll(List.of("--single-transaction", "--hex-blob"));
+        command.addAll(MySqlProcess.isMariaDb() ? List.of() : List.of("--set-gtid-purged=OFF"));
         command.addAll(List.of(options));
         return Programs.run(command);
     }

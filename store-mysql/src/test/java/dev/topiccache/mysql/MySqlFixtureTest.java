@@ -36,8 +36,8 @@ class MySqlFixtureTest {
         /** Leaves out the login, and the comments that name the server. */
         @Override
         protected void dump(TestDatabase place, Path folder) throws IOException {
-            String script = Clients.dump(
-                    (MySqlTestDatabase) place, "--routines", "--skip-comments", "--skip-extended-insert");
+            String script =
+                    Clients.dump((MySqlTestDatabase) place, "--routines", "--skip-comments", "--skip-extended-insert");
             Files.writeString(folder.resolve("store.sql"), script.replaceAll(" DEFINER=\\S+", "") + "\n");
         }
 

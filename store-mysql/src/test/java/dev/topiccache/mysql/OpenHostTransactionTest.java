@@ -68,9 +68,7 @@ class OpenHostTransactionTest extends NodeFixture {
 
     @AfterEach
     void theTallyIsTheNumberOfWaitingRows() {
-        assertThat(database.sql()
-                        .number(MySqlTestDatabase.TALLY_ERROR))
-                .isZero();
+        assertThat(database.sql().number(MySqlTestDatabase.TALLY_ERROR)).isZero();
     }
 
     static Stream<Arguments> modesAndSizes() {

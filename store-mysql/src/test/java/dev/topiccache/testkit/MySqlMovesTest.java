@@ -32,7 +32,8 @@ class MySqlMovesTest {
     private static Storage postgres() {
         TestPostgres server = TestPostgres.shared();
         String schema = server.newSchema();
-        return clock -> PostgresStore.builder(server.url()).schema(schema).clock(clock).open();
+        return clock ->
+                PostgresStore.builder(server.url()).schema(schema).clock(clock).open();
     }
 
     @Nested

@@ -1,6 +1,5 @@
 package dev.topiccache.testing.suite;
 
-import java.util.Set;
 import static dev.topiccache.testing.suite.FixtureContents.DUE;
 import static dev.topiccache.testing.suite.FixtureContents.END;
 import static dev.topiccache.testing.suite.FixtureContents.START;
@@ -40,6 +39,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
@@ -110,7 +110,7 @@ public abstract class FixtureSuite extends SqlSuite {
         TestDatabase place = restore(folder);
         assertThat(formatOf(place)).isEqualTo(format);
         assertThat(place.tables())
-.filteredOn(table -> !tablesThatAreEmptyBetweenTransactions().contains(table))
+                .filteredOn(table -> !tablesThatAreEmptyBetweenTransactions().contains(table))
                 .allSatisfy(table -> assertThat(place.sql().number("SELECT count(*) FROM " + table))
                         .as(table)
                         .isPositive());
