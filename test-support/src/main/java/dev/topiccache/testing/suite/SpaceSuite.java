@@ -10,6 +10,7 @@ import dev.topiccache.Stats;
 import dev.topiccache.Subscriber;
 import dev.topiccache.TopicCache;
 import dev.topiccache.Topics;
+import dev.topiccache.spi.MessageStore;
 import dev.topiccache.testkit.Await;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -32,10 +33,11 @@ public abstract class SpaceSuite extends SqlSuite {
     @Test
     void twoNodesPublishTenTimesTheLimitPastASlowSubscriber() {
         TopicCache left = node(database.open(), builder -> builder.liveBuffer(500, 1 << 20));
-        TopicCache right = node(database.open());
+        MessageStore store = database.open();
+        TopicCache right = node(store);
         Retention retention = Retention.defaults().withMaxBytes(LIMIT, Retention.WhenFull.DROP_OLDEST);
         left.admin().setRetention(retention);
-        SlowSubscriber subscriber = new SlowSubscriber();
+        SlowSubscriber subscriber = new SlowSubscriber(store);
         left.subscribe(Topics.all(), Since.now(), subscriber);
 
         List<Long> published = new ArrayList<>();
@@ -103,41 +105,47 @@ public abstract class SpaceSuite extends SqlSuite {
 
     /** Takes a message only when the test lets it. */
     private static final class SlowSubscriber implements Subscriber {
-        private static final long GAP = -1;
+        /** A message, and how far messages had been removed when the last gap before it was reported. */
+        private record Received(long sequence, long toldThrough) {}
 
         final Semaphore permits = new Semaphore(0);
-        private final Queue<Long> events = new ConcurrentLinkedQueue<>();
+        private final MessageStore store;
+        private final Queue<Received> received = new ConcurrentLinkedQueue<>();
+        private volatile long toldThrough;
         volatile long newest;
+
+        SlowSubscriber(MessageStore store) {
+            this.store = store;
+        }
 
         @Override
         public void onMessage(Message message) throws InterruptedException {
             permits.acquire();
-            events.add(message.sequence());
+            received.add(new Received(message.sequence(), toldThrough));
             newest = message.sequence();
         }
 
         @Override
         public void onGap(Gap gap) {
-            events.add(GAP);
+            toldThrough = store.log().state().removedThrough();
         }
 
-        /** Each run of missing messages needs a report of its own, before the message that follows the run. */
+        /**
+         * Each run of missing messages needs a report after its removal, and before the message that follows it. One
+         * report covers two runs if the second went while the page between them was being read.
+         */
         void assertGotOrWasToldOf(List<Long> published) {
             int next = 0;
             int holes = 0;
-            boolean told = false;
-            for (long event : events) {
-                if (event == GAP) {
-                    told = true;
-                    continue;
-                }
-                int index = Collections.binarySearch(published, event);
-                assertThat(index).as("the place of sequence %d", event).isGreaterThanOrEqualTo(next);
+            for (Received message : received) {
+                int index = Collections.binarySearch(published, message.sequence);
+                assertThat(index)
+                        .as("the place of sequence %d", message.sequence)
+                        .isGreaterThanOrEqualTo(next);
                 if (index > next) {
-                    assertThat(told)
-                            .as("told of what is missing before %d", event)
-                            .isTrue();
-                    told = false;
+                    assertThat(message.toldThrough)
+                            .as("told of what is missing before %d", message.sequence)
+                            .isGreaterThanOrEqualTo(published.get(index - 1));
                     holes++;
                 }
                 next = index + 1;

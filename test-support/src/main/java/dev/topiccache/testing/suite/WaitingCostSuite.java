@@ -52,8 +52,9 @@ public abstract class WaitingCostSuite extends SqlSuite {
         TestDatabase database = newDatabase();
         MessageStore store = database.open();
         TopicCache cache = manualNode(store);
-        for (int from = 0; from < rows; from += SMALL) {
-            List<Draft> drafts = IntStream.range(from, from + SMALL)
+        // Both sizes take as many transactions, as a tally keeps a note of each until it has enough to sum up.
+        for (int from = 0; from < rows; from += rows / 10) {
+            List<Draft> drafts = IntStream.range(from, from + rows / 10)
                     .mapToObj(i -> Draft.of("user." + i + ".reminder", "m"))
                     .toList();
             cache.schedules().addAll(drafts, Instant.now().plus(NEVER));
