@@ -18,7 +18,10 @@ final class DriverSocket {
     /** Ends a connection that nobody waits on. */
     static void abort(Connection connection) {
         try {
-            unwrapped(connection).abort(Runnable::run);
+            // One that its driver has closed may refuse to be unwrapped.
+            if (!connection.isClosed()) {
+                unwrapped(connection).abort(Runnable::run);
+            }
         } catch (SQLException | RuntimeException e) {
             // It was closed already.
         }
