@@ -12,6 +12,7 @@ import dev.topiccache.sql.internal.jdbc.ResultRow;
 import dev.topiccache.sql.internal.jdbc.Session;
 import dev.topiccache.sql.internal.jdbc.Sql;
 import dev.topiccache.sql.internal.jdbc.SqlBuilder;
+import dev.topiccache.sql.internal.jdbc.Unions;
 import dev.topiccache.sql.internal.log.LogTables;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -267,13 +268,16 @@ final class ExpiryLists {
 
     private void dropEmptyChunks(Session session, MessageRemoval.LockedTotals locked, long[] chunks)
             throws SQLException {
-        Call call = session.call(emptyChunks == null ? dropEmptyChunks : emptyChunks)
-                .with("chunks", chunks)
-                .with("folded", locked.folded());
-        if (emptyChunks == null) {
-            call.update();
+        Sql findEmpty = emptyChunks;
+        Call drop = session.call(dropEmptyChunks);
+        if (findEmpty == null) {
+            drop.with("chunks", chunks).with("folded", locked.folded()).update();
         } else {
-            session.call(dropEmptyChunks).with("chunks", call.numbers()).update();
+            List<Long> empty = Unions.list(
+                    chunks,
+                    some -> session.call(findEmpty).with("chunks", some).with("folded", locked.folded()),
+                    ResultRow::onlyNumber);
+            drop.with("chunks", numbers(empty)).update();
         }
     }
 

@@ -232,9 +232,11 @@ final class ConsumerChanges {
     private List<StoredRow> rowsAtOrAbove(Session session, String name, long[] items) throws SQLException {
         return items.length == 0
                 ? List.of()
-                : p.withWanted(session.call(atOrAbove), items)
-                        .with("consumer", name)
-                        .list(this::stored);
+                : p.readAtOrAbove(
+                        items,
+                        () -> session.call(atOrAbove).with("consumer", name),
+                        this::stored,
+                        found -> found.row.highestItem());
     }
 
     private StoredRow stored(ResultRow row) throws SQLException {

@@ -8,8 +8,11 @@ import dev.topiccache.sql.internal.jdbc.Call;
 import dev.topiccache.sql.internal.jdbc.ResultRow;
 import dev.topiccache.sql.internal.jdbc.SqlBuilder;
 import dev.topiccache.sql.internal.jdbc.StoreTable;
+import dev.topiccache.sql.internal.jdbc.Unions;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.function.Supplier;
+import java.util.function.ToLongFunction;
 import java.util.stream.LongStream;
 import org.jooq.Condition;
 import org.jooq.Field;
@@ -132,7 +135,7 @@ public final class PendingColumns extends StoreTable {
                 .number(parked, row -> row.isUnleased() ? 1 : 0);
     }
 
-    /** Reads for each of the items {@code @wanted} the first row from it on that meets a condition. See {@link #withWanted}. */
+    /** Reads for each of the items {@code @wanted} the first row from it on that meets a condition. See {@link #readAtOrAbove}. */
     Query atOrAbove(Condition own) {
         if (!q.seeksFromOuterRows()) {
             return q.forEachMember(DSL.select(rowColumns)
@@ -151,10 +154,15 @@ public final class PendingColumns extends StoreTable {
         return q.dsl.select(rowColumns).from(q.seek(rowKeys, this, byPrimaryKey(), own.and(item.eq(rowKey))));
     }
 
-    Call withWanted(Call call, long[] items) {
+    /** Runs a call of {@link #atOrAbove} for some items. {@code key} gives the item under which a row is stored. */
+    <T> List<T> readAtOrAbove(long[] items, Supplier<Call> call, Call.Mapper<T> mapper, ToLongFunction<T> key)
+            throws SQLException {
         return q.seeksFromOuterRows()
-                ? call.withTexts(
-                        "wanted", LongStream.of(items).mapToObj(Long::toString).toList())
-                : call.with("wanted", items);
+                ? call.get()
+                        .withTexts(
+                                "wanted",
+                                LongStream.of(items).mapToObj(Long::toString).toList())
+                        .list(mapper)
+                : Unions.firstAtOrAbove(items, some -> call.get().with("wanted", some), mapper, key);
     }
 }

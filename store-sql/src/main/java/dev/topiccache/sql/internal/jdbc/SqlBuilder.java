@@ -129,7 +129,7 @@ public final class SqlBuilder {
         return DSL.condition(dialect.forEachMember(" or ", "false").orElseThrow(), condition);
     }
 
-    /** Runs a query for each member of the lists that it names, and gives each row once. The lists must not be empty. */
+    /** Runs a query for each member of the list that it names, and gives each row once. Call it through {@link Unions}. */
     public Query forEachMember(Select<?> query) {
         return DSL.query(dialect.forEachMember(" union ", "").orElseThrow(), DSL.sql("({0})", query));
     }

@@ -9,6 +9,7 @@ import dev.topiccache.sql.internal.jdbc.ResultRow;
 import dev.topiccache.sql.internal.jdbc.Session;
 import dev.topiccache.sql.internal.jdbc.Sql;
 import dev.topiccache.sql.internal.jdbc.SqlBuilder;
+import dev.topiccache.sql.internal.jdbc.Unions;
 import java.sql.SQLException;
 import java.util.HashSet;
 import java.util.List;
@@ -71,14 +72,18 @@ public final class SqlEpochs implements EpochTable {
                 .list(row -> new Listed(
                         new LogReader.Epoch(row.number(sql.e.id), row.number(sql.e.firstSequence)),
                         row.number(NEXT_MESSAGE)));
-        if (sql.nextMessages == null || epochs.isEmpty()) {
+        Sql nextMessages = sql.nextMessages;
+        if (nextMessages == null || epochs.isEmpty()) {
             return epochs;
         }
         long[] starts = epochs.stream()
                 .mapToLong(listed -> listed.epoch.firstSequence())
                 .toArray();
-        NavigableSet<Long> next = new TreeSet<>(
-                session.call(sql.nextMessages).with("starts", starts).list(ResultRow::onlyNumber));
+        NavigableSet<Long> next = new TreeSet<>(Unions.firstAtOrAbove(
+                starts,
+                some -> session.call(nextMessages).with("starts", some),
+                ResultRow::onlyNumber,
+                Long::longValue));
         next.add(Long.MAX_VALUE);
         return epochs.stream()
                 .map(listed -> new Listed(
