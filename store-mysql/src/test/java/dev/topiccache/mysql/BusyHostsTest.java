@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -27,7 +28,7 @@ class BusyHostsTest extends NodeFixture {
     private final Set<String> undecided = ConcurrentHashMap.newKeySet();
 
     @Test
-    void everyPromiseHoldsAndTheTallyIsAlwaysRight() {
+    void everyPromiseHoldsAndTheTallyIsAlwaysRight() throws InterruptedException, ExecutionException {
         TopicCache plain = node(database.open());
         TopicCache dispatching = node(database.open(), builder -> builder.dispatcher(message -> {}));
 
@@ -36,7 +37,9 @@ class BusyHostsTest extends NodeFixture {
                         inBackground(() -> work(plain, mode, mode + " plain ")),
                         inBackground(() -> work(dispatching, mode, mode + " dispatched "))))
                 .toList();
-        hosts.forEach(Await::result);
+        for (Future<Boolean> host : hosts) {
+            host.get();
+        }
 
         Await.equal(0L, () -> database.sql().number("SELECT count(*) FROM topiccache_waiting"));
         assertThat(plain.admin().stats().waiting()).isZero();
