@@ -52,12 +52,13 @@ public abstract class WaitingCostSuite extends SqlSuite {
         TestDatabase database = newDatabase();
         MessageStore store = database.open();
         TopicCache cache = manualNode(store);
+        Instant due = Instant.now().plus(NEVER);
         // Both sizes take as many transactions, as a tally keeps a note of each until it has enough to sum up.
         for (int from = 0; from < rows; from += rows / 10) {
             List<Draft> drafts = IntStream.range(from, from + rows / 10)
                     .mapToObj(i -> Draft.of("user." + i + ".reminder", "m"))
                     .toList();
-            cache.schedules().addAll(drafts, Instant.now().plus(NEVER));
+            cache.schedules().addAll(drafts, due.plusSeconds(from / SMALL));
         }
         database.sql().execute("UPDATE topiccache_waiting SET idempotency_key = 'digest'");
         cache.admin().runDueWork();
