@@ -102,7 +102,7 @@ class RestoreTest extends ServerFixture {
     private static Path dump(TestMySql database, Path folder, String option) {
         Path file = folder.resolve("dump.sql");
         List<String> options =
-                new ArrayList<>(List.of("--no-tablespaces", "--single-transaction", option, "--result-file=" + file));
+                new ArrayList<>(List.of("--no-tablespaces", "--single-transaction", "--hex-blob", option, "--result-file=" + file));
         if (!MySqlProcess.isMariaDb()) {
             options.add("--set-gtid-purged=OFF");
         }

@@ -327,6 +327,8 @@ public final class MySqlProcess implements AutoCloseable {
                 "--no-defaults",
                 "--user=" + System.getProperty("user.name"),
                 "--datadir=" + data,
+                // A server that starts deletes the temporary tables that it finds there.
+                "--tmpdir=" + data.getParent(),
                 MARIADB ? "--innodb-log-file-size=64M" : "--innodb-redo-log-capacity=64M");
     }
 
