@@ -106,7 +106,7 @@ class RestoreTest extends ServerFixture {
         if (!MySqlProcess.isMariaDb()) {
             options.add("--set-gtid-purged=OFF");
         }
-        run(MySqlProcess.tool("mysqldump", "mariadb-dump"), database, options);
+        Programs.run(command(MySqlProcess.tool("mysqldump", "mariadb-dump"), database, options));
         // The server keeps a table's time of creation in whole seconds, and no real backup is younger than that.
         long dumped = database.sql().number("SELECT unix_timestamp()");
         Await.until(
@@ -117,10 +117,12 @@ class RestoreTest extends ServerFixture {
     }
 
     private static void load(TestMySql database, Path dump) {
-        run(MySqlProcess.tool("mysql", "mariadb"), database, List.of("--execute=source " + dump));
+        List<String> fromFile = new ArrayList<>(List.of("sh", "-c", "exec \"$@\" < \"$0\"", dump.toString()));
+        fromFile.addAll(command(MySqlProcess.tool("mysql", "mariadb"), database, List.of()));
+        Programs.run(fromFile);
     }
 
-    private static void run(Path tool, TestMySql database, List<String> options) {
+    private static List<String> command(Path tool, TestMySql database, List<String> options) {
         List<String> command = new ArrayList<>(List.of(
                 tool.toString(),
                 "--no-defaults",
@@ -133,6 +135,6 @@ class RestoreTest extends ServerFixture {
         }
         command.addAll(options);
         command.add(database.database());
-        Programs.run(command);
+        return command;
     }
 }
