@@ -101,8 +101,8 @@ class RestoreTest extends ServerFixture {
 
     private static Path dump(TestMySql database, Path folder, String option) {
         Path file = folder.resolve("dump.sql");
-        List<String> options =
-                new ArrayList<>(List.of("--no-tablespaces", "--single-transaction", "--hex-blob", option, "--result-file=" + file));
+        List<String> options = new ArrayList<>(
+                List.of("--no-tablespaces", "--single-transaction", "--hex-blob", option, "--result-file=" + file));
         if (!MySqlProcess.isMariaDb()) {
             options.add("--set-gtid-purged=OFF");
         }
