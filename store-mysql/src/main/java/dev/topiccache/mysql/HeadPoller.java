@@ -56,7 +56,7 @@ final class HeadPoller {
     /** Returns how long to pause. */
     private long poll() {
         try {
-            long found = database.readBesideHost(session -> session.call(ASK).one(row -> {
+            long found = database.read(session -> session.call(ASK).one(row -> {
                 if (leavesDemoted && row.flag(DEMOTED)) {
                     throw new SQLException("the server has become read-only", "HY000", MySqlErrors.READ_ONLY);
                 }

@@ -47,21 +47,33 @@ final class KeptConnection {
     <T> T use(Function<LentConnection, T> step) {
         return CallerIsolation.withoutInterrupt(() -> {
             awaitTurn();
-            try {
-                return step.apply(ready());
-            } finally {
-                usedAt = System.nanoTime();
-                LentConnection lent = kept;
-                if (lent != null && !lent.isSound()) {
-                    kept = null;
-                    lent.discard();
-                }
-                lock.unlock();
-                if (closed) {
-                    giveBackIfIdle();
-                }
-            }
+            return inTurn(step);
         });
+    }
+
+    /** Runs a step here if nobody else is using the connection, and otherwise elsewhere. */
+    <T> T useOr(Function<LentConnection, T> step, Supplier<T> elsewhere) {
+        return !lock.isHeldByCurrentThread() && lock.tryLock()
+                ? CallerIsolation.withoutInterrupt(() -> inTurn(step))
+                : elsewhere.get();
+    }
+
+    /** Runs a step for a thread that has taken the lock, and releases that. */
+    private <T> T inTurn(Function<LentConnection, T> step) {
+        try {
+            return step.apply(ready());
+        } finally {
+            usedAt = System.nanoTime();
+            LentConnection lent = kept;
+            if (lent != null && !lent.isSound()) {
+                kept = null;
+                lent.discard();
+            }
+            lock.unlock();
+            if (closed) {
+                giveBackIfIdle();
+            }
+        }
     }
 
     private void awaitTurn() {

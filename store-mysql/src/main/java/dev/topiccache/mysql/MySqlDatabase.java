@@ -17,12 +17,15 @@ import java.time.Clock;
 import java.time.Instant;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Short steps on pooled connections, to the primary or to a replica. */
 final class MySqlDatabase implements Database {
+    private static final long SPARE_RESERVED_NANOS = TimeUnit.SECONDS.toNanos(10);
     private static final Sql BEGIN = Sql.of("call " + own("begin") + "(@alone, @flush)");
     private static final Sql LOCK_SCHEDULE_KEYS =
             Sql.of("select name from " + own("locks") + " where name = 'schedule keys' for update");
@@ -37,6 +40,7 @@ final class MySqlDatabase implements Database {
     private final @Nullable KeptConnection spare;
     private final Options options;
     private final HostSteps hostSteps;
+    private volatile long hostStepAt = System.nanoTime() - SPARE_RESERVED_NANOS;
     private volatile long serverClockOffset = Micros.of(Instant.now()) - System.nanoTime() / 1000;
 
     /**
@@ -86,9 +90,16 @@ final class MySqlDatabase implements Database {
         serverClockOffset = now - System.nanoTime() / 1000;
     }
 
+    /**
+     * Borrowing from a host costs two more statements, to set the session's variables and to restore them. So a read takes
+     * the spare connection when it is free, unless hosts' transactions have lately needed it.
+     */
     @Override
     public <T> T read(Step<T> step) {
-        return endpoint.borrow(lent -> attempt(lent, step::run, () -> false));
+        Function<LentConnection, T> work = lent -> attempt(lent, step::run, () -> false);
+        return spare == null || System.nanoTime() - hostStepAt < SPARE_RESERVED_NANOS
+                ? endpoint.borrow(work)
+                : spare.useOr(work, () -> endpoint.borrow(work));
     }
 
     @Override
@@ -221,6 +232,7 @@ final class MySqlDatabase implements Database {
     @Override
     public <T> T onHost(Connection connection, HostStep<T> step) {
         refuseIfReadOnly();
+        hostStepAt = System.nanoTime();
         return CallerIsolation.withoutInterrupt(() -> hostSteps.run(connection, step));
     }
 
