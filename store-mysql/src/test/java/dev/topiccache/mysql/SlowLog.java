@@ -43,7 +43,12 @@ final class SlowLog implements AutoCloseable {
                 // Otherwise the index entries that the storage engine rejects would go uncounted.
                 "--optimizer-switch=index_condition_pushdown=off");
         Stream<String> own = MySqlProcess.isMariaDb()
-                ? Stream.of("--log-slow-verbosity=query_plan,explain", "--max-recursive-iterations=1000000")
+                ? Stream.of(
+                        "--log-slow-verbosity=query_plan,explain",
+                        "--max-recursive-iterations=1000000",
+                        // The tests fill tables by recursive queries, which fail if they spill to disk.
+                        "--tmp-table-size=256M",
+                        "--max-heap-table-size=256M")
                 : Stream.of("--log-slow-extra=ON", "--cte-max-recursion-depth=1000000");
         server = MySqlProcess.createIn(
                 TemporaryFolder.fastestParent(), Stream.concat(common, own).toArray(String[]::new));
