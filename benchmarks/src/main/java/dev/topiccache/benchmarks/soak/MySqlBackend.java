@@ -96,17 +96,19 @@ final class MySqlBackend implements Backend {
         // The replica would miss what is written between the copy and its start.
         proxies.refuse();
         MySqlProcess replica = former.replica();
-        replica.confirmCommitsOf(former);
-        proxies.accept();
-        turn.fleet().awaitRecovery();
-
-        former.crash();
+        // Whatever fails below, one server ends here and the other with this backend.
         primary = replica;
-        // For a moment, the nodes reach a server that is still read-only, and may lag.
-        proxies.retarget(replica.port());
-        replica.awaitReplayOfReceived();
-        replica.promote();
-        former.close();
+        try (former) {
+            replica.confirmCommitsOf(former);
+            proxies.accept();
+            turn.fleet().awaitRecovery();
+
+            former.crash();
+            // For a moment, the nodes reach a server that is still read-only, and may lag.
+            proxies.retarget(replica.port());
+            replica.awaitReplayOfReceived();
+            replica.promote();
+        }
         if (!MySqlProcess.isMariaDb()) {
             // The next replica is a copy of this server, and installs it again.
             sql().execute("UNINSTALL PLUGIN rpl_semi_sync_replica");
