@@ -1,11 +1,11 @@
 package dev.topiccache.sqlite;
 
 import dev.topiccache.spi.Micros;
-import dev.topiccache.sql.internal.jdbc.ResultRow;
 import dev.topiccache.sql.internal.jdbc.Session;
 import dev.topiccache.sql.internal.jdbc.Sql;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Clock;
@@ -13,6 +13,7 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -124,9 +125,13 @@ final class SqliteSession extends Session {
                 .equals("0");
     }
 
-    /** Returns the first value of a query that has one column. */
+    /** Returns the first value of a query. Unlike a row's texts, it is right in a file of any encoding. */
     String text(String query) throws SQLException {
-        return call(Sql.of(query)).one(ResultRow::onlyText);
+        return prepared(query, statement -> {
+            try (ResultSet result = statement.executeQuery()) {
+                return result.next() ? Objects.requireNonNullElse(result.getString(1), "") : "";
+            }
+        });
     }
 
     @Override
