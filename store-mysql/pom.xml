@@ -16,6 +16,8 @@
   <properties>
     <!-- Its tests need a server, so only the profile "external" runs them. -->
     <skipTests>${test.skipMySql}</skipTests>
+    <!-- CI fills such logs on two servers. -->
+    <test.largeLog>250000</test.largeLog>
   </properties>
 
   <dependencies>

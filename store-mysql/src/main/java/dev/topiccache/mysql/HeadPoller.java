@@ -27,16 +27,24 @@ final class HeadPoller {
                     + StatementText.own("messages"));
 
     private final Database database;
+    private final MySqlAppender appender;
     private final LongConsumer listener;
     private final boolean leavesDemoted;
     private final Thread thread;
     private volatile boolean stopped;
     private long head = -1;
+    private long heldBack;
     private long movedAt = System.nanoTime();
 
     /** Takes whether another host of the URL can take the place of one that has become read-only. */
-    HeadPoller(Database database, StoreThreads threads, boolean leavesDemoted, LongConsumer listener) {
+    HeadPoller(
+            Database database,
+            MySqlAppender appender,
+            StoreThreads threads,
+            boolean leavesDemoted,
+            LongConsumer listener) {
         this.database = database;
+        this.appender = appender;
         this.listener = listener;
         this.leavesDemoted = leavesDemoted;
         this.thread = threads.create("poller", this::run);
@@ -55,6 +63,10 @@ final class HeadPoller {
 
     /** Returns how long to pause. */
     private long poll() {
+        if (heldBack != 0) {
+            listener.accept(heldBack);
+            heldBack = 0;
+        }
         try {
             long found = database.read(session -> session.call(ASK).one(row -> {
                 if (leavesDemoted && row.flag(DEMOTED)) {
@@ -63,7 +75,13 @@ final class HeadPoller {
                 return row.number(HEAD);
             }));
             if (found != head) {
-                listener.accept(found > head ? found : Long.MAX_VALUE);
+                long signal = found > head ? found : Long.MAX_VALUE;
+                // This node's own batch is about to reach its readers from memory. Told now, they would read it back.
+                if (appender.hasWorkedWithin(SHORTEST_PAUSE)) {
+                    heldBack = signal;
+                } else {
+                    listener.accept(signal);
+                }
                 head = found;
                 movedAt = System.nanoTime();
             }

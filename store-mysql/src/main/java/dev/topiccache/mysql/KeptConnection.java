@@ -39,6 +39,11 @@ final class KeptConnection {
         return lent != null && lent.isSound() && now - usedAt < QUIET_NANOS && !isOld();
     }
 
+    /** Tells whether a step is under way, or has just ended. */
+    boolean wasUsedWithin(long nanos) {
+        return lock.isLocked() || System.nanoTime() - usedAt < nanos;
+    }
+
     private boolean isOld() {
         return System.nanoTime() - connectedAt >= ReadPool.CONNECTION_LIFETIME.toNanos();
     }

@@ -104,6 +104,10 @@ final class MySqlAppender implements Appender {
         return session.run(text, done -> call.answer(done.getResultSet()));
     }
 
+    boolean hasWorkedWithin(long nanos) {
+        return writer.wasUsedWithin(nanos);
+    }
+
     @Override
     public void abort() {
         writer.abort();

@@ -136,7 +136,7 @@ public final class MySqlStore extends SqlStore {
     @Override
     public void watch(LongConsumer onHead) {
         if (!connections.isClosed()) {
-            HeadPoller started = new HeadPoller(database, connections.threads, choosesPrimary, onHead);
+            HeadPoller started = new HeadPoller(database, appender, connections.threads, choosesPrimary, onHead);
             poller = started;
             started.start();
         }
