@@ -187,6 +187,30 @@ class OpenHostTransactionTest extends NodeFixture {
         assertThat(cache.consumers().info("c").unacknowledged()).isZero();
     }
 
+    /** The second insert finds the first one's note, and keeps a lock on it. */
+    @ParameterizedTest
+    @EnumSource
+    void aRepeatedAcknowledgementHoldsUpNobody(HostMode mode) throws SQLException {
+        cache.publishAll(drafts("jobs", numbered("job", 2)));
+        List<Delivery> jobs = consumer(cache, "c").fetch(2, Duration.ZERO);
+        Connection first = begin(mode);
+        assertThat(outbox.ack(first, jobs.get(0))).isTrue();
+        Sql.execute(first, "COMMIT");
+        Connection host = begin(mode);
+
+        assertThat(outbox.ack(host, jobs.get(0))).isFalse();
+
+        clock.advance(HOUR);
+        assertThat(consumer(cache, "c").fetch(2, Duration.ZERO))
+                .extracting(delivery -> delivery.message().id())
+                .containsExactly(jobs.get(1).message().id());
+        assertThat(cache.consumers().info("c").unacknowledged()).isOne();
+        Sql.execute(host, "COMMIT");
+        closing(database.open(clock)).hostAcks().orElseThrow().settleAll();
+        assertThat(database.sql().number("SELECT count(*) FROM topiccache_acks"))
+                .isZero();
+    }
+
     /** At REPEATABLE READ, InnoDB turns the lock on an undone row into one on its gap, where the next row belongs. */
     @Test
     void atReadCommittedARollbackToItsOwnSavepointHoldsUpNobody() throws SQLException {

@@ -50,6 +50,6 @@ final class HostAckSteps {
                         () -> store.consumers()
                                 .apply(new ConsumerTable.Change("projector", 0, null, List.of(release)))),
                 new Step("settle a host's acknowledgement", FEW, () -> acks.settle("projector")),
-                new Step("settle all acknowledgements", 6L * LARGE, acks::settleAll));
+                new Step("settle all acknowledgements", 7L * LARGE, acks::settleAll));
     }
 }

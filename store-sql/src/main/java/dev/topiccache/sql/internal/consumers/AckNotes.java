@@ -65,6 +65,7 @@ final class AckNotes {
     private final Sql insert;
     private final Sql delete;
     private final Sql between;
+    private final Optional<Sql> freeBetween;
     private final Sql ofLeases;
     private final Sql firstConsumer;
 
@@ -86,6 +87,13 @@ final class AckNotes {
                 .where(own, a.item.between(number("low"), number("high")))
                 .orderBy(a.item)
                 .limit(SqlBuilder.LIMIT));
+        freeBetween = isOnlyLock()
+                ? Optional.of(q.render(q.dsl.select(a.item, a.lease)
+                        .from(a.byPrimaryKey())
+                        .where(own, a.item.between(number("low"), number("high")))
+                        .forUpdate()
+                        .skipLocked()))
+                : Optional.empty();
         ofLeases = q.render(q.dsl.select(a.item, a.lease)
                 .from(a.byPrimaryKey())
                 .where(own, a.item.ge(DSL.select(lowestLeased).from(c.table).where(c.name.eq(text("consumer")))))
@@ -126,6 +134,25 @@ final class AckNotes {
         if (!notes.isEmpty()) {
             update(session.call(delete), consumer, notes);
         }
+    }
+
+    /**
+     * Deletes settled notes, and returns how many. Where the note is the only lock, a host that repeats an acknowledgement
+     * holds it, and may go on to wait for the consumer's row. Such a note stays for a later turn.
+     */
+    int deleteSettled(Session session, String consumer, List<Note> notes) throws SQLException {
+        List<Note> free = notes;
+        if (freeBetween.isPresent() && !notes.isEmpty()) {
+            LongSummaryStatistics range = notes.stream().mapToLong(Note::item).summaryStatistics();
+            Set<Note> ours = Set.copyOf(session.call(freeBetween.get())
+                    .with("consumer", consumer)
+                    .with("low", range.getMin())
+                    .with("high", range.getMax())
+                    .list(this::note));
+            free = notes.stream().filter(ours::contains).toList();
+        }
+        delete(session, consumer, free);
+        return free.size();
     }
 
     private int update(Call call, String consumer, List<Note> notes) throws SQLException {
@@ -171,7 +198,7 @@ final class AckNotes {
         LongSummaryStatistics range = contested.stream().mapToLong(Note::item).summaryStatistics();
         Set<Note> stored = Set.copyOf(between(session, consumer, range.getMin(), range.getMax(), Integer.MAX_VALUE));
         List<Note> committed = contested.stream().filter(stored::contains).toList();
-        delete(session, consumer, committed);
+        deleteSettled(session, consumer, committed);
         return new HostAckRule(committed.stream().map(Note::item).collect(Collectors.toSet()), open);
     }
 

@@ -102,12 +102,11 @@ public final class SqlHostAcks implements HostAcks {
             List<ConsumerTable.Step> acks = page.stream()
                     .map(note -> new ConsumerTable.Step(note.item(), note.lease(), false, null, null))
                     .toList();
-            database.write(Database.Intent.MAINTAIN, session -> {
+            int deleted = database.write(Database.Intent.MAINTAIN, session -> {
                 changes.apply(session, new ConsumerTable.Change(consumer, 0, null, acks));
-                notes.delete(session, consumer, page);
-                return true;
+                return notes.deleteSettled(session, consumer, page);
             });
-            if (page.size() < AckNotes.PAGE) {
+            if (page.size() < AckNotes.PAGE || deleted == 0) {
                 return true;
             }
         }
