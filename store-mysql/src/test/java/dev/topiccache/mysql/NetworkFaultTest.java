@@ -154,7 +154,7 @@ class NetworkFaultTest extends ServerFixture {
                 SECOND,
                 connection -> new MySqlServer("app", MySqlProcess.isMariaDb(), Long.MAX_VALUE));
         // It is below the server's limit, and more than the proxy and the sockets can hold.
-        String large = "do '" + "x".repeat(40 << 20) + "'";
+        String large = "do '" + "x".repeat((MySqlProcess.isMariaDb() ? 15 : 40) << 20) + "'";
         proxy.refuse();
         proxy.freeze();
 
