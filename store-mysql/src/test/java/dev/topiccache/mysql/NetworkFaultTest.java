@@ -1,5 +1,6 @@
 package dev.topiccache.mysql;
 
+import dev.topiccache.testing.TemporaryFolder;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.zaxxer.hikari.HikariDataSource;
@@ -145,18 +146,21 @@ class NetworkFaultTest extends ServerFixture {
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void aWriteThatIsStuckInTheSocketEndsThoughNoTimeoutOfTheDriverCoversIt(boolean otherDriver) {
+        MySqlProcess roomy = closing(MySqlProcess.createIn(TemporaryFolder.fastestParent(), "--max-allowed-packet=64M"));
+        FaultProxy stuck = closing(FaultProxy.to(roomy.port()));
+        String url = through(roomy.database(), otherDriver).urlThrough(stuck.port());
         Connections connections = new Connections(new MySqlErrors(failure -> false), SECOND, null);
         closing(connections::close);
         connections.start();
         LentConnection lent = connections.take(
-                new UrlSource(proxied(otherDriver), new Properties(), SECOND, false),
+                new UrlSource(url, new Properties(), SECOND, false),
                 Connections.Origin.DRIVER,
                 SECOND,
                 connection -> new MySqlServer("app", MySqlProcess.isMariaDb(), Long.MAX_VALUE));
         // It is below the server's limit, and more than the proxy and the sockets can hold.
-        String large = "do '" + "x".repeat((MySqlProcess.isMariaDb() ? 15 : 40) << 20) + "'";
-        proxy.refuse();
-        proxy.freeze();
+        String large = "do '" + "x".repeat(40 << 20) + "'";
+        stuck.refuse();
+        stuck.freeze();
 
         Future<Boolean> write = inBackground(() -> lent.session().run(large, done -> true));
 
