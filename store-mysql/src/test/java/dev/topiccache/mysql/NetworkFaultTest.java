@@ -1,6 +1,5 @@
 package dev.topiccache.mysql;
 
-import dev.topiccache.testing.TemporaryFolder;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.zaxxer.hikari.HikariDataSource;
@@ -12,6 +11,7 @@ import dev.topiccache.TopicCache;
 import dev.topiccache.Topics;
 import dev.topiccache.testing.MySqlProcess;
 import dev.topiccache.testing.Sql;
+import dev.topiccache.testing.TemporaryFolder;
 import dev.topiccache.testing.TestMySql;
 import dev.topiccache.testkit.Await;
 import dev.topiccache.testkit.FaultProxy;
@@ -146,7 +146,8 @@ class NetworkFaultTest extends ServerFixture {
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void aWriteThatIsStuckInTheSocketEndsThoughNoTimeoutOfTheDriverCoversIt(boolean otherDriver) {
-        MySqlProcess roomy = closing(MySqlProcess.createIn(TemporaryFolder.fastestParent(), "--max-allowed-packet=64M"));
+        MySqlProcess roomy =
+                closing(MySqlProcess.createIn(TemporaryFolder.fastestParent(), "--max-allowed-packet=64M"));
         FaultProxy stuck = closing(FaultProxy.to(roomy.port()));
         String url = through(roomy.database(), otherDriver).urlThrough(stuck.port());
         Connections connections = new Connections(new MySqlErrors(failure -> false), SECOND, null);
