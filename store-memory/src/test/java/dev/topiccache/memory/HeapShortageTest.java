@@ -39,6 +39,8 @@ class HeapShortageTest {
                 cache.publish("t", "before");
                 cache.subscribe(Topics.all(), Since.all(), subscriber);
                 subscriber.awaitCaughtUp();
+                // The JVM never tries again to initialize a class, so no job may be in its very first pass.
+                cache.admin().runDueWork();
 
                 keepHeapFull();
 

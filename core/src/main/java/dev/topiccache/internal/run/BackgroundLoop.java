@@ -18,6 +18,10 @@ public final class BackgroundLoop {
     // A class that fails to initialize on a full heap is lost for good, so the backoff is loaded and used beforehand.
     private static final long FIRST_BACKOFF_NANOS = Backoff.STORE.jittered(1).toNanos();
 
+    static {
+        StreamClasses.initialize();
+    }
+
     /** One pass of a job. */
     @FunctionalInterface
     public interface Pass {
