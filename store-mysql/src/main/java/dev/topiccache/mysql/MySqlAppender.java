@@ -3,22 +3,28 @@ package dev.topiccache.mysql;
 import dev.topiccache.spi.Appender;
 import dev.topiccache.spi.Conditions;
 import dev.topiccache.spi.StoreException;
+import dev.topiccache.sql.internal.jdbc.Sql;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 
 /** Appends with one call of the store's procedure, on a connection of its own. */
 final class MySqlAppender implements Appender {
     private static final long BYTES_PER_EXTRA_SECOND = 2 << 20;
     private static final long MESSAGES_PER_EXTRA_SECOND = 2000;
 
+    private static final Sql HAS_JUST_STARTED = Sql.of("select unix_timestamp() = ((uuid_short() >> 24) & 0xffffffff)");
+
     private final MySqlDatabase database;
     private final MySqlServer server;
     private final KeptConnection writer;
     private final MySqlDatabase.Options options;
     private final Duration timeout;
+    // Belongs to whoever has the writer's turn.
+    private @Nullable MySqlSession pastStart;
 
     MySqlAppender(
             MySqlDatabase database,
@@ -74,6 +80,7 @@ final class MySqlAppender implements Appender {
                     boolean answered = false;
                     try {
                         lent.timeout(allowed);
+                        awaitEndOfStart(session);
                         Optional<Appended> appended = send(call, session, sent);
                         answered = true;
                         return appended.orElseThrow(StoreException::stale);
@@ -85,6 +92,19 @@ final class MySqlAppender implements Appender {
                     }
                 },
                 sent::get));
+    }
+
+    /**
+     * A run of the server is known by the second of its start, and MariaDB can start twice in one. So nothing is appended
+     * in that second, or a restore could pass for the run that it replaced.
+     */
+    private void awaitEndOfStart(MySqlSession session) throws SQLException {
+        if (!session.equals(pastStart)) {
+            for (int look = 0; look < 60 && session.call(HAS_JUST_STARTED).number() != 0; look++) {
+                session.execute("do sleep(0.02)");
+            }
+            pastStart = session;
+        }
     }
 
     /** Sets {@code sent} for as long as the batch may have been stored. */
