@@ -1,6 +1,9 @@
 package dev.topiccache.postgres;
 
 import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -15,6 +18,14 @@ import org.jspecify.annotations.Nullable;
  * go by name, because a container's pool loads a copy of the driver whose classes are not the ones that we see.
  */
 final class DriverConnection {
+    /** Each step makes some of these calls, and looking a method up costs more than calling it. */
+    private static final ClassValue<Map<String, Method>> METHODS = new ClassValue<>() {
+        @Override
+        protected Map<String, Method> computeValue(Class<?> type) {
+            return new ConcurrentHashMap<>();
+        }
+    };
+
     private final Connection connection;
 
     private DriverConnection(Connection connection) {
@@ -144,9 +155,13 @@ final class DriverConnection {
     private static @Nullable Object call(Object target, String name, @Nullable Class<?> type, @Nullable Object argument)
             throws SQLException {
         try {
-            return type == null
-                    ? target.getClass().getMethod(name).invoke(target)
-                    : target.getClass().getMethod(name, type).invoke(target, argument);
+            Map<String, Method> known = METHODS.get(target.getClass());
+            Method method = known.get(name);
+            if (method == null) {
+                method = type == null ? target.getClass().getMethod(name) : target.getClass().getMethod(name, type);
+                known.put(name, method);
+            }
+            return type == null ? method.invoke(target) : method.invoke(target, argument);
         } catch (InvocationTargetException e) {
             if (e.getCause() instanceof Error error) {
                 throw error;

@@ -37,7 +37,6 @@ final class PostgresSession extends Session {
             "max_parallel_workers_per_gather", "0",
             "jit", "off"));
 
-    private static final String QUOTED_SCHEMA = '"' + Sql.SCHEMA + '"';
     private static final String LOCAL_PLANNER = "SELECT " + configure(PLANNER, true);
 
     final Connection connection;
@@ -226,16 +225,17 @@ final class PostgresSession extends Session {
 
     @Override
     protected String text(Sql sql) {
-        return sql.text().replace(QUOTED_SCHEMA, style.quotedSchema);
+        return sql.textIn(style.quotedSchema);
     }
 
     /** Sends the queries in one round trip. */
     @Override
     protected void query(List<BoundQuery> queries) throws SQLException {
         String settings = settings();
-        StringJoiner text = new StringJoiner("; ", settings, "");
-        queries.forEach(query -> text.add(text(query.sql())));
-        prepared(text.toString(), statement -> {
+        String text = queries.size() == 1 && settings.isEmpty()
+                ? text(queries.get(0).sql())
+                : queries.stream().map(query -> text(query.sql())).collect(Collectors.joining("; ", settings, ""));
+        prepared(text, statement -> {
             int bound = 0;
             for (BoundQuery query : queries) {
                 bind(statement, bound, query.sql(), query.values());

@@ -27,6 +27,9 @@ public final class Sql {
     private final List<String> parameters;
     private final int[] slots;
     private volatile @Nullable Map<String, Integer> columns;
+    private volatile @Nullable TextInSchema lastText;
+
+    private record TextInSchema(String quotedSchema, String text) {}
 
     private Sql(String text, List<String> parameters, int[] slots) {
         this.text = text;
@@ -57,6 +60,16 @@ public final class Sql {
         return text;
     }
 
+    /** Returns the text for one schema. The last is kept, as the driver is quicker to find a text that it has seen. */
+    public String textIn(String quotedSchema) {
+        TextInSchema last = lastText;
+        if (last == null || !last.quotedSchema.equals(quotedSchema)) {
+            last = new TextInSchema(quotedSchema, text.replace('"' + SCHEMA + '"', quotedSchema));
+            lastText = last;
+        }
+        return last.text;
+    }
+
     /** Returns the parameters' names, each once. */
     public List<String> parameters() {
         return parameters;
@@ -74,7 +87,8 @@ public final class Sql {
             known = new HashMap<>();
             ResultSetMetaData described = result.getMetaData();
             for (int column = 1; column <= described.getColumnCount(); column++) {
-                known.merge(described.getColumnLabel(column), column, (first, second) -> 0);
+                // Fields' names are literals, so an interned label is found without comparing its characters.
+                known.merge(described.getColumnLabel(column).intern(), column, (first, second) -> 0);
             }
             columns = known;
         }
