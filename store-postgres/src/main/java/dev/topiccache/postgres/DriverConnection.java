@@ -2,15 +2,15 @@ package dev.topiccache.postgres;
 
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -158,7 +158,9 @@ final class DriverConnection {
             Map<String, Method> known = METHODS.get(target.getClass());
             Method method = known.get(name);
             if (method == null) {
-                method = type == null ? target.getClass().getMethod(name) : target.getClass().getMethod(name, type);
+                method = type == null
+                        ? target.getClass().getMethod(name)
+                        : target.getClass().getMethod(name, type);
                 known.put(name, method);
             }
             return type == null ? method.invoke(target) : method.invoke(target, argument);

@@ -3,7 +3,6 @@ package dev.topiccache.sqlite;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.LockSupport;
 
 /** The one thread of a site. It watches the files of all open stores, and closes the connections of idle ones. */
 final class SiteWatcher {
@@ -15,32 +14,17 @@ final class SiteWatcher {
 
     private final List<SiteMember> members;
     private final long quietNanos;
-    private final Thread thread;
-    private volatile boolean stopped;
+    private final WatcherThread thread;
 
     /** Takes a list that other threads may change while it is iterated. */
     SiteWatcher(List<SiteMember> members, Duration quiet) {
         this.members = members;
         this.quietNanos = quiet.toNanos();
-        this.thread = new Thread(null, this::run, "topiccache-sqlite-site", 0, false);
-        thread.setDaemon(true);
+        this.thread = new WatcherThread("site", this::pass, () -> {});
     }
 
     void start() {
         thread.start();
-    }
-
-    private void run() {
-        // The first call loads classes, which a full heap would not allow.
-        pause(0);
-        while (!stopped) {
-            try {
-                pause(pass());
-            } catch (RuntimeException | Error e) {
-                // Only a full heap gets here, so nothing here may need memory.
-                pause(HeadWatch.FAILURE_PAUSE_NANOS);
-            }
-        }
     }
 
     /** Returns how long the next pass can wait. */
@@ -61,21 +45,7 @@ final class SiteWatcher {
         return Math.max(pause - worked, Math.min(SHORTEST_STAMP_PAUSE_NANOS, PAUSE_PER_WORK * worked));
     }
 
-    /** Only {@link #stop} ends the thread. An interrupt flag that stayed set would make it spin. */
-    private void pause(long nanos) {
-        boolean unused = Thread.interrupted();
-        if (!stopped) {
-            LockSupport.parkNanos(nanos);
-        }
-    }
-
     void stop() {
-        stopped = true;
-        LockSupport.unpark(thread);
-        try {
-            thread.join(1000);
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-        }
+        thread.stop();
     }
 }

@@ -12,12 +12,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.ArrayDeque;
-import java.util.Deque;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.concurrent.Semaphore;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
@@ -28,8 +24,6 @@ import org.jspecify.annotations.Nullable;
 final class SqliteDatabase implements Database {
     private static final long WAIT_MILLIS = 700;
     private static final long CLOSE_WAIT_MILLIS = 1000;
-    private static final long FREE_PAGES_KEPT = 256;
-    private static final int PAGES_PER_STEP = 512;
     private static final Sql MODE = Sql.of("SELECT mode FROM topiccache_settings");
     private static final Sql LAST_GENERATED =
             Sql.of("SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = @table");
@@ -38,19 +32,16 @@ final class SqliteDatabase implements Database {
 
     private final SqliteFile file;
     private final Dialect dialect = new SqliteDialect();
-    private final int readConnections;
+    private final FreePages freePages = new FreePages();
     // Fair, so that a long purge and the publishers take turns.
     private final ReentrantLock writing = new ReentrantLock(true);
-    private final Semaphore readers;
-    // Guarded by itself. It has room for all, so that giving one back needs no memory.
-    private final Deque<SqliteSession> idleReaders;
+    private final ReadConnections readers;
     // These two change only under the lock for writing.
     private volatile @Nullable Writer writer;
     private volatile FileIdentity identity;
     private volatile boolean awake = true;
     private volatile long usedAt = System.nanoTime();
     private volatile boolean closed;
-    private volatile boolean reclaiming;
 
     private record Writer(SqliteSession session, WalLimit walLimit, DiskFailure diskFailure) {
         Writer(SqliteSession session) {
@@ -62,9 +53,7 @@ final class SqliteDatabase implements Database {
         this.file = file;
         this.writer = new Writer(writer);
         this.identity = new FileIdentity(file.path, file.access);
-        this.readConnections = readConnections;
-        this.idleReaders = new ArrayDeque<>(readConnections + 1);
-        this.readers = new Semaphore(readConnections, true);
+        this.readers = new ReadConnections(readConnections);
     }
 
     @Override
@@ -79,28 +68,28 @@ final class SqliteDatabase implements Database {
 
     @Override
     public <T> T read(Step<T> step) {
-        acquire(readers::tryAcquire, "all of this node's read connections are busy");
+        acquire(readers::awaitTurn, "all of this node's read connections are busy");
         noteUse();
-        return readWithPermit(step);
+        return readInTurn(step);
     }
 
     /** Reads without counting as a use. It does nothing if the database rests, or if it would have to wait. */
     <T> Optional<T> readIfAwake(Step<Optional<T>> step) {
-        if (!awake || !readers.tryAcquire()) {
+        if (!awake || !readers.tryTurn()) {
             return Optional.empty();
         }
         if (!awake) {
-            readers.release();
+            readers.endTurn(null);
             return Optional.empty();
         }
-        return readWithPermit(session -> {
+        return readInTurn(session -> {
             checkIdentity();
             return step.run(session);
         });
     }
 
-    private <T> T readWithPermit(Step<T> step) {
-        SqliteSession session = takeIdleReader();
+    private <T> T readInTurn(Step<T> step) {
+        SqliteSession session = readers.takeIdle();
         boolean succeeded = false;
         try {
             checkOpen();
@@ -146,21 +135,10 @@ final class SqliteDatabase implements Database {
         }
     }
 
-    private @Nullable SqliteSession takeIdleReader() {
-        synchronized (idleReaders) {
-            return idleReaders.poll();
-        }
-    }
-
     private void giveBack(@Nullable SqliteSession reader) {
-        if (reader != null) {
-            synchronized (idleReaders) {
-                idleReaders.push(reader);
-            }
-        }
-        readers.release();
+        readers.endTurn(reader);
         if (closed) {
-            closeReaders();
+            readers.closeIdle();
         }
     }
 
@@ -274,18 +252,15 @@ final class SqliteDatabase implements Database {
         }
         try {
             Writer held = writer;
-            if ((held != null && held.diskFailure.isRecent()) || !readers.tryAcquire(readConnections)) {
+            if (held != null && held.diskFailure.isRecent()) {
                 return false;
             }
-            try {
+            return readers.whileUnused(() -> {
                 identity = identityAtRest();
-                closeReaders();
+                readers.closeIdle();
                 closeWriter();
                 awake = false;
-                return true;
-            } finally {
-                readers.release(readConnections);
-            }
+            });
         } finally {
             writing.unlock();
         }
@@ -332,27 +307,14 @@ final class SqliteDatabase implements Database {
                 .update();
     }
 
-    /** Begins once a quarter of the file is free, since a steady load uses less than that again by itself. */
     @Override
     public boolean reclaimSpace(long removedBytes) {
-        boolean wanted = read(session -> {
-            SqliteSession reader = (SqliteSession) session;
-            long free = Long.parseLong(reader.text("PRAGMA freelist_count"));
-            return free > FREE_PAGES_KEPT
-                    && (reclaiming || free > Long.parseLong(reader.text("PRAGMA page_count")) / 4)
-                    && reader.text("PRAGMA auto_vacuum").equals("2");
-        });
-        if (wanted) {
-            write(Intent.MAINTAIN, session -> {
-                ((SqliteSession) session).script("PRAGMA incremental_vacuum(" + PAGES_PER_STEP + ")");
-                return true;
-            });
-        } else if (reclaiming) {
-            // The file shrinks only at a checkpoint.
-            onWriter(held -> held.session.checkpoint("TRUNCATE"));
-        }
-        reclaiming = wanted;
-        return wanted;
+        return freePages.reclaim(this);
+    }
+
+    /** Writes the log back to the file, and empties it. */
+    void truncateLog() {
+        onWriter(held -> held.session.checkpoint("TRUNCATE"));
     }
 
     @Override
@@ -380,8 +342,8 @@ final class SqliteDatabase implements Database {
     /** Closes what is idle. A step that is under way closes its connection when it ends. */
     void close() {
         closed = true;
-        closeReaders();
-        if (await(writing::tryLock, CLOSE_WAIT_MILLIS)) {
+        readers.closeIdle();
+        if (TimedWait.despiteInterrupts(writing::tryLock, CLOSE_WAIT_MILLIS)) {
             try {
                 closeWriter();
             } finally {
@@ -392,12 +354,6 @@ final class SqliteDatabase implements Database {
         }
     }
 
-    private void closeReaders() {
-        for (SqliteSession idle = takeIdleReader(); idle != null; idle = takeIdleReader()) {
-            idle.close();
-        }
-    }
-
     private void checkOpen() {
         if (closed) {
             throw StoreException.closed();
@@ -405,35 +361,12 @@ final class SqliteDatabase implements Database {
     }
 
     private void acquire(TimedWait wait, String busy) {
-        if (!await(wait, WAIT_MILLIS)) {
+        if (!TimedWait.despiteInterrupts(wait, WAIT_MILLIS)) {
             throw new StoreException(StoreException.Kind.TRANSIENT, "SQLite file " + file.path + ": " + busy, null);
-        }
-    }
-
-    /** Waits briefly whether or not the thread is interrupted, as the driver would. */
-    private static boolean await(TimedWait wait, long millis) {
-        boolean interrupted = Thread.interrupted();
-        long deadline = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(millis);
-        try {
-            while (true) {
-                try {
-                    return wait.within(deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
-                } catch (InterruptedException e) {
-                    interrupted = true;
-                }
-            }
-        } finally {
-            if (interrupted) {
-                Thread.currentThread().interrupt();
-            }
         }
     }
 
     private interface WriterStep<T> {
         T run(Writer held) throws SQLException;
-    }
-
-    private interface TimedWait {
-        boolean within(long time, TimeUnit unit) throws InterruptedException;
     }
 }

@@ -29,7 +29,7 @@ public final class SqliteStore extends SqlStore {
     private final SqliteAppender appender;
     private final SqliteClaims claims;
     private final @Nullable SiteMember onSite;
-    private volatile @Nullable SqliteWatcher watcher;
+    private volatile @Nullable WatcherThread watcher;
 
     SqliteStore(SqliteFile file, SqliteDatabase database, @Nullable SiteMember onSite) {
         super(database);
@@ -111,7 +111,13 @@ public final class SqliteStore extends SqlStore {
             onSite.start(watch);
             return;
         }
-        SqliteWatcher started = new SqliteWatcher(watch);
+        WatcherThread started = new WatcherThread(
+                "watcher",
+                () -> {
+                    watch.look();
+                    return watch.pauseNanos();
+                },
+                watch::disconnect);
         watcher = started;
         started.start();
     }
@@ -127,7 +133,7 @@ public final class SqliteStore extends SqlStore {
             onSite.close();
             return;
         }
-        SqliteWatcher started = watcher;
+        WatcherThread started = watcher;
         if (started != null) {
             started.stop();
         }

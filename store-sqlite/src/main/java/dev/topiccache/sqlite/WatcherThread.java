@@ -3,15 +3,24 @@ package dev.topiccache.sqlite;
 import java.sql.SQLException;
 import java.util.concurrent.locks.LockSupport;
 
-/** The thread that watches the file of a store that is on no site. */
-final class SqliteWatcher {
-    private final HeadWatch watch;
+/** A thread that looks at files again and again, and outlives every failure, even that of a full heap. */
+final class WatcherThread {
+    /** One look, which returns the nanoseconds that the next can wait. */
+    @FunctionalInterface
+    interface Look {
+        long take() throws SQLException;
+    }
+
+    private final Look look;
+    private final Runnable disconnect;
     private final Thread thread;
     private volatile boolean stopped;
 
-    SqliteWatcher(HeadWatch watch) {
-        this.watch = watch;
-        this.thread = new Thread(null, this::run, "topiccache-sqlite-watcher", 0, false);
+    /** Runs {@code disconnect} after each failure, and at the end. */
+    WatcherThread(String name, Look look, Runnable disconnect) {
+        this.look = look;
+        this.disconnect = disconnect;
+        this.thread = new Thread(null, this::run, "topiccache-sqlite-" + name, 0, false);
         thread.setDaemon(true);
     }
 
@@ -26,11 +35,10 @@ final class SqliteWatcher {
             try {
                 try {
                     while (!stopped) {
-                        watch.look();
-                        pause(watch.pauseNanos());
+                        pause(look.take());
                     }
                 } finally {
-                    watch.disconnect();
+                    disconnect.run();
                 }
             } catch (SQLException | RuntimeException | Error e) {
                 // Core's own polling meets the same failure, and reports it. Nothing here may need memory.
