@@ -14,7 +14,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The answer to adding a repeat: the message that it repeats, as that stood then. */
-final class OriginalMessage implements ScheduledMessage {
+final class OriginalMessage implements DecodedOnDemand {
     private final String topic;
     private final WaitingTable.Added added;
     private final WaitingTable.@Nullable Row waiting;
@@ -39,7 +39,8 @@ final class OriginalMessage implements ScheduledMessage {
     }
 
     /** Returns the contents, which it reads at the first call. */
-    Contents contents() {
+    @Override
+    public Contents contents() {
         Contents known = contents;
         if (known == null) {
             known = reader.get()
@@ -63,26 +64,6 @@ final class OriginalMessage implements ScheduledMessage {
     @Override
     public Optional<String> scheduleKey() {
         return Optional.ofNullable(waiting).map(row -> row.content().scheduleKey());
-    }
-
-    @Override
-    public Map<String, String> headers() {
-        return contents().headers();
-    }
-
-    @Override
-    public byte[] payload() {
-        return contents().payload().clone();
-    }
-
-    @Override
-    public String text() {
-        return new String(contents().payload(), UTF_8);
-    }
-
-    @Override
-    public boolean isTombstone() {
-        return contents().tombstone();
     }
 
     @Override

@@ -12,8 +12,9 @@ import java.util.Map;
 import java.util.Optional;
 
 /** A waiting row as the host sees it. Its contents are decoded on demand, so that a damaged row can still be listed. */
-record WaitingMessage(WaitingTable.Row row, BodyCodec codec) implements ScheduledMessage {
-    Contents contents() {
+record WaitingMessage(WaitingTable.Row row, BodyCodec codec) implements DecodedOnDemand {
+    @Override
+    public Contents contents() {
         return codec.decode(id(), topic(), row.content().body());
     }
 
@@ -30,26 +31,6 @@ record WaitingMessage(WaitingTable.Row row, BodyCodec codec) implements Schedule
     @Override
     public Optional<String> scheduleKey() {
         return Optional.ofNullable(row.content().scheduleKey());
-    }
-
-    @Override
-    public Map<String, String> headers() {
-        return contents().headers();
-    }
-
-    @Override
-    public byte[] payload() {
-        return contents().payload().clone();
-    }
-
-    @Override
-    public String text() {
-        return new String(contents().payload(), UTF_8);
-    }
-
-    @Override
-    public boolean isTombstone() {
-        return contents().tombstone();
     }
 
     @Override
