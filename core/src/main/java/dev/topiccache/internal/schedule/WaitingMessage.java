@@ -1,14 +1,10 @@
 package dev.topiccache.internal.schedule;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import dev.topiccache.ScheduledMessage;
 import dev.topiccache.internal.body.BodyCodec;
 import dev.topiccache.internal.body.Contents;
 import dev.topiccache.spi.Micros;
 import dev.topiccache.spi.WaitingTable;
 import java.time.Instant;
-import java.util.Map;
 import java.util.Optional;
 
 /** A waiting row as the host sees it. Its contents are decoded on demand, so that a damaged row can still be listed. */

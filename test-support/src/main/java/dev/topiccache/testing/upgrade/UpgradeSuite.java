@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.topiccache.ConsumerOptions;
 import dev.topiccache.Continuity;
+import dev.topiccache.Delivery;
 import dev.topiccache.Draft;
 import dev.topiccache.Marker;
 import dev.topiccache.Message;
@@ -14,11 +15,15 @@ import dev.topiccache.RetentionRule;
 import dev.topiccache.Since;
 import dev.topiccache.TopicCache;
 import dev.topiccache.Topics;
+import dev.topiccache.sql.Outbox;
 import dev.topiccache.testing.ChildJvm;
 import dev.topiccache.testing.suite.SqlSuite;
 import dev.topiccache.testing.suite.TestDatabase;
 import dev.topiccache.testkit.Await;
 import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -143,6 +148,51 @@ public abstract class UpgradeSuite extends SqlSuite {
     final void anOrderedConsumerStopsOldNodes() {
         assertStopsOldNodes(cache -> cache.consumers()
                 .open("ordered", LOAD, ConsumerOptions.defaults().withOrderPerTopic()));
+    }
+
+    @Test
+    final void aConsumerWithAnInactivityLimitStopsOldNodes() {
+        assertStopsOldNodes(cache -> cache.consumers()
+                .open("brief", LOAD, ConsumerOptions.defaults().withInactivityLimit(Duration.ofDays(1))));
+    }
+
+    @Test
+    final void aConsumerWithAHandlerTimeoutStopsOldNodes() {
+        assertStopsOldNodes(cache -> cache.consumers()
+                .open("timed", LOAD, ConsumerOptions.defaults().withHandlerTimeout(Duration.ofMinutes(1))));
+    }
+
+    @Test
+    final void aMirroredTombstoneStopsOldNodes() {
+        TopicCache source = closing(TopicCache.open(newDatabase().open()));
+        compactFlags(source);
+        source.publish(Draft.tombstone("flags.a"));
+
+        assertStopsOldNodes(cache -> {
+            closing(cache.mirrors().start("flags", source, Topics.matching("flags.*")));
+            Await.until("the copy", () -> cache.count(Topics.of("flags.a"), Since.all(), 1) == 1);
+        });
+    }
+
+    @Test
+    final void anAcknowledgementInATransactionStopsOldNodes() throws SQLException {
+        TestDatabase place = newDatabase();
+        Host old = oldHost("a", place);
+        TopicCache cache = closing(TopicCache.open(place.open()));
+        cache.publish("job", "once");
+        Delivery delivery = cache.consumers()
+                .open("worker", Topics.of("job"))
+                .fetch(1, Duration.ZERO)
+                .get(0);
+        old.run("publish");
+
+        try (Connection transaction = DriverManager.getConnection(url(place))) {
+            transaction.setAutoCommit(false);
+            assertThat(Outbox.of(cache).ack(transaction, delivery)).isTrue();
+            transaction.commit();
+        }
+
+        Await.until("the old node to stop", () -> old.ask("publish").contains(MUST_UPGRADE));
     }
 
     /** It also prints the pause, for docs/format.md. The property topiccache.upgradeLog sets the number of messages. */
