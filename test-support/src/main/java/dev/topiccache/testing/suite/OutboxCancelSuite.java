@@ -95,6 +95,47 @@ public abstract class OutboxCancelSuite extends NodeFixture {
     }
 
     @Test
+    void aCancelledOrReplacedMessageIsNotTheOriginalOfALaterOne() throws SQLException {
+        Draft same = keyed("same draft", "a");
+        cache.schedules().add(same, HOUR);
+        cache.schedules().add(keyed("cancelled", "b").withIdempotencyKey("1"), HOUR);
+        cache.schedules().add(keyed("replaced", "c").withIdempotencyKey("2"), HOUR);
+        cache.schedules().add(keyed("stays", "d").withIdempotencyKey("3"), HOUR);
+
+        outbox.cancel(host, "t", "a");
+        outbox.schedule(host, same, HOUR);
+        outbox.cancel(host, "t", "b");
+        outbox.schedule(host, keyed("same key", "b").withIdempotencyKey("1"), HOUR);
+        outbox.schedule(host, keyed("repeats that", "b").withIdempotencyKey("1"), HOUR);
+        outbox.schedule(host, keyed("replaces", "c"), HOUR);
+        outbox.schedule(host, keyed("freed key", "c").withIdempotencyKey("2"), HOUR);
+        outbox.schedule(host, keyed("repeats", "d").withIdempotencyKey("3"), HOUR);
+        outbox.schedule(host, keyed("repeats again", "d").withIdempotencyKey("3"), HOUR);
+        host.commit();
+
+        assertThat(firedAfter(HOUR)).containsExactly("stays", "same draft", "same key", "freed key");
+    }
+
+    @Test
+    void aDraftCanBeAddedAgainAsSoonAsItsCancellationIsCommitted() throws SQLException {
+        Draft draft = keyed("again", "a");
+        cache.schedules().add(draft, HOUR);
+        cache.schedules().add(keyed("cancelled", "b").withIdempotencyKey("1"), HOUR);
+
+        outbox.cancel(host, "t", "a");
+        host.commit();
+        assertThat(cache.schedules().add(draft, HOUR).duplicate()).isFalse();
+        outbox.cancel(host, "t", "b");
+        host.commit();
+        assertThat(cache.schedules()
+                        .add(Draft.of("t", "same key").withIdempotencyKey("1"), HOUR)
+                        .duplicate())
+                .isFalse();
+
+        assertThat(firedAfter(HOUR)).containsExactly("again", "same key");
+    }
+
+    @Test
     void aConnectionInAutoCommitModeCancelsAtOnce() throws SQLException {
         cache.schedules().add(keyed("m", "a"), HOUR);
         host.setAutoCommit(true);

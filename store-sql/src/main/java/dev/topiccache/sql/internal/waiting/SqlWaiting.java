@@ -9,6 +9,7 @@ import dev.topiccache.sql.internal.jdbc.Database;
 import dev.topiccache.sql.internal.jdbc.SqlBuilder;
 import dev.topiccache.sql.internal.log.SqlSettings;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalLong;
 
 /** The waiting table of a SQL store. */
@@ -57,7 +58,13 @@ public final class SqlWaiting implements WaitingTable {
             if (keyed || WaitingRoom.isBounded(present)) {
                 database.lockScheduleKeys(session);
             }
-            List<Added> added = inserts.add(session, present, messages, repeats);
+            List<Optional<WaitingOriginals.Repeated>> originals = inserts.originalsOf(session, messages);
+            // A host may have cancelled or replaced an original, in a commit that no node has settled yet.
+            if (keyed && originals.stream().anyMatch(Optional::isPresent) && changes.hasWork(session)) {
+                changes.replaceForAllUnsettled(session);
+                originals = inserts.originalsOf(session, messages);
+            }
+            List<Added> added = inserts.add(session, present, messages, originals, repeats);
             if (keyed) {
                 changes.replaceForAllUnsettled(session);
             }

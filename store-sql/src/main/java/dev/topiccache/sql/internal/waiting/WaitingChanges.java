@@ -55,6 +55,7 @@ final class WaitingChanges {
     /** What the rules need of a row that was found by one of its keys. */
     record KeyedRow(
             long position,
+            String id,
             String topic,
             @Nullable String idempotencyKey,
             @Nullable String scheduleKey,
@@ -181,6 +182,7 @@ final class WaitingChanges {
     private SelectConditionStep<?> keyedRows(SqlBuilder q, Table<?> from, Condition which) {
         return q.dsl.select(
                         w.position,
+                        w.id,
                         w.topic,
                         w.idempotencyKey,
                         w.scheduleKey,
@@ -266,13 +268,17 @@ final class WaitingChanges {
         List<Unsettled> rows =
                 session.call(firstUnsettled).list(row -> new Unsettled(row.number(w.position), row.number(arrival)));
         if (rows.stream().anyMatch(row -> row.arrival != ALONE)) {
+            long[] all = positions(rows, found -> true);
             // All rows that the statements below change are locked first, in the one order that cannot deadlock.
-            List<KeyedRow> locked =
-                    lock(session, lockWithEarlier, call -> call.with("positions", positions(rows, found -> true)));
+            List<KeyedRow> locked = lock(session, lockWithEarlier, call -> call.with("positions", all));
             // A request to cancel works as a replacement does, but for this: a replacement would only mark these.
             List<KeyedRow> setAside =
                     locked.stream().filter(KeyedRow::isSetAside).toList();
             update(session, delete, positions(cancelledAmong(setAside, locked)));
+            Set<Long> fresh = SeemingRepeats.find(locked, positions(rows, found -> found == REPEATING));
+            rows = rows.stream()
+                    .map(row -> fresh.contains(row.position) ? new Unsettled(row.position, REPLACING) : row)
+                    .toList();
         }
         update(session, delete, positions(rows, found -> found == REPEATING));
         long[] replacing = positions(rows, found -> found == REPLACING);
@@ -370,6 +376,7 @@ final class WaitingChanges {
     private List<KeyedRow> read(Call locking) throws SQLException {
         return locking.list(row -> new KeyedRow(
                 row.number(w.position),
+                row.text(w.id),
                 row.text(w.topic),
                 row.textOrNull(w.idempotencyKey),
                 row.textOrNull(w.scheduleKey),

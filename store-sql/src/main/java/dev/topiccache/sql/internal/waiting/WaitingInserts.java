@@ -17,6 +17,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.ToLongFunction;
 import org.jooq.Condition;
 import org.jooq.Field;
@@ -68,26 +69,36 @@ final class WaitingInserts {
         return q.once(WaitingInserts.class, WaitingInserts::new);
     }
 
-    /** Inserts the rows that repeat no other message, if there is room for them all. */
+    /** Finds for each row the message that it repeats, if there is one. */
+    List<Optional<WaitingOriginals.Repeated>> originalsOf(Session session, List<WaitingTable.NewRow> rows)
+            throws SQLException {
+        Map<String, WaitingOriginals.Repeated> known = originals.byId(
+                session, rows.stream().map(row -> row.content().id()).toList());
+        List<Optional<WaitingOriginals.Repeated>> found = new ArrayList<>();
+        for (WaitingTable.NewRow row : rows) {
+            WaitingTable.Content content = row.content();
+            found.add(
+                    known.containsKey(content.id())
+                            ? Optional.of(known.get(content.id()))
+                            : originals.byIdempotencyKey(session, content.topic(), content.idempotencyKey()));
+        }
+        return found;
+    }
+
+    /** Inserts the rows for which {@link #originalsOf} has found nothing, if there is room for them all. */
     List<WaitingTable.Added> add(
             Session session,
             SettingsTable.Settings settings,
             List<WaitingTable.NewRow> rows,
+            List<Optional<WaitingOriginals.Repeated>> found,
             WaitingTable.RepeatListener repeats)
             throws SQLException {
-        Map<String, WaitingOriginals.Repeated> known = originals.byId(
-                session, rows.stream().map(row -> row.content().id()).toList());
         long time = now(session);
         List<WaitingTable.Added> added = new ArrayList<>();
         List<WaitingTable.NewRow> fresh = new ArrayList<>();
         for (WaitingTable.NewRow row : rows) {
             WaitingTable.Content content = row.content();
-            WaitingOriginals.Repeated original = known.get(content.id());
-            if (original == null) {
-                original = originals
-                        .byIdempotencyKey(session, content.topic(), content.idempotencyKey())
-                        .orElse(null);
-            }
+            WaitingOriginals.Repeated original = found.get(added.size()).orElse(null);
             if (original == null) {
                 fresh.add(row);
                 added.add(new WaitingTable.Added(content.id(), row.dueAt(time)));
