@@ -27,8 +27,14 @@ final class PostgresDatabase implements Database {
             Sql.of("SELECT coalesce(pg_sequence_last_value(pg_get_serial_sequence(@table, @column)::regclass), 0)");
     private static final Sql SET_GENERATED =
             Sql.of("SELECT setval(pg_get_serial_sequence(@table, @column)::regclass, @value)");
-    private static final Sql ISOLATION_IF_PRESENT =
-            Sql.of("SELECT current_setting('transaction_isolation') WHERE to_regclass(@table) IS NOT NULL");
+    // Names are found whatever the snapshot, but the trigger's row only if the snapshot has the last migration.
+    private static final Sql SNAPSHOT_IF_PRESENT = Sql.of("""
+            SELECT CASE WHEN current_setting('transaction_isolation') LIKE 'read %' THEN 'fresh'
+                        WHEN EXISTS (SELECT FROM pg_catalog.pg_trigger
+                                     WHERE tgrelid = to_regclass(@table) AND tgname = 'topiccache_waiting_inserted')
+                        THEN 'old' ELSE 'too old' END
+            WHERE to_regclass(@table) IS NOT NULL""");
+    private static final String SERIALIZATION_FAILURE = "40001";
     private static final Sql WRITERS = Sql.of("""
             SELECT virtualtransaction FROM pg_locks
             WHERE relation IN (to_regclass(@table), to_regclass(@acks)) AND mode = 'RowExclusiveLock'
@@ -275,12 +281,17 @@ final class PostgresDatabase implements Database {
             PostgresSession session = new PostgresSession(
                     connection, new PostgresSession.Style(schema.quoted(), style.clock(), false, style.unnamed()));
             // Naming a table that is not there would abort the host's transaction.
-
-            String isolation = session.call(ISOLATION_IF_PRESENT)
+            String snapshot = session.call(SNAPSHOT_IF_PRESENT)
                     .with("table", schema.qualified("waiting"))
                     .first(ResultRow::onlyText)
                     .orElseThrow(() -> OutboxTable.wrongDatabase("it has no store in schema " + schema.quoted()));
-            return step.run(session, !isolation.startsWith("read "));
+            if (snapshot.equals("too old")) {
+                throw new SQLException(
+                        "the transaction's snapshot is older than the store in schema " + schema.quoted()
+                                + ", which was created or migrated since; roll back, and try again",
+                        SERIALIZATION_FAILURE);
+            }
+            return step.run(session, snapshot.equals("old"));
         } catch (SQLException e) {
             throw errors().translate(e, true);
         }

@@ -1,5 +1,7 @@
 package dev.topiccache.tenants;
 
+import dev.topiccache.testing.Sql;
+import dev.topiccache.TopicCacheException;
 import static dev.topiccache.tenants.MemoryCluster.on;
 import static dev.topiccache.tenants.MemoryCluster.texts;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -59,6 +61,36 @@ class TenantOutboxTest {
 
             Await.equal(List.of("job", "result"), () -> texts(acme));
             Await.equal(0L, () -> mover.info("acme").usage().orElseThrow().unacknowledged());
+        }
+    }
+
+    @Test
+    void aTransactionThatIsOlderThanTheLogIsToldToTryAgain() throws SQLException {
+        try (Tenants node = node();
+                Connection connection = hosts.sql().connect()) {
+            connection.setAutoCommit(false);
+            connection.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
+            Sql.execute(connection, "SELECT 1");
+            node.create("acme", on("own"));
+            TopicCache acme = node.cache("acme");
+            Outbox outbox = Outbox.of(acme);
+            acme.publish("t", "job");
+            Delivery job = acme.consumers().open("c", Topics.all()).fetch(1, Duration.ZERO).get(0);
+
+            List<Runnable> calls = List.of(
+                    () -> outbox.publish(connection, Draft.of("t", "refused")),
+                    () -> outbox.cancel(connection, "t", "key"),
+                    () -> outbox.ack(connection, job));
+            for (Runnable call : calls) {
+                assertThatThrownBy(call::run)
+                        .isInstanceOf(TopicCacheException.class)
+                        .hasMessageContainingAll("snapshot is older than the store", "try again", "40001");
+            }
+            connection.rollback();
+            outbox.publish(connection, Draft.of("t", "result"));
+            connection.commit();
+
+            Await.equal(List.of("job", "result"), () -> texts(acme));
         }
     }
 }
