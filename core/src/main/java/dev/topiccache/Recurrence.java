@@ -51,8 +51,10 @@ public final class Recurrence {
                 MAX_EXPRESSION_LENGTH,
                 "the length of a cron expression");
         Checks.present(zone, "zone");
-        CronTimes times = timesOf(expression);
-        String spelling = expression.strip().replaceAll("\\s+", " ").toLowerCase(Locale.ROOT);
+        // Text that is copied from a page often has no-break spaces.
+        String spaced = expression.replaceAll("\\h", " ");
+        CronTimes times = timesOf(spaced);
+        String spelling = spaced.strip().replaceAll("\\s+", " ").toLowerCase(Locale.ROOT);
         return new Recurrence("cron " + zone.getId() + " " + spelling, after -> times.next(after, zone), null);
     }
 

@@ -34,6 +34,8 @@ class RecurrenceTest {
             0 9 * * mon-Fri          | 01-01T09:00:00 01-02T09:00:00 01-05T09:00:00
             0 9 * * Saturday,SUNDAY  | 01-03T09:00:00 01-04T09:00:00 01-10T09:00:00
             0 9 * * SUN-MON          | 01-04T09:00:00 01-05T09:00:00 01-11T09:00:00
+            0\u00a09 * * SUN-SAT/2   | 01-01T09:00:00 01-03T09:00:00 01-04T09:00:00
+            0 9 * * SUN#1,SUN#3      | 01-04T09:00:00 01-18T09:00:00 02-01T09:00:00
             0 9 * * 6-0              | 01-03T09:00:00 01-04T09:00:00 01-10T09:00:00
             ' 05   08\t* * 7 '      | 01-04T08:05:00 01-11T08:05:00 01-18T08:05:00
             */20 * * * * *           | 01-01T00:00:20 01-01T00:00:40 01-01T00:01:00
@@ -90,6 +92,7 @@ class RecurrenceTest {
             0 22-2 * * *         | goes backward
             0 0 1 NOV-FEB *      | goes backward
             0 0 * * FRI-MON      | goes backward
+            0 0 * * SUN/2        | would give only Sundays
             1,,2 * * * *         | is no minute
             0 8 * * MON, WED     | a list has a space in it
             0 8 ,20 * * *        | a list has a space in it

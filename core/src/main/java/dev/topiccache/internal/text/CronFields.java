@@ -128,6 +128,10 @@ record CronFields(
         if (item.equals("*")) {
             return item;
         }
+        if (field == Field.DAY_OF_WEEK && first == 7 && range.group(2) == null && range.group(3) != null) {
+            throw new IllegalArgumentException("a step from SUN or 7 would give only Sundays; for every other day of"
+                    + " the week write SUN-SAT/2, and for some Sundays of the month SUN#1,SUN#3");
+        }
         // Sunday is 0 or 7, whichever makes the range go forward.
         if (field == Field.DAY_OF_WEEK && range.group(2) != null && first > last) {
             first = first == 7 ? 0 : first;
