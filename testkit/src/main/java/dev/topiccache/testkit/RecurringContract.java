@@ -319,6 +319,40 @@ abstract class RecurringContract extends KeysConcern {
     }
 
     @Test
+    void aLeapThatNoRunningNodeHasSeenSilencesAScheduleForAnHourAtMost() {
+        TopicCache cache = node();
+        runAfter(cache, Duration.ZERO);
+        clock.advance(DAY);
+        cache.schedules().repeat("digest", DIGEST, HOURLY);
+        clock.advance(DAY.negated());
+
+        runAfter(cache, HOUR);
+        runAfter(cache, HOUR);
+
+        assertEquals(List.of("digest@120"), runs(cache));
+    }
+
+    @Test
+    void aNodeThatHasStoodStillSinceItReadTheClockRepeatsNoRun() {
+        FaultInjector faults = new FaultInjector();
+        TopicCache stalled = nodes().open(faults::wrap, TopicCache.Builder::manualDueWork);
+        TopicCache firing = node();
+        firing.schedules().repeat("digest", DIGEST, HOURLY);
+        Runnable twoRuns = () -> {
+            runAfter(firing, HOUR);
+            runAfter(firing, HOUR);
+        };
+
+        Interleaving.beforeStep(faults, "RecurringTable.list", twoRuns, () -> {
+            runAfter(stalled, Duration.ZERO);
+            return true;
+        });
+        runAfter(firing, MINUTE);
+
+        assertEquals(List.of("digest@60", "digest@120"), runs(firing));
+    }
+
+    @Test
     void aScheduleIsEncryptedRotatedAndMoved() {
         MessageStore source = nodes().store();
         nodeWith("k1").schedules().repeat("digest", Draft.of("t", "secret"), HOURLY);

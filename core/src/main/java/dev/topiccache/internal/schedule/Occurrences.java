@@ -1,5 +1,6 @@
 package dev.topiccache.internal.schedule;
 
+import java.util.Objects;
 import dev.topiccache.Health;
 import dev.topiccache.Recurrence;
 import dev.topiccache.TopicCacheException;
@@ -36,9 +37,13 @@ public final class Occurrences {
     /** How long a schedule whose recurrence this node cannot read is put off. Another node may know its zone. */
     private static final long UNREADABLE_DELAY = Micros.of(Duration.ofMinutes(1));
 
+    /** How often a node checks all next times, as it need not have seen the leap of the clock that spoiled one. */
+    private static final long BETWEEN_CHECKS = Micros.of(Duration.ofHours(1));
+
     private record Problem(RecurringTable.Entry entry, String text) {}
 
     private final @Nullable RecurringTable table;
+    private final WaitingTable waiting;
     private final SharedSettings settings;
     private final DueAppender dueAppender;
     private final NodeOptions options;
@@ -46,14 +51,16 @@ public final class Occurrences {
     private final WarningLog warning = new WarningLog(Occurrences.class);
     private final AtomicLong lastTime = new AtomicLong();
     private volatile boolean clockWentBack;
-    // The clock may have gone back before this node started, so it checks the schedules once. Null when that is done.
-    private volatile @Nullable String uncheckedAfter = "";
+    private volatile long nextCheckAt = Long.MIN_VALUE;
+    // Where the check of all next times goes on. Null between two checks.
+    private volatile @Nullable String uncheckedAfter;
     private volatile @Nullable Problem problem;
     private volatile Runnable onDispatched = () -> {};
 
     public Occurrences(
             MessageStore store, SharedSettings settings, DueAppender dueAppender, NodeOptions options, Meters meters) {
         this.table = store.recurring().orElse(null);
+        this.waiting = store.waiting();
         this.settings = settings;
         this.dueAppender = dueAppender;
         this.options = options;
@@ -99,15 +106,20 @@ public final class Occurrences {
         if (clockWentBack) {
             String after = "";
             while (after != null) {
-                after = bringBack(schedules, after, outlook.now());
+                after = bringBack(schedules, after);
             }
             clockWentBack = false;
             uncheckedAfter = null;
+            nextCheckAt = outlook.now() + BETWEEN_CHECKS;
+        }
+        if (outlook.now() >= nextCheckAt) {
+            uncheckedAfter = Objects.requireNonNullElse(uncheckedAfter, "");
+            nextCheckAt = outlook.now() + BETWEEN_CHECKS;
         }
         String unchecked = uncheckedAfter;
         if (unchecked != null) {
             // A page at each look, so that many schedules do not delay what is due at a start.
-            uncheckedAfter = bringBack(schedules, unchecked, outlook.now());
+            uncheckedAfter = bringBack(schedules, unchecked);
         }
         Problem known = problem;
         if (known != null
@@ -188,10 +200,15 @@ public final class Occurrences {
 
     /**
      * Works out anew the next times that date from when the clock was far ahead, for a page of the schedules. Returns the
-     * name to go on after, or null if there were none.
+     * name to go on after, or null if this page was the last.
      */
-    private @Nullable String bringBack(RecurringTable schedules, String after, long now) {
+    private @Nullable String bringBack(RecurringTable schedules, String after) {
         List<RecurringTable.Entry> page = schedules.list(after, STEP, options.batch.bytes());
+        if (page.isEmpty()) {
+            return null;
+        }
+        // By a time from before the page was read, a schedule that has fired since would seem ahead, and fire again.
+        long now = waiting.outlook().now();
         List<RecurringTable.Step> steps = new ArrayList<>();
         for (RecurringTable.Entry entry : page) {
             try {
@@ -207,6 +224,7 @@ public final class Occurrences {
         if (!steps.isEmpty()) {
             settings.apply(policy -> schedules.advance(policy.version(), steps));
         }
-        return page.isEmpty() ? null : page.get(page.size() - 1).name();
+        String last = page.get(page.size() - 1).name();
+        return schedules.list(last, 1, 1).isEmpty() ? null : last;
     }
 }
