@@ -1,7 +1,5 @@
 package dev.topiccache.tenants;
 
-import dev.topiccache.testing.Sql;
-import dev.topiccache.TopicCacheException;
 import static dev.topiccache.tenants.MemoryCluster.on;
 import static dev.topiccache.tenants.MemoryCluster.texts;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -11,11 +9,13 @@ import dev.topiccache.ConsumerOptions;
 import dev.topiccache.Delivery;
 import dev.topiccache.Draft;
 import dev.topiccache.TopicCache;
+import dev.topiccache.TopicCacheException;
 import dev.topiccache.Topics;
 import dev.topiccache.memory.MemoryStore;
 import dev.topiccache.postgres.PostgresStore;
 import dev.topiccache.spi.Site;
 import dev.topiccache.sql.Outbox;
+import dev.topiccache.testing.Sql;
 import dev.topiccache.testing.TestPostgres;
 import dev.topiccache.testkit.Await;
 import java.sql.Connection;
@@ -75,7 +75,10 @@ class TenantOutboxTest {
             TopicCache acme = node.cache("acme");
             Outbox outbox = Outbox.of(acme);
             acme.publish("t", "job");
-            Delivery job = acme.consumers().open("c", Topics.all()).fetch(1, Duration.ZERO).get(0);
+            Delivery job = acme.consumers()
+                    .open("c", Topics.all())
+                    .fetch(1, Duration.ZERO)
+                    .get(0);
 
             List<Runnable> calls = List.of(
                     () -> outbox.publish(connection, Draft.of("t", "refused")),

@@ -1,6 +1,5 @@
 package dev.topiccache.internal.schedule;
 
-import java.util.Objects;
 import dev.topiccache.Health;
 import dev.topiccache.Recurrence;
 import dev.topiccache.TopicCacheException;
@@ -22,6 +21,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
