@@ -70,6 +70,25 @@ abstract class OrderedRemovalContract extends OrderingConcern {
     }
 
     @Test
+    void aPurgedLetterThatWaitsForARetryDoesNotHoldItsTopicUp() {
+        TopicCache cache = node();
+        DurableConsumer consumer = consumer(cache, ORDERED);
+        send(cache, "a1", "b1", "c1");
+        fetch(consumer).forEach(delivery -> delivery.deadLetter("no"));
+        cache.consumers().deadLetters().redriveAll("c");
+        List<Delivery> redriven = assertFetch(consumer, "a1#1", "b1#1", "c1#1");
+        redriven.get(0).retry(DAY);
+        redriven.get(2).retry(DAY);
+
+        cache.admin().purge(Topics.of("a", "b"));
+        send(cache, "a2", "b2", "c2");
+        assertEquals(List.of("a2"), drain(consumer));
+        redriven.get(1).retry(DAY);
+        assertEquals(List.of("b2"), drain(consumer));
+        assertEquals(List.of(), gaps);
+    }
+
+    @Test
     void aRemovalIsAGapOnlyIfItTookWhatIsHeldBack() {
         TopicCache cache = node();
         DurableConsumer consumer = consumer(cache, ORDERED);

@@ -1,5 +1,6 @@
 package dev.topiccache.internal.consume;
 
+import java.util.stream.Stream;
 import dev.topiccache.spi.ConsumerTable;
 import dev.topiccache.spi.DeadLetterTable;
 import java.util.HashSet;
@@ -19,6 +20,7 @@ final class OrderedRound {
     private final FetchPlan plan;
     private final Lanes lanes;
     private final LaneItems items;
+    private final List<ConsumerTable.Pending> waitingLetters;
     private final Map<String, Long> dead;
     private final Map<String, Long> redriven;
 
@@ -30,7 +32,8 @@ final class OrderedRound {
         boolean waits = plan.options.waitsAtDeadLetters();
         items = new LaneItems(context, status, lanes, now);
         dead = waits ? letters.firstOfEachTopic(plan.consumer, false) : Map.of();
-        redriven = waits || status.redriven() > 0 ? letters.firstOfEachTopic(plan.consumer, true) : Map.of();
+        waitingLetters = items.waiting().stream().filter(item -> item.item() < 0).toList();
+        redriven = waits || status.redriven() > 0 || !waitingLetters.isEmpty() ? letters.firstOfEachTopic(plan.consumer, true) : Map.of();
     }
 
     /** Returns the items that wait for a retry. One whose message has gone would hold its topic up for nothing. */
@@ -40,6 +43,8 @@ final class OrderedRound {
 
     /** Plans the deliveries, and returns true if it stopped early, so that another round may find more. */
     boolean plan(Redeliveries redeliveries, LaneTurns turns) {
+        Set<Long> stored = Set.copyOf(redriven.values());
+        waitingLetters.stream().filter(item -> !stored.contains(-item.item())).forEach(redeliveries::planIfPurged);
         boolean allDue = redeliveries.planDue(items.due());
         long slots = allDue ? plan.options.maxUnacknowledged() - items.size() : 0;
         boolean more = !allDue;
@@ -74,8 +79,10 @@ final class OrderedRound {
                 || lanes.all().stream().anyMatch(Lane::holdsBack);
     }
 
-    /** Tells whether deleting a dead letter would, which does not show in the consumer's status. */
+    /** Tells whether deleting or purging a letter would, which does not show in the consumer's status. */
     boolean waitsAtLetter() {
-        return dead.keySet().stream().map(lanes::find).anyMatch(lane -> lane != null && lane.holdsBack());
+        return Stream.concat(dead.keySet().stream(), waitingLetters.isEmpty() ? Stream.empty() : redriven.keySet().stream())
+                .map(lanes::find)
+                .anyMatch(lane -> lane != null && lane.holdsBack());
     }
 }

@@ -165,6 +165,13 @@ final class Redeliveries {
         }
     }
 
+    /** Forgets the item of a redriven letter, if a purge has taken that. */
+    void planIfPurged(ConsumerTable.Pending item) {
+        if (context.store().deadLetters().find(-item.item()).isEmpty()) {
+            plan.drop(item, false);
+        }
+    }
+
     /** Plans the first delivery of redriven letters, and returns how many it took. */
     int planRedriven(long slots) {
         int wanted = (int) Math.min(slots, plan.room());
