@@ -313,6 +313,34 @@ abstract class OrderingContract extends OrderingConcern {
     }
 
     @Test
+    void switchingOrderOffAndOnAgainRepeatsNothing() {
+        TopicCache cache = node();
+        DurableConsumer consumer = consumer(cache, ORDERED);
+        // Half of the backlogs end in each pass over them, so that one round cannot fill a fetch.
+        List<Draft> drafts = new ArrayList<>();
+        for (int topics = 64, each = 2; topics > 0; topics /= 2, each++) {
+            for (int i = 0; i < topics * each; i++) {
+                drafts.add(Draft.of("t" + topics + "-" + i % topics, "m" + drafts.size()));
+            }
+        }
+        drafts.add(Draft.of("t1-0", "still held back when order is on again"));
+        cache.publishAll(drafts);
+        List<Delivery> delivered = new ArrayList<>(fetch(consumer));
+        consumer.ack(delivered);
+
+        cache.consumers().update("c", ALL, DEFAULTS);
+        cache.publish("t1-0", "while off");
+        delivered.addAll(consumer.fetch(247, Duration.ZERO));
+        consumer.ack(delivered);
+        cache.consumers().update("c", ALL, ORDERED);
+        cache.publish("t1-0", "on again");
+
+        List<String> texts = new ArrayList<>(textsOf(delivered));
+        texts.addAll(drain(consumer));
+        assertEquals(drafts.size() + 2, texts.size());
+    }
+
+    @Test
     void onceOrderIsSwitchedOffTheBacklogComesAtOnce() {
         TopicCache cache = node();
         DurableConsumer consumer = consumer(cache, ORDERED);

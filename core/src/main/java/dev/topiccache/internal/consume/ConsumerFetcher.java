@@ -206,7 +206,8 @@ final class ConsumerFetcher {
             slots -= plan.added() - added;
             lanesMoved = turns.moved();
         }
-        more |= planNew(plan, current.cursor, slots, view.head());
+        // If order came on again, a lane that new messages had overtaken would extend its range over them.
+        more = more || planNew(plan, current.cursor, slots, view.head());
         return new Outlook(more, status.nextAvailable(), false, lanesMoved);
     }
 
