@@ -210,6 +210,19 @@ public abstract class OutboxAckSuite extends NodeFixture {
     }
 
     @Test
+    void deletingTheConsumerDoesNotBringAnAcknowledgedLetterBack() throws SQLException {
+        delivered("m").get(0).deadLetter("no good");
+        cache.consumers().deadLetters().redriveAll("c");
+        nobodyLooks();
+        outbox.ack(host, consumer(cache).fetch(1, Duration.ZERO).get(0));
+        host.commit();
+
+        cache.consumers().delete("c");
+
+        assertThat(cache.consumers().deadLetters().queues(10, null).items()).isEmpty();
+    }
+
+    @Test
     void aManagedHandlersMessageIsSettledByItsCommitAlone() {
         cache.publishAll(drafts("t", List.of("commits", "commits and throws", "rolls back")));
         List<String> handled = new CopyOnWriteArrayList<>();

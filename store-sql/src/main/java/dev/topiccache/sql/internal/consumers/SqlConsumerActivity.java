@@ -20,11 +20,13 @@ import org.jooq.Field;
 /** When the consumers of a SQL store were last used. Rows are changed in the order of their names. */
 public final class SqlConsumerActivity implements ConsumerActivity {
     private final Database database;
+    private final HostAcks hostAcks;
     private final SqlConsumers consumers;
     private final Statements sql;
 
     public SqlConsumerActivity(SqlBuilder q, Database database, HostAcks hostAcks) {
         this.database = database;
+        this.hostAcks = hostAcks;
         this.consumers = new SqlConsumers(q, database, hostAcks);
         this.sql = q.once(Statements.class, Statements::new);
     }
@@ -66,6 +68,7 @@ public final class SqlConsumerActivity implements ConsumerActivity {
 
     @Override
     public boolean deleteIfUnchanged(Entry entry) {
+        hostAcks.settle(entry.name());
         return database.write(
                 Database.Intent.WRITE,
                 session -> session.call(sql.lockIfUnchanged)

@@ -169,6 +169,8 @@ public final class SqlConsumers implements ConsumerTable {
 
     @Override
     public boolean delete(String name) {
+        // Otherwise a redriven letter that a host has acknowledged would be a dead letter again.
+        hostAcks.settle(name);
         return database.write(Database.Intent.WRITE, session -> delete(session, name));
     }
 
