@@ -3,6 +3,7 @@ package dev.topiccache.testkit;
 import static dev.topiccache.Continuity.COMPLETE;
 import static dev.topiccache.Continuity.GAP;
 import static dev.topiccache.Continuity.UNCERTAIN;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -20,7 +21,9 @@ import dev.topiccache.spi.MessageStore;
 import dev.topiccache.spi.StandIns;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Base64;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CountDownLatch;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
@@ -204,6 +207,30 @@ abstract class ErasingContract extends ConsumerConcern {
         cache.admin().erase(T);
         clock.advance(MINUTE);
 
+        assertFetch(consumer);
+        assertEquals(List.of(GAP), gaps);
+    }
+
+    @Test
+    void aConsumerForgetsAnErasedTopicThatItHadDroppedAndStillReportsItsGap() {
+        TopicCache cache = node();
+        List<Continuity> gaps = new ArrayList<>();
+        DurableConsumer consumer = cache.consumers()
+                .open("c", Topics.matching("t", "user.ann.>", "user.bob"))
+                .onGap(gap -> gaps.add(gap.continuity()));
+        cache.publish("user.ann.mail", "erased");
+        assertFetch(consumer, "erased#1").get(0).retry(MINUTE);
+        cache.consumers().update("c", T, DEFAULTS);
+
+        cache.admin().erase(ANN);
+        cache.admin().erase(Topics.matching("user.*"));
+
+        String definition =
+                nodes().store().consumers().find("c").orElseThrow().row().definition();
+        String options = definition.lines().findFirst().orElseThrow();
+        String dropped = new String(Base64.getDecoder().decode(options.substring(options.lastIndexOf(' ') + 1)), UTF_8);
+        assertEquals(Set.of(StandIns.of("user.ann.>"), StandIns.of("user.bob")), Set.of(dropped.split("\n", -1)));
+        clock.advance(MINUTE);
         assertFetch(consumer);
         assertEquals(List.of(GAP), gaps);
     }

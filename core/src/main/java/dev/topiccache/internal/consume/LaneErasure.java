@@ -6,8 +6,9 @@ import dev.topiccache.spi.ConsumerTable;
 import dev.topiccache.spi.StoreException;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
-/** Takes the names of erased topics out of the consumers' positions. */
+/** Takes the names of erased topics out of the consumers' positions, and out of their notes of dropped topics. */
 final class LaneErasure {
     private static final int PAGE = 100;
 
@@ -22,8 +23,33 @@ final class LaneErasure {
                     .map(ConsumerTable.Status::row)
                     .filter(LaneErasure::mayHaveLanes)
                     .forEach(row -> context.retrier().run(() -> erase(context, row.name(), topics, through)));
+            page.stream()
+                    .map(ConsumerTable.Status::row)
+                    .filter(row -> withoutErased(row, topics).isPresent())
+                    .forEach(row -> context.retrier().run(() -> eraseFormer(context, row.name(), topics)));
             String last = page.get(page.size() - 1).row().name();
             page = context.retrier().call(() -> context.table().list(last, PAGE));
+        }
+    }
+
+    /** Returns the definition to store, if the present one notes an erased topic as dropped. */
+    private static Optional<ConsumerDefinition> withoutErased(ConsumerTable.Row row, Topics topics) {
+        ConsumerDefinition stored = ConsumerDefinition.parse(row.definition());
+        TopicChange change = stored.change().without(topics);
+        return change.equals(stored.change())
+                ? Optional.empty()
+                : Optional.of(new ConsumerDefinition(stored.topics(), stored.options(), stored.paused(), change));
+    }
+
+    private static void eraseFormer(ConsumerContext context, String consumer, Topics topics) {
+        boolean done = false;
+        while (!done) {
+            done = context.table()
+                    .find(consumer)
+                    .map(ConsumerTable.Status::row)
+                    .flatMap(row -> withoutErased(row, topics)
+                            .map(next -> context.table().redefine(consumer, next.format(), row.definition(), null)))
+                    .orElse(true);
         }
     }
 

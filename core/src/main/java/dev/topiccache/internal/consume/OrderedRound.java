@@ -1,6 +1,5 @@
 package dev.topiccache.internal.consume;
 
-import java.util.stream.Stream;
 import dev.topiccache.spi.ConsumerTable;
 import dev.topiccache.spi.DeadLetterTable;
 import java.util.HashSet;
@@ -8,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Plans one round of a consumer with order per topic. A topic's turn goes to its item if it has one, then to its
@@ -32,8 +32,11 @@ final class OrderedRound {
         boolean waits = plan.options.waitsAtDeadLetters();
         items = new LaneItems(context, status, lanes, now);
         dead = waits ? letters.firstOfEachTopic(plan.consumer, false) : Map.of();
-        waitingLetters = items.waiting().stream().filter(item -> item.item() < 0).toList();
-        redriven = waits || status.redriven() > 0 || !waitingLetters.isEmpty() ? letters.firstOfEachTopic(plan.consumer, true) : Map.of();
+        waitingLetters =
+                items.waiting().stream().filter(item -> item.item() < 0).toList();
+        redriven = waits || status.redriven() > 0 || !waitingLetters.isEmpty()
+                ? letters.firstOfEachTopic(plan.consumer, true)
+                : Map.of();
     }
 
     /** Returns the items that wait for a retry. One whose message has gone would hold its topic up for nothing. */
@@ -81,7 +84,8 @@ final class OrderedRound {
 
     /** Tells whether deleting or purging a letter would, which does not show in the consumer's status. */
     boolean waitsAtLetter() {
-        return Stream.concat(dead.keySet().stream(), waitingLetters.isEmpty() ? Stream.empty() : redriven.keySet().stream())
+        return Stream.concat(
+                        dead.keySet().stream(), waitingLetters.isEmpty() ? Stream.empty() : redriven.keySet().stream())
                 .map(lanes::find)
                 .anyMatch(lane -> lane != null && lane.holdsBack());
     }

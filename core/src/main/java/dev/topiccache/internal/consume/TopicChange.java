@@ -3,6 +3,8 @@ package dev.topiccache.internal.consume;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.topiccache.Topics;
+import dev.topiccache.internal.text.TopicPatterns;
+import dev.topiccache.spi.StandIns;
 import java.util.Base64;
 import java.util.HashSet;
 import java.util.List;
@@ -51,6 +53,18 @@ record TopicChange(long number, Set<String> added, Set<String> former) {
         }
         nowFormer.removeAll(after);
         return new TopicChange(nextNumber, nowAdded, nowFormer.size() > MAX_FORMER ? entries(Topics.all()) : nowFormer);
+    }
+
+    /** Returns this change with stand-ins for those of the former names and patterns that were erased. */
+    TopicChange without(Topics erased) {
+        Set<String> kept = new HashSet<>();
+        for (String entry : former) {
+            boolean gone = erased.names().contains(entry)
+                    || erased.patterns().stream().anyMatch(pattern -> TopicPatterns.covers(pattern, entry));
+            boolean namesNothing = StandIns.isStandIn(entry.replaceAll("[*>]", "~000000"));
+            kept.add(gone && !namesNothing ? StandIns.of(entry) : entry);
+        }
+        return new TopicChange(number, added, kept);
     }
 
     static Set<String> entries(Topics topics) {
