@@ -1,5 +1,9 @@
 package dev.topiccache.testkit;
 
+import static org.junit.jupiter.api.Assertions.assertTrue;
+import dev.topiccache.Subscription;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.Map;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import dev.topiccache.Marker;
@@ -60,6 +64,27 @@ abstract class BufferRemovalsContract extends Concern {
         live.awaitTexts(1);
 
         assertEquals(List.of("0", "<caught up>"), caughtUp(cache, FEW, start).events());
+    }
+
+    @Test
+    void whatThisNodeHasRemovedIsNotDeliveredEvenFromAPageInHand() {
+        Map<String, BiConsumer<TopicCache, Receipt>> removals = Map.of(
+                "delete", (cache, last) -> cache.admin().delete(last.id()),
+                "deleteThrough", (cache, last) -> cache.admin().deleteThrough(ALL, last.marker()),
+                "purge", (cache, last) -> cache.admin().purge(ALL));
+        TopicCache cache = node();
+        removals.forEach((topic, removal) -> {
+            cache.publish(topic, "first");
+            Receipt last = cache.publish(topic, "removed");
+            List<String> delivered = new CopyOnWriteArrayList<>();
+            try (Subscription subscription = cache.subscribe(Topics.of(topic), Since.all(), message -> {
+                delivered.add(message.text());
+                removal.accept(cache, last);
+            })) {
+                assertTrue(subscription.awaitCaughtUp(Await.PATIENCE));
+            }
+            assertEquals(List.of("first"), delivered, topic);
+        });
     }
 
     /** The reads of summaries and watermarks, and the rows that they gave. */

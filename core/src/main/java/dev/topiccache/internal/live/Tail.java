@@ -1,5 +1,6 @@
 package dev.topiccache.internal.live;
 
+import dev.topiccache.internal.run.Interrupts;
 import dev.topiccache.internal.body.BodyCodec;
 import dev.topiccache.internal.read.LogView;
 import dev.topiccache.internal.read.StoredLog;
@@ -133,6 +134,26 @@ public final class Tail implements AppendPipeline.Listener {
     public void removed() {
         mustPoll.set(true);
         loop.wake();
+    }
+
+    /**
+     * Waits until the buffer reflects this node's removals, so that no subscription begins to deliver a removed message
+     * afterwards. If the store does not answer, it gives up after the operation timeout.
+     */
+    public void awaitRemovals() {
+        // A later subscription waits for a pass by itself.
+        if (subscriptions.get() == 0) {
+            return;
+        }
+        AtomicBoolean passed = new AtomicBoolean();
+        TailWaiters.Waiter waiter = polled -> passed.set(true);
+        try {
+            await(waiter, TailWaiters.Until.NEXT_PASS);
+            boolean unused = Interrupts.setAsideDuring(() -> Deadline.after(options.operationTimeout)
+                    .await(() -> passed.get() || subscriptions.get() == 0 || loop.isStopped()));
+        } finally {
+            waiters.remove(waiter);
+        }
     }
 
     /** Makes the buffer give way, if other caches of the group need its memory. */

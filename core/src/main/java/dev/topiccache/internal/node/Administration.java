@@ -66,23 +66,29 @@ final class Administration implements Admin {
 
     @Override
     public boolean delete(String id) {
-        return deletes.retract(MessageIds.checked(id));
+        return onceUndeliverable(deletes.retract(MessageIds.checked(id)));
     }
 
     @Override
     public long deleteThrough(Topics topics, Marker marker) {
-        return deletes.through(Checks.present(topics, "topics"), Checks.present(marker, "marker"));
+        return onceUndeliverable(deletes.through(Checks.present(topics, "topics"), Checks.present(marker, "marker")));
     }
 
     @Override
     public long purge(Topics topics) {
-        return deletes.purge(Checks.present(topics, "topics"));
+        return onceUndeliverable(deletes.purge(Checks.present(topics, "topics")));
     }
 
     @Override
     public long erase(Topics topics) {
-        return new TopicErasure(node.store, node.settings, retrier, deletes)
-                .erase(Checks.present(topics, "topics"), node.consumers::forgetErased);
+        return onceUndeliverable(new TopicErasure(node.store, node.settings, retrier, deletes)
+                .erase(Checks.present(topics, "topics"), node.consumers::forgetErased));
+    }
+
+    /** Returns a removal's result once this node's subscriptions can no longer get the messages from its buffer. */
+    private <T> T onceUndeliverable(T result) {
+        node.tail.awaitRemovals();
+        return result;
     }
 
     @Override
