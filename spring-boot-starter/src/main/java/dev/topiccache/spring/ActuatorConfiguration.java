@@ -7,7 +7,6 @@ import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
 import org.springframework.boot.health.contributor.Health;
 import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.context.annotation.Bean;
@@ -22,7 +21,7 @@ class ActuatorConfiguration {
 
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnClass(HealthIndicator.class)
-    @ConditionalOnProperty(name = HEALTH_ENABLED, matchIfMissing = true)
+    @ConditionalOnSwitch(HEALTH_ENABLED)
     static class HealthOnBoot4 {
         @Bean(HEALTH_BEAN)
         @ConditionalOnMissingBean(name = HEALTH_BEAN)
@@ -39,7 +38,7 @@ class ActuatorConfiguration {
 
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnClass(name = Boot3Health.INDICATOR)
-    @ConditionalOnProperty(name = HEALTH_ENABLED, matchIfMissing = true)
+    @ConditionalOnSwitch(HEALTH_ENABLED)
     @Import(Boot3Health.class)
     static class HealthOnBoot3 {}
 

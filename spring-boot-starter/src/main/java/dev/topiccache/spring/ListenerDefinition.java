@@ -74,7 +74,7 @@ record ListenerDefinition(
     }
 
     private static Optional<Duration> duration(String attribute, String text) {
-        if (text.matches("\\d*[1-9]\\d*")) {
+        if (text.matches("\\+?0*[1-9]\\d*")) {
             throw new IllegalArgumentException(attribute + " needs a unit, as in " + text + "s or " + text + "ms");
         }
         return text.isEmpty() ? Optional.empty() : Optional.of(DurationStyle.detectAndParse(text));

@@ -115,6 +115,13 @@ final class Listeners implements SmartLifecycle {
         if (resolved.contains("${")) {
             throw new IllegalArgumentException("the placeholder in '" + text + "' has no value");
         }
+        if (resolved.contains("#{")) {
+            throw new IllegalArgumentException("'" + resolved + "' is an expression, and only ${placeholders} are filled in");
+        }
+        // A properties file keeps the spaces at a line's end. They would name another topic or consumer.
+        if (!resolved.equals(resolved.strip())) {
+            throw new IllegalArgumentException("'" + resolved + "' begins or ends with a space");
+        }
         return resolved;
     }
 

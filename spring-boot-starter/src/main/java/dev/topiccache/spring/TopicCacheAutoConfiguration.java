@@ -16,7 +16,6 @@ import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.boot.sql.init.dependency.DependsOnDatabaseInitialization;
 import org.springframework.context.annotation.Bean;
@@ -31,7 +30,7 @@ import reactor.core.publisher.Flux;
 
 /** Sets up a cache and what stands on it. Each bean backs off for one of the application's own. */
 @AutoConfiguration
-@ConditionalOnProperty(name = "topiccache.enabled", matchIfMissing = true)
+@ConditionalOnSwitch("topiccache.enabled")
 @EnableConfigurationProperties(TopicCacheProperties.class)
 @Import({ActuatorConfiguration.class, TenantsConfiguration.class})
 public final class TopicCacheAutoConfiguration {
@@ -90,7 +89,7 @@ public final class TopicCacheAutoConfiguration {
     }
 
     @Bean
-    @ConditionalOnProperty(name = "topiccache.listeners.enabled", matchIfMissing = true)
+    @ConditionalOnSwitch("topiccache.listeners.enabled")
     Listeners topicCacheListeners(
             ConfigurableListableBeanFactory beans,
             TopicCache cache,

@@ -1,5 +1,7 @@
 package dev.topiccache.spring;
 
+import org.springframework.core.env.MapPropertySource;
+import java.util.Map;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -75,6 +77,30 @@ class SetupTest {
         assertRefused(application.withPropertyValues("topics=orders.#"), "\"orders.>\"");
         assertRefused(application.withPropertyValues("topics=orders/+"), "\"orders.*\"");
         assertRefused(application.withPropertyValues("topics=orders.new,orders.paid"), "comma");
+    }
+
+    @Test
+    void aSwitchIsOffInEverySpellingOfFalse() {
+        for (String off : List.of("false ", "off", "no", "0")) {
+            withExactly("topiccache.listeners.enabled", off)
+                    .run(context -> assertThat(context).hasSingleBean(TopicCache.class).doesNotHaveBean(Listeners.class));
+        }
+        withExactly("topiccache.enabled", "off").run(context -> assertThat(context).doesNotHaveBean(TopicCache.class));
+        withExactly("management.health.topiccache.enabled", "off")
+                .run(context -> assertThat(context).doesNotHaveBean(ActuatorConfiguration.HEALTH_BEAN));
+    }
+
+    @Test
+    void aListenersTextThatIsNearlyRightNamesNoOtherTopic() {
+        assertRefused(withExactly("topics", "orders ").withBean(Configured.class), "'orders ' begins or ends with a space");
+        assertRefused(withExactly("topics", "#{shop.topics}").withBean(Configured.class), "is an expression");
+    }
+
+    /** {@code withPropertyValues} would trim the value, which a properties file does not. */
+    private ApplicationContextRunner withExactly(String property, String value) {
+        return memory.withInitializer(context -> context.getEnvironment()
+                .getPropertySources()
+                .addFirst(new MapPropertySource("exact", Map.of(property, value))));
     }
 
     @Test
@@ -160,6 +186,12 @@ class SetupTest {
         void on() {}
     }
 
+    static class NestedTransaction {
+        @Transactional(propagation = Propagation.NESTED)
+        @TopicListener(topics = "a", consumer = "c")
+        void on() {}
+    }
+
     @Test
     void aListenerThatCannotWorkStopsTheStart() {
         assertRefused(memory.withBean("bean", Mistyped.class), "bean.on", "audit.>");
@@ -168,6 +200,7 @@ class SetupTest {
         assertRefused(memory.withBean(Twice.class), "has the consumer 'c' too");
         assertRefused(memory.withBean(NoUnit.class), "needs a unit");
         assertRefused(memory.withBean(OwnTransaction.class), "must be REQUIRED");
+        assertRefused(memory.withBean(NestedTransaction.class), "must be REQUIRED");
     }
 
     static class Strict {
