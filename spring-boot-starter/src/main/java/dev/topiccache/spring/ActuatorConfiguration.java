@@ -25,10 +25,11 @@ class ActuatorConfiguration {
     static class HealthOnBoot4 {
         @Bean(HEALTH_BEAN)
         @ConditionalOnMissingBean(name = HEALTH_BEAN)
-        HealthIndicator topicCacheHealthIndicator(TopicCache cache, ObjectProvider<HealthReport.Sites> anySites) {
+        HealthIndicator topicCacheHealthIndicator(TopicCache cache, ObjectProvider<Listeners> anyListeners, ObjectProvider<HealthReport.Sites> anySites) {
+            Listeners listeners = anyListeners.getIfAvailable();
             HealthReport.Sites sites = anySites.getIfAvailable();
             return () -> {
-                HealthReport report = HealthReport.of(cache, sites);
+                HealthReport report = HealthReport.of(cache, listeners, sites);
                 return Health.status(report.status())
                         .withDetails(report.details())
                         .build();

@@ -34,10 +34,11 @@ final class Boot3Health implements ImportBeanDefinitionRegistrar {
     private <T> RootBeanDefinition definition(Class<T> indicator) {
         return new RootBeanDefinition(indicator, () -> {
             TopicCache cache = beans.getBean(TopicCache.class);
+            Listeners listeners = beans.getBeanProvider(Listeners.class).getIfAvailable();
             HealthReport.Sites sites =
                     beans.getBeanProvider(HealthReport.Sites.class).getIfAvailable();
             InvocationHandler calls = (self, method, arguments) -> switch (method.getName()) {
-                case "health" -> health(HealthReport.of(cache, sites));
+                case "health" -> health(HealthReport.of(cache, listeners, sites));
                 case "equals" -> self == arguments[0];
                 case "hashCode" -> System.identityHashCode(self);
                 case "toString" -> ActuatorConfiguration.HEALTH_BEAN;

@@ -1,5 +1,6 @@
 package dev.topiccache.spring;
 
+import java.util.List;
 import dev.topiccache.Health;
 import dev.topiccache.TopicCache;
 import java.util.LinkedHashMap;
@@ -13,7 +14,7 @@ record HealthReport(String status, Map<String, Object> details) {
         Map<String, Object> byName();
     }
 
-    static HealthReport of(TopicCache cache, @Nullable Sites sites) {
+    static HealthReport of(TopicCache cache, @Nullable Listeners listeners, @Nullable Sites sites) {
         Health health = cache.admin().health();
         Map<String, Object> details = new LinkedHashMap<>();
         details.put("reachable", health.reachable());
@@ -25,11 +26,13 @@ record HealthReport(String status, Map<String, Object> details) {
                         .filter(Health.Job::failing)
                         .map(Health.Job::name)
                         .toList());
+        List<String> failingListeners = listeners == null ? List.of() : listeners.failing();
+        details.put("failingListeners", failingListeners);
         details.put("tailLag", health.tailLag());
         details.put("consumerLags", health.consumerLags());
         if (sites != null) {
             details.put("sites", sites.byName());
         }
-        return new HealthReport(health.healthy() ? "UP" : "DOWN", details);
+        return new HealthReport(health.healthy() && failingListeners.isEmpty() ? "UP" : "DOWN", details);
     }
 }

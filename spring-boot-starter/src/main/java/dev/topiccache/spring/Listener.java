@@ -3,13 +3,9 @@ package dev.topiccache.spring;
 import dev.topiccache.Delivery;
 import dev.topiccache.DurableConsumer;
 import dev.topiccache.Message;
-import dev.topiccache.Subscriber;
-import dev.topiccache.Subscription;
 import dev.topiccache.TopicCache;
 import dev.topiccache.spring.ListenerMethod.UnreadablePayloadException;
 import java.time.Duration;
-import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -23,6 +19,7 @@ final class Listener {
     private final ListenerMethod method;
     private final @Nullable ListenerTransaction transaction;
     private final Observations observations;
+    private volatile @Nullable LiveListener live;
 
     Listener(
             String name,
@@ -70,31 +67,19 @@ final class Listener {
     }
 
     private Runnable subscribe(TopicCache cache, Duration grace) {
-        CountDownLatch closed = new CountDownLatch(1);
-        Subscription subscription = cache.subscribe(definition.topics(), definition.since(), new Subscriber() {
-            @Override
-            public void onMessage(Message message) {
-                receive(message);
-            }
-
-            @Override
-            public void onClosed() {
-                closed.countDown();
-            }
-        });
-        return () -> {
-            subscription.close();
-            try {
-                if (!closed.await(grace.toMillis(), TimeUnit.MILLISECONDS)) {
-                    log.warn("{} was still running when it was stopped", name);
-                }
-            } catch (InterruptedException e) {
-                Thread.currentThread().interrupt();
-            }
-        };
+        LiveListener started = new LiveListener(name, cache, definition.topics(), definition.since(), this::receive);
+        started.start();
+        live = started;
+        return () -> started.stop(grace);
     }
 
-    /** Whatever the method does, it must not end the subscription, which nobody would start again. */
+    /** A consumer's worker is not covered, as the cache's own health has it. */
+    boolean isFailing() {
+        LiveListener started = live;
+        return started != null && started.isFailing();
+    }
+
+    /** Whatever the method does, it must not end the subscription, which would resume with the same message. */
     private void receive(Message message) {
         try {
             observations.receiving(name, message, () -> method.call(method.readPayload(message), message, null));

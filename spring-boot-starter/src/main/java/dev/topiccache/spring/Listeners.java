@@ -36,6 +36,7 @@ final class Listeners implements SmartLifecycle {
     private final CurrentTransaction transaction;
     private final Duration grace;
     private final List<Runnable> stops = new ArrayList<>();
+    private volatile List<Listener> listeners = List.of();
     private volatile boolean running;
 
     Listeners(
@@ -54,7 +55,7 @@ final class Listeners implements SmartLifecycle {
 
     @Override
     public void start() {
-        List<Listener> listeners = find();
+        listeners = find();
         running = true;
         for (Listener listener : listeners) {
             try {
@@ -63,6 +64,11 @@ final class Listeners implements SmartLifecycle {
                 throw refused(listener.name(), e);
             }
         }
+    }
+
+    /** Returns the names of those whose subscription has failed, and has not yet resumed. */
+    List<String> failing() {
+        return listeners.stream().filter(Listener::isFailing).map(Listener::name).toList();
     }
 
     /** Goes by the beans' definitions, so that lazy beans are found too. */
@@ -140,6 +146,7 @@ final class Listeners implements SmartLifecycle {
                         stop, task -> threads.newThread(task).start()))
                 .toArray(CompletableFuture<?>[]::new);
         stops.clear();
+        listeners = List.of();
         running = false;
         CompletableFuture.allOf(stopped).join();
     }
