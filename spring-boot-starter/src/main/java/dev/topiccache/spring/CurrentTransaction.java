@@ -1,5 +1,7 @@
 package dev.topiccache.spring;
 
+import org.slf4j.LoggerFactory;
+import org.slf4j.Logger;
 import dev.topiccache.TopicCache;
 import dev.topiccache.TopicCacheException;
 import dev.topiccache.memory.MemoryStore;
@@ -17,6 +19,8 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 
 /** Runs the outbox's calls in the calling thread's Spring transaction. */
 final class CurrentTransaction {
+    private static final Logger log = LoggerFactory.getLogger(CurrentTransaction.class);
+
     private final TopicCache cache;
     private final ObjectProvider<DataSource> pool;
     private final @Nullable MemoryTransactions memory;
@@ -65,7 +69,7 @@ final class CurrentTransaction {
             return;
         }
         if (!TransactionSynchronizationManager.isSynchronizationActive()) {
-            connection.commit();
+            Jdbc.commitAfterTheEnd(connection);
             return;
         }
         TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
@@ -80,7 +84,7 @@ final class CurrentTransaction {
             public void afterCompletion(int status) {
                 try {
                     if (!inTime && status == STATUS_COMMITTED && !connection.getAutoCommit()) {
-                        connection.commit();
+                        Jdbc.commitAfterTheEnd(connection);
                     }
                 } catch (SQLException e) {
                     throw new TopicCacheException("what was published after the commit could not be committed", e);
@@ -91,6 +95,26 @@ final class CurrentTransaction {
 
     /** A class of its own, as an application without a DataSource may lack Spring JDBC. */
     private static final class Jdbc {
+        /**
+         * With transactions on two databases, Spring does not tell which of them has ended. If it is the other, a commit
+         * would take along the unfinished work on this connection.
+         */
+        static void commitAfterTheEnd(Connection connection) throws SQLException {
+            for (Object resource :
+                    TransactionSynchronizationManager.getResourceMap().values()) {
+                if (resource instanceof ConnectionHolder other
+                        && other.getConnectionHandle() != null
+                        && !other.getConnection().equals(connection)
+                        && !other.getConnection().getAutoCommit()) {
+                    log.warn("A callback has published after one of two transactions, so its message is stored only if"
+                            + " the primary DataSource's connection commits. To publish regardless, call"
+                            + " TopicCache.publish(template.draft(topic, value))");
+                    return;
+                }
+            }
+            connection.commit();
+        }
+
         static Connection connection(@Nullable DataSource pool) throws SQLException {
             if (pool != null) {
                 DataSource key =

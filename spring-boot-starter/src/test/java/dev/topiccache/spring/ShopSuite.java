@@ -150,6 +150,30 @@ abstract class ShopSuite {
     }
 
     @Test
+    void aPublishAfterAnotherDatabasesCommitDoesNotCommitTheTransactionAroundIt(@TempDir Path folder) {
+        var elsewhere = new DriverManagerDataSource("jdbc:sqlite:" + folder.resolve("other.db"));
+        var foreign = new TransactionTemplate(new JdbcTransactionManager(elsewhere));
+        TransactionSynchronization publishes = new TransactionSynchronization() {
+            @Override
+            public void afterCommit() {
+                template.publish("inner", 1);
+            }
+
+            @Override
+            public void afterCompletion(int status) {
+                template.publish("inner", 2);
+            }
+        };
+
+        inTransaction(false, () -> {
+            jdbc.update("INSERT INTO shop_order VALUES ('unfinished')");
+            foreign.executeWithoutResult(status -> TransactionSynchronizationManager.registerSynchronization(publishes));
+        });
+
+        assertThat(jdbc.queryForList("SELECT id FROM shop_order", String.class)).doesNotContain("unfinished");
+    }
+
+    @Test
     void aTransactionalListenerTakesEffectOnceAndGivesUpOnWhatItCannotHandle() {
         template.publish("bill.1", new Shop.Order("flaky"));
         cache.publish("bill.1", "{\"order_id\":\"x\",\"placed_at\":\"secret\"}");
