@@ -1,5 +1,8 @@
 package dev.topiccache.spring;
 
+import java.util.Collections;
+import java.util.ArrayList;
+import java.util.List;
 import dev.topiccache.Message;
 import dev.topiccache.Since;
 import dev.topiccache.TopicCache;
@@ -25,8 +28,17 @@ import reactor.core.scheduler.Schedulers;
  * unavailable ends with no event, so that a browser tries again.
  */
 public class FluxEventStreams implements SmartLifecycle {
-    /** How many events are held for a client that does not read. */
-    private static final int READ_AHEAD = 16;
+    /** How many elements are held for a client that does not read. */
+    private static final int READ_AHEAD = 64;
+
+    /**
+     * The server too holds dozens of elements for such a client, whatever their size. So a large event is followed by
+     * one empty comment for each so many characters, and those take the places of further events.
+     */
+    private static final int CHARACTERS_PER_ELEMENT = 32 << 10;
+
+    private static final int MAX_FILLERS = 64;
+    private static final ServerSentEvent<String> FILLER = comment("");
 
     /** Clients drop a space after a field's colon. Where Spring writes none, a payload would lose its own. */
     private static final String PADDING =
@@ -98,12 +110,7 @@ public class FluxEventStreams implements SmartLifecycle {
         Flux<ServerSentEvent<String>> events = JdkFlowAdapter.flowPublisherToFlux(cache.flow(topics, since))
                 // Subscribing may ask the store, and requesting never does.
                 .subscribeOn(Schedulers.boundedElastic(), false)
-                .<ServerSentEvent<String>>handle((happened, sink) -> {
-                    StreamEvent event = StreamEvent.of(happened, data);
-                    if (event != null) {
-                        sink.next(fields(event));
-                    }
-                })
+                .concatMapIterable(happened -> elements(StreamEvent.of(happened, data)), 1)
                 .onErrorReturn(StreamEvent::isOutage, comment(StreamEvent.TRY_AGAIN));
         Flux<ServerSentEvent<String>> keepalives =
                 Flux.interval(keepalive).onBackpressureDrop().map(tick -> comment("keepalive"));
@@ -116,6 +123,16 @@ public class FluxEventStreams implements SmartLifecycle {
                 .map(Optional::orElseThrow)
                 .take(lifetime)
                 .takeUntilOther(stopping.asMono());
+    }
+
+    private static List<ServerSentEvent<String>> elements(@Nullable StreamEvent event) {
+        List<ServerSentEvent<String>> elements = new ArrayList<>(1);
+        if (event != null) {
+            elements.add(fields(event));
+            elements.addAll(
+                    Collections.nCopies(Math.min(MAX_FILLERS, event.data().length() / CHARACTERS_PER_ELEMENT), FILLER));
+        }
+        return elements;
     }
 
     private static ServerSentEvent<String> comment(String text) {
