@@ -15,7 +15,7 @@ public interface Health {
     /** {@return whether the store answered in time} */
     boolean reachable();
 
-    /** {@return whether the store takes writes: it is not a standby, read-only or sealed} */
+    /** {@return whether the store is not a standby, read-only or sealed, and this node has its current key, if any} */
     boolean writable();
 
     /** {@return why the store is not reachable or not writable} */

@@ -1,5 +1,6 @@
 package dev.topiccache.testkit;
 
+import dev.topiccache.Health;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -122,6 +123,10 @@ abstract class EncryptionContract extends KeysConcern {
         assertFails(() -> delivery.deadLetter("leak"), "\"k1\"");
         assertEquals(1, rows().withBodies().size());
         assertLog(keyed, "plain");
+        Await.until("health to name the key", () -> {
+            Health health = keyless.admin().health();
+            return !health.healthy() && health.problem().orElse("").contains("\"k1\"");
+        });
     }
 
     @Test

@@ -105,6 +105,7 @@ final class HealthCheck {
                 consumerLags = node.consumers.lags(head);
                 try {
                     node.store.checkWritable();
+                    node.settings.policy().checkEncryptionKey();
                     writable = true;
                 } finally {
                     replicaLag = node.log.replicaLag(view);

@@ -106,7 +106,7 @@ public final class Policy {
     }
 
     /** Fails unless this node can write rows as the store wants them, and the store as this node's host wants them. */
-    private void checkEncryptionKey() {
+    public void checkEncryptionKey() {
         if (!encryptionKeyVerified) {
             String encryptionKeyId = EncryptionSettings.current(settings.values());
             if (encryptionKeyId != null) {
