@@ -25,7 +25,8 @@ class ActuatorConfiguration {
     static class HealthOnBoot4 {
         @Bean(HEALTH_BEAN)
         @ConditionalOnMissingBean(name = HEALTH_BEAN)
-        HealthIndicator topicCacheHealthIndicator(TopicCache cache, ObjectProvider<Listeners> anyListeners, ObjectProvider<HealthReport.Sites> anySites) {
+        HealthIndicator topicCacheHealthIndicator(
+                TopicCache cache, ObjectProvider<Listeners> anyListeners, ObjectProvider<HealthReport.Sites> anySites) {
             Listeners listeners = anyListeners.getIfAvailable();
             HealthReport.Sites sites = anySites.getIfAvailable();
             return () -> {

@@ -1,7 +1,5 @@
 package dev.topiccache.spring;
 
-import org.slf4j.LoggerFactory;
-import org.slf4j.Logger;
 import dev.topiccache.TopicCache;
 import dev.topiccache.TopicCacheException;
 import dev.topiccache.memory.MemoryStore;
@@ -11,6 +9,8 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.jdbc.datasource.ConnectionHolder;
 import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;

@@ -1,13 +1,13 @@
 package dev.topiccache.spring;
 
-import java.util.Collections;
-import java.util.ArrayList;
-import java.util.List;
 import dev.topiccache.Message;
 import dev.topiccache.Since;
 import dev.topiccache.TopicCache;
 import dev.topiccache.Topics;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;

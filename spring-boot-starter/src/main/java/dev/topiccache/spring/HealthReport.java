@@ -1,9 +1,9 @@
 package dev.topiccache.spring;
 
-import java.util.List;
 import dev.topiccache.Health;
 import dev.topiccache.TopicCache;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 

@@ -40,7 +40,9 @@ final class ListenerTransaction {
             case TransactionDefinition.PROPAGATION_REQUIRED ->
                 new ListenerTransaction(manager(attribute.getQualifier(), beans), attribute, current);
             // A nested one could roll back to its savepoint, and leave the acknowledgement to commit.
-            case TransactionDefinition.PROPAGATION_NESTED, TransactionDefinition.PROPAGATION_REQUIRES_NEW, TransactionDefinition.PROPAGATION_MANDATORY ->
+            case TransactionDefinition.PROPAGATION_NESTED,
+                    TransactionDefinition.PROPAGATION_REQUIRES_NEW,
+                    TransactionDefinition.PROPAGATION_MANDATORY ->
                 throw new IllegalArgumentException(
                         "its propagation must be REQUIRED, which gives each message a transaction of its own");
             default -> null;

@@ -68,7 +68,10 @@ final class Listeners implements SmartLifecycle {
 
     /** Returns the names of those whose subscription has failed, and has not yet resumed. */
     List<String> failing() {
-        return listeners.stream().filter(Listener::isFailing).map(Listener::name).toList();
+        return listeners.stream()
+                .filter(Listener::isFailing)
+                .map(Listener::name)
+                .toList();
     }
 
     /** Goes by the beans' definitions, so that lazy beans are found too. */
@@ -122,7 +125,8 @@ final class Listeners implements SmartLifecycle {
             throw new IllegalArgumentException("the placeholder in '" + text + "' has no value");
         }
         if (resolved.contains("#{")) {
-            throw new IllegalArgumentException("'" + resolved + "' is an expression, and only ${placeholders} are filled in");
+            throw new IllegalArgumentException(
+                    "'" + resolved + "' is an expression, and only ${placeholders} are filled in");
         }
         // A properties file keeps the spaces at a line's end. They would name another topic or consumer.
         if (!resolved.equals(resolved.strip())) {

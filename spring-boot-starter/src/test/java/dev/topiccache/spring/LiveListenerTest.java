@@ -47,7 +47,8 @@ class LiveListenerTest {
                     faults.heal();
                     cache.publish("a", "2");
                     Await.equal(List.of(1, 2), () -> seen);
-                    Await.equal("UP", () -> HealthReport.of(cache, listeners, null).status());
+                    Await.equal(
+                            "UP", () -> HealthReport.of(cache, listeners, null).status());
                 });
     }
 }

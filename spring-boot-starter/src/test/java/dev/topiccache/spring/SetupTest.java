@@ -1,7 +1,5 @@
 package dev.topiccache.spring;
 
-import org.springframework.core.env.MapPropertySource;
-import java.util.Map;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -15,12 +13,14 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Base64;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.core.env.MapPropertySource;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.transaction.annotation.Propagation;
 import org.springframework.transaction.annotation.Transactional;
@@ -83,16 +83,19 @@ class SetupTest {
     void aSwitchIsOffInEverySpellingOfFalse() {
         for (String off : List.of("false ", "off", "no", "0")) {
             withExactly("topiccache.listeners.enabled", off)
-                    .run(context -> assertThat(context).hasSingleBean(TopicCache.class).doesNotHaveBean(Listeners.class));
+                    .run(context ->
+                            assertThat(context).hasSingleBean(TopicCache.class).doesNotHaveBean(Listeners.class));
         }
-        withExactly("topiccache.enabled", "off").run(context -> assertThat(context).doesNotHaveBean(TopicCache.class));
+        withExactly("topiccache.enabled", "off")
+                .run(context -> assertThat(context).doesNotHaveBean(TopicCache.class));
         withExactly("management.health.topiccache.enabled", "off")
                 .run(context -> assertThat(context).doesNotHaveBean(ActuatorConfiguration.HEALTH_BEAN));
     }
 
     @Test
     void aListenersTextThatIsNearlyRightNamesNoOtherTopic() {
-        assertRefused(withExactly("topics", "orders ").withBean(Configured.class), "'orders ' begins or ends with a space");
+        assertRefused(
+                withExactly("topics", "orders ").withBean(Configured.class), "'orders ' begins or ends with a space");
         assertRefused(withExactly("topics", "#{shop.topics}").withBean(Configured.class), "is an expression");
     }
 

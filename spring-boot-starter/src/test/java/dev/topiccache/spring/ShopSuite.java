@@ -167,7 +167,8 @@ abstract class ShopSuite {
 
         inTransaction(false, () -> {
             jdbc.update("INSERT INTO shop_order VALUES ('unfinished')");
-            foreign.executeWithoutResult(status -> TransactionSynchronizationManager.registerSynchronization(publishes));
+            foreign.executeWithoutResult(
+                    status -> TransactionSynchronizationManager.registerSynchronization(publishes));
         });
 
         assertThat(jdbc.queryForList("SELECT id FROM shop_order", String.class)).doesNotContain("unfinished");

@@ -1,18 +1,18 @@
 package dev.topiccache.testkit;
 
-import static org.junit.jupiter.api.Assertions.assertTrue;
-import dev.topiccache.Subscription;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.Map;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.topiccache.Marker;
 import dev.topiccache.Receipt;
 import dev.topiccache.Since;
+import dev.topiccache.Subscription;
 import dev.topiccache.TopicCache;
 import dev.topiccache.Topics;
 import dev.topiccache.spi.LogReader;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiConsumer;
 import java.util.function.Supplier;

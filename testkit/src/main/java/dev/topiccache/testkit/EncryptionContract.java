@@ -1,6 +1,5 @@
 package dev.topiccache.testkit;
 
-import dev.topiccache.Health;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -11,6 +10,7 @@ import dev.topiccache.DeadLetter;
 import dev.topiccache.Delivery;
 import dev.topiccache.Draft;
 import dev.topiccache.DurableConsumer;
+import dev.topiccache.Health;
 import dev.topiccache.KeyRing;
 import dev.topiccache.ScheduledMessage;
 import dev.topiccache.Since;

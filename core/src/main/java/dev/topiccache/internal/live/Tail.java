@@ -1,11 +1,11 @@
 package dev.topiccache.internal.live;
 
-import dev.topiccache.internal.run.Interrupts;
 import dev.topiccache.internal.body.BodyCodec;
 import dev.topiccache.internal.read.LogView;
 import dev.topiccache.internal.read.StoredLog;
 import dev.topiccache.internal.run.Deadline;
 import dev.topiccache.internal.run.HeadSignals;
+import dev.topiccache.internal.run.Interrupts;
 import dev.topiccache.internal.run.JobLoop;
 import dev.topiccache.internal.run.NodeOptions;
 import dev.topiccache.internal.write.AppendPipeline;
