@@ -4,6 +4,7 @@ import dev.topiccache.cli.Moves;
 import dev.topiccache.cli.StoreLocation;
 import java.io.IOException;
 import java.io.PrintWriter;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
@@ -38,8 +39,12 @@ final class MoveCommand implements Callable<Integer> {
     boolean abandon;
 
     @Override
-    public Integer call() throws IOException {
+    public Integer call() throws IOException, SQLException {
         PrintWriter out = spec.commandLine().getOut();
+        if (from.storedFormat() > 0) {
+            // Every example migrates the store of an earlier release. This one creates none.
+            from.open().close();
+        }
         if (abandon) {
             Moves.abandon(from, to);
             out.println("No move is under way. " + from + " takes writes.");

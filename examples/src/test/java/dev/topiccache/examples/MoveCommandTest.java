@@ -12,9 +12,13 @@ import dev.topiccache.TopicCache;
 import dev.topiccache.Topics;
 import dev.topiccache.postgres.PostgresStore;
 import dev.topiccache.sqlite.SqliteStore;
+import dev.topiccache.testing.Sql;
 import dev.topiccache.testing.TestMySql;
 import dev.topiccache.testing.TestPostgres;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.concurrent.CancellationException;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -69,6 +73,23 @@ class MoveCommandTest {
             assertThat(replay.stream().map(Message::text)).containsExactly("missed");
             assertThat(replay.continuity()).isEqualTo(Continuity.COMPLETE);
         }
+    }
+
+    @Test
+    void movesAFileThatAnEarlierReleaseWrote() throws IOException {
+        Path from = Files.copy(
+                Path.of("../store-sqlite/src/test/resources/format-1/store.db"), folder.resolve("from.db"));
+        Path to = folder.resolve("to.db");
+
+        Run run = Run.of("move", from.toString(), to.toString());
+
+        assertThat(run.err()).isEmpty();
+        assertThat(run.exitCode()).isZero();
+        assertThat(messageIds(to)).isNotEmpty().isEqualTo(messageIds(from));
+    }
+
+    private static List<String> messageIds(Path file) {
+        return Sql.on("jdbc:sqlite:" + file).rows("SELECT id FROM topiccache_messages ORDER BY sequence");
     }
 
     @Test
