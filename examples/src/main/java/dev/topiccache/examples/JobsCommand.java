@@ -49,7 +49,7 @@ final class JobsCommand implements Callable<Integer> {
                     spec.commandLine(), (add < 0 ? "--add" : "--poison-every") + " must not be negative");
         }
         if (poisonEvery > 0 && add == 0) {
-            throw new ParameterException(spec.commandLine(), "--poison-every needs --add");
+            spec.commandLine().getErr().println("warning: --poison-every does nothing without --add");
         }
         PrintWriter out = spec.commandLine().getOut();
         try (TopicCache cache = TopicCache.open(store.open())) {

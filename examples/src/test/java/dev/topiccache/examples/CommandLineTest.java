@@ -45,7 +45,6 @@ class CommandLineTest {
             server --port -1                          | --port must be between 0 and 65535, not -1
             worker --concurrency 0                    | --concurrency must be between 1 and 1000, not 0
             jobs --add -1                             | --add must not be negative
-            jobs --poison-every 10                    | --poison-every needs --add
             orders postgres://u:s3cret@h/db           | Unmatched argument
             server --store=                           | give the path of an SQLite file
             orders --store jdbc:mysql://u:s3cret@h/db | with the login at its end
@@ -64,6 +63,15 @@ class CommandLineTest {
                 .contains(cause)
                 .endsWith("--help)")
                 .doesNotContain("s3cret");
+    }
+
+    @Test
+    void poisonWithoutJobsGetsAWarning() {
+        Run run = Run.of("jobs", "--store", folder.resolve("jobs.db").toString(), "--poison-every", "10");
+
+        assertThat(run.exitCode()).isZero();
+        assertThat(run.out()).isNotEmpty();
+        assertThat(run.err()).containsExactly("warning: --poison-every does nothing without --add");
     }
 
     @Test

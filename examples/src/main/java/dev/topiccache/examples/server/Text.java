@@ -23,7 +23,20 @@ final class Text {
 
     private Text() {}
 
+    /** Some clients send UTF-8 whatever they declare, so that is tried if the declared charset does not fit. */
     static String ofBody(byte[] body, Context request) {
+        try {
+            return inDeclaredCharset(body, request);
+        } catch (ApiError refusal) {
+            try {
+                return UTF_8.newDecoder().decode(ByteBuffer.wrap(body)).toString();
+            } catch (CharacterCodingException e) {
+                throw refusal;
+            }
+        }
+    }
+
+    private static String inDeclaredCharset(byte[] body, Context request) {
         try {
             String declared = MimeTypes.getCharsetFromContentType(request.contentType());
             return decode(body, Objects.requireNonNullElse(declared, UTF_8.name()), "the body");

@@ -3,6 +3,7 @@ package dev.topiccache.examples.server;
 import static dev.topiccache.examples.server.Client.assertRefused;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_16LE;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -140,11 +141,20 @@ class ParametersTest {
     void readsABodyInTheCharsetThatItDeclares() {
         Client.accepted(postBytes("café".getBytes(ISO_8859_1), "text/plain; charset=ISO-8859-1"));
         Client.accepted(postBytes("tea".getBytes(UTF_16LE), "text/plain; charset=\"utf-16le\""));
-        assertRefused(postBytes(new byte[] {'x'}, "text/plain; charset=utf-9"), 40011, "unknown charset");
+        assertRefused(postBytes("é".getBytes(ISO_8859_1), "text/plain; charset=utf-9"), 40011, "unknown charset");
         assertRefused(
                 postBytes("é".repeat(2049).getBytes(ISO_8859_1), "text/plain; charset=latin1"), 41301, "4096 bytes");
 
         assertThat(client.summaries("a", "")).containsExactly("café", "tea");
+    }
+
+    @Test
+    void readsAUtf8BodyThatItsDeclaredCharsetDoesNotFit() {
+        Client.accepted(postBytes("café".getBytes(UTF_8), "text/plain; charset=us-ascii"));
+        Client.accepted(postBytes("thé".getBytes(UTF_8), "text/plain; charset=utf8mb4"));
+        assertRefused(postBytes("é".getBytes(ISO_8859_1), "text/plain; charset=us-ascii"), 40011, "is not us-ascii");
+
+        assertThat(client.summaries("a", "")).containsExactly("café", "thé");
     }
 
     @Test
