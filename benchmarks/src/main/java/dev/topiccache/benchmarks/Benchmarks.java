@@ -135,7 +135,7 @@ public final class Benchmarks implements Callable<Integer> {
         if (writeDocs && names.isEmpty()) {
             score = writeDocs(saved);
         } else {
-            score = run(scenarios, plan, saved);
+            score = run(scenarios, runnablePart(plan, scenarios), saved);
             if (writeDocs) {
                 writeDocs(saved);
             }
@@ -190,6 +190,14 @@ public final class Benchmarks implements Callable<Integer> {
         return chosen;
     }
 
+    private Plan runnablePart(Plan plan, List<Scenario> scenarios) throws IOException {
+        boolean wantsMySql = plan.stores().contains(Store.MYSQL)
+                && scenarios.stream().anyMatch(scenario -> scenario.stores().contains(Store.MYSQL));
+        return !wantsMySql || MySqlProgram.takesPart(store != null, err::println)
+                ? plan
+                : plan.within(List.of(Store.SQLITE, Store.POSTGRES));
+    }
+
     private ParameterException wrong(String message) {
         return new ParameterException(command, message);
     }
@@ -198,9 +206,6 @@ public final class Benchmarks implements Callable<Integer> {
         for (Scenario scenario : scenarios) {
             for (Program program : scenario.programs(plan)) {
                 program.check();
-            }
-            if (plan.stores().contains(Store.MYSQL) && scenario.stores().contains(Store.MYSQL)) {
-                MySqlProgram.check();
             }
         }
         if (Machine.fileSystem().equals("tmpfs")) {

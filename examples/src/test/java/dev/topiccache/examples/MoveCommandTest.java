@@ -77,8 +77,8 @@ class MoveCommandTest {
 
     @Test
     void movesAFileThatAnEarlierReleaseWrote() throws IOException {
-        Path from = Files.copy(
-                Path.of("../store-sqlite/src/test/resources/format-1/store.db"), folder.resolve("from.db"));
+        Path from =
+                Files.copy(Path.of("../store-sqlite/src/test/resources/format-1/store.db"), folder.resolve("from.db"));
         Path to = folder.resolve("to.db");
 
         Run run = Run.of("move", from.toString(), to.toString());

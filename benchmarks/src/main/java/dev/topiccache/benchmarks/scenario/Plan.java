@@ -23,7 +23,7 @@ public record Plan(List<Store> stores, boolean peers, int messages, boolean quic
     }
 
     /** This plan without the stores that are not in a list. */
-    Plan within(List<Store> possible) {
+    public Plan within(List<Store> possible) {
         return new Plan(stores.stream().filter(possible::contains).toList(), peers, messages, quick, progress);
     }
 

@@ -44,7 +44,7 @@ public final class Soak implements Callable<Integer> {
             paramLabel = "STORE",
             description = "Run only some of sqlite, postgres and mysql. TOPICCACHE_TEST_MYSQL_BIN names MySQL's or"
                     + " MariaDB's server, unless that is on PATH.")
-    List<Store> stores = new ArrayList<>(List.of(Store.values()));
+    List<Store> named = new ArrayList<>();
 
     @Option(names = "--no-mount", description = "Use a file-size limit as the full disk, even if a tmpfs would mount.")
     boolean noMount;
@@ -72,7 +72,11 @@ public final class Soak implements Callable<Integer> {
     public Integer call() throws IOException, SQLException {
         boolean passed = true;
         if (recorded == null) {
-            if (stores.contains(Store.MYSQL) && !hasMySql()) {
+            List<Store> stores;
+            try {
+                stores = runnableStores();
+            } catch (IOException e) {
+                System.err.println("error: " + e.getMessage());
                 return 1;
             }
             for (Store store : stores) {
@@ -105,14 +109,11 @@ public final class Soak implements Callable<Integer> {
         return passed;
     }
 
-    private static boolean hasMySql() {
-        try {
-            MySqlProgram.check();
-            return true;
-        } catch (IOException e) {
-            System.err.println("error: " + e.getMessage());
-            return false;
-        }
+    private List<Store> runnableStores() throws IOException {
+        List<Store> wanted = named.isEmpty() ? List.of(Store.values()) : named;
+        return !wanted.contains(Store.MYSQL) || MySqlProgram.takesPart(!named.isEmpty(), System.err::println)
+                ? wanted
+                : List.of(Store.SQLITE, Store.POSTGRES);
     }
 
     private static Backend start(Store store, Disk disk) {
