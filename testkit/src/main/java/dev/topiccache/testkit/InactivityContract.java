@@ -12,9 +12,12 @@ import dev.topiccache.StoreMove;
 import dev.topiccache.TopicCache;
 import dev.topiccache.spi.ConsumerActivity;
 import dev.topiccache.spi.MessageStore;
+import dev.topiccache.spi.StoreException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 
@@ -194,5 +197,29 @@ abstract class InactivityContract extends ConsumerConcern {
         return cache.consumers().list(10, null).items().stream()
                 .map(ConsumerInfo::name)
                 .toList();
+    }
+
+    @Test
+    void aDeletionThatKeepsFailingShowsInHealthBetweenItsAttempts() {
+        FaultInjector faults = new FaultInjector();
+        TopicCache cache = nodes().open(
+                        faults::wrap,
+                        options -> options.maintenanceInterval(Duration.ofMillis(20))
+                                .pollingInterval(Duration.ofMillis(20)));
+        open(cache, LIMITED);
+        AtomicInteger attempts = new AtomicInteger();
+        List<Boolean> healthyAtRetries = new CopyOnWriteArrayList<>();
+        faults.always("ConsumerActivity.deleteIfUnchanged", step -> {
+            if (attempts.incrementAndGet() > 1) {
+                healthyAtRetries.add(cache.admin().health().healthy());
+            }
+            throw new StoreException(StoreException.Kind.PERMANENT, "no right to delete", null);
+        });
+        clock.advance(HOUR);
+
+        Await.until("a second attempt", () -> !healthyAtRetries.isEmpty());
+        assertFalse(healthyAtRetries.get(0));
+        faults.heal();
+        Await.until("health to recover", () -> cache.admin().health().healthy());
     }
 }

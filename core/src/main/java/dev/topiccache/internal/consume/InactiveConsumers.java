@@ -1,7 +1,9 @@
 package dev.topiccache.internal.consume;
 
 import dev.topiccache.Consumers;
+import dev.topiccache.Health;
 import dev.topiccache.internal.run.JobLoop;
+import dev.topiccache.internal.run.JobStatus;
 import dev.topiccache.internal.run.NodeOptions;
 import dev.topiccache.spi.ConsumerActivity;
 import dev.topiccache.spi.ConsumerTable;
@@ -29,6 +31,8 @@ public final class InactiveConsumers {
     private final JobLoop loop;
     // The store's time at the last pass, or 0 if that failed. Only the loop's thread uses it.
     private long lastPassAt;
+    // Whether a check has failed, and no pass has judged the consumers since.
+    private volatile boolean checkFailed;
 
     InactiveConsumers(ConsumerContext context, FetchWaiters waiters, ConsumerWatch watch) {
         this.context = context;
@@ -41,6 +45,14 @@ public final class InactiveConsumers {
         return loop;
     }
 
+    /** Returns the job. The pass after a failed one judges nobody, so its success does not end the failure. */
+    public Health.Job job() {
+        Health.Job status = loop.status();
+        return checkFailed && status instanceof JobStatus known
+                ? known.failingBecause(status.lastError().orElse("a consumer could not be checked"))
+                : status;
+    }
+
     /**
      * A pass judges by the time of the one before. So after an outage or a leap of the clock, other nodes have two polls
      * in which to mark what they use.
@@ -50,15 +62,19 @@ public final class InactiveConsumers {
         long before = lastPassAt;
         lastPassAt = 0;
         deleteAsOf(Math.min(before, now));
+        if (before != 0) {
+            checkFailed = false;
+        }
         lastPassAt = now;
         NodeOptions options = context.options();
-        return options.resources.idlePause(
-                Collections.max(List.of(options.maintenanceInterval, options.pollingInterval.multipliedBy(2))));
+        Duration pause = Collections.max(List.of(options.maintenanceInterval, options.pollingInterval.multipliedBy(2)));
+        return checkFailed ? pause : options.resources.idlePause(pause);
     }
 
     /** Deletes those whose limit has run out by now. One attempt. */
     public void deleteDue() {
         deleteAsOf(context.store().now());
+        checkFailed = false;
     }
 
     private void deleteAsOf(long time) {
@@ -72,7 +88,12 @@ public final class InactiveConsumers {
         List<ConsumerActivity.Entry> entries;
         do {
             entries = activity.toCheck(time, STEP);
-            check(activity, entries, time);
+            try {
+                check(activity, entries, time);
+            } catch (RuntimeException | Error e) {
+                checkFailed = true;
+                throw e;
+            }
             loop.progressed();
         } while (entries.size() == STEP && !loop.isStopped());
     }

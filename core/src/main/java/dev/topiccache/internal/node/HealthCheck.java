@@ -1,6 +1,7 @@
 package dev.topiccache.internal.node;
 
 import dev.topiccache.Health;
+import dev.topiccache.internal.consume.InactiveConsumers;
 import dev.topiccache.internal.read.LogView;
 import dev.topiccache.internal.run.Deadline;
 import dev.topiccache.internal.run.FailureText;
@@ -59,7 +60,8 @@ final class HealthCheck {
 
     private List<Health.Job> jobs() {
         List<Health.Job> jobs = new ArrayList<>();
-        node.loops.forEach(loop -> jobs.add(loop.status()));
+        InactiveConsumers inactive = node.consumers.inactive();
+        node.loops.forEach(loop -> jobs.add(loop.equals(inactive.loop()) ? inactive.job() : loop.status()));
         jobs.addAll(node.consumers.workers().jobs());
         node.consumers.hostAcks().job().ifPresent(jobs::add);
         node.mirrors.all().forEach(mirror -> jobs.add(mirror.status()));
