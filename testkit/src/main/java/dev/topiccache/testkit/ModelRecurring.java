@@ -25,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 final class ModelRecurring {
     private static final String NAME = "r";
     private static final Duration SMALL_STEP = Duration.ofHours(1);
+    private static final Duration BETWEEN_CHECKS = Duration.ofHours(1);
 
     private record Expected(Draft draft, Duration interval, Instant nextAt) {
         boolean isTooFarAhead(Instant now) {
@@ -36,6 +37,8 @@ final class ModelRecurring {
     private final ExpectedLog log;
     /** When each open node last did its due work. */
     private final Map<TopicCache, Instant> lastRuns = new HashMap<>();
+    /** When each open node last checked whether the next time is too far ahead. */
+    private final Map<TopicCache, Instant> lastChecks = new HashMap<>();
 
     private @Nullable Expected expected;
     private volatile String lastId = "";
@@ -104,12 +107,10 @@ final class ModelRecurring {
     /** Runs a node's due work, in the model and for real, with the occurrence that is due. */
     void around(TopicCache cache, Runnable dueWork) {
         Instant now = clock.instant();
-        Instant lastRun = lastRuns.put(cache, now);
+        boolean checks = checksNextTime(cache, now);
         Expected old = expected;
         if (old == null || old.nextAt.isAfter(now)) {
-            // A node's first run looks too, as the clock may have gone back before it started.
-            boolean looksForStepBack = lastRun == null || lastRun.isAfter(now.plus(SMALL_STEP));
-            if (old != null && looksForStepBack && old.isTooFarAhead(now)) {
+            if (old != null && checks && old.isTooFarAhead(now)) {
                 expected = new Expected(old.draft, old.interval, now.plus(old.interval));
             }
             dueWork.run();
@@ -121,6 +122,18 @@ final class ModelRecurring {
         log.schedule(occurrence, old.nextAt);
         dueWork.run();
         log.entries.stream().filter(entry -> entry.id.equals(occurrence.id())).forEach(entry -> entry.id = lastId);
+    }
+
+    /** A node checks at its first run, after a step back that it sees, and once an hour. */
+    private boolean checksNextTime(TopicCache cache, Instant now) {
+        Instant lastRun = lastRuns.put(cache, now);
+        boolean checks = lastRun == null
+                || lastRun.isAfter(now.plus(SMALL_STEP))
+                || !now.isBefore(lastChecks.getOrDefault(cache, now).plus(BETWEEN_CHECKS));
+        if (checks) {
+            lastChecks.put(cache, now);
+        }
+        return checks;
     }
 
     /** Checks the list, and returns its length. */
