@@ -73,6 +73,7 @@ public final class MirrorJob implements Mirror {
     private String stored = "";
     private long reached = Long.MAX_VALUE;
     private long savedAt = System.nanoTime() - 2 * SAVE_PLACE_NANOS;
+    private Deadline placeTrustedUntil = Deadline.after(Duration.ZERO);
     private int maxRows;
 
     public MirrorJob(
@@ -156,6 +157,10 @@ public final class MirrorJob implements Mirror {
         // If this pass fails, the cursor may be ahead of what was copied. So it is kept only by a pass that succeeds.
         Cursor at = cursor;
         cursor = null;
+        // An idle mirror makes no append that would fail once a restore of the destination has set its place back.
+        if (at != null && lag == 0 && (!asked.isEmpty() || placeTrustedUntil.passed())) {
+            at = storedPlace().equals(stored) ? at : null;
+        }
         if (at == null) {
             // The lag must grow while the destination is down, too.
             lag = Math.max(lag, log.view().head() - reached);
@@ -211,6 +216,7 @@ public final class MirrorJob implements Mirror {
     }
 
     private String storedPlace() {
+        placeTrustedUntil = Deadline.after(destination.options.maintenanceInterval);
         return destination.table.position(name).orElse("");
     }
 
