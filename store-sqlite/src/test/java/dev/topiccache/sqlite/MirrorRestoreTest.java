@@ -1,5 +1,7 @@
 package dev.topiccache.sqlite;
 
+import dev.topiccache.RetentionRule;
+import dev.topiccache.Retention;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.topiccache.Mirror;
@@ -16,6 +18,24 @@ import org.junit.jupiter.api.io.TempDir;
 class MirrorRestoreTest extends NodeFixture {
     @TempDir
     Path folder;
+
+    @Test
+    void aValueThatARestoredSourceHasLostGivesWayToTheOneThatItKept() {
+        StoreFile file = StoreFile.in(folder);
+        TopicCache source = manualNode(file.open());
+        TopicCache copy = manualNode(StoreFile.in(folder).open());
+        copy.admin().setRetention(Retention.defaults().withRule(RetentionRule.matching("t").compacted()));
+        source.publish("t", "kept");
+        Runnable restore = backUp(file);
+        source.publish("t", "lost");
+        mirror(source, copy).close();
+        copy.admin().runDueWork();
+
+        restore.run();
+        mirror(manualNode(file.open()), copy);
+
+        assertThat(texts(copy)).containsExactly("lost", "kept");
+    }
 
     @Test
     void anIdleMirrorCopiesAgainWhatItsDestinationHasLost() {

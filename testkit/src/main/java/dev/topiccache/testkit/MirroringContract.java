@@ -1,5 +1,6 @@
 package dev.topiccache.testkit;
 
+import java.util.Optional;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -28,6 +29,9 @@ import org.junit.jupiter.api.Test;
 
 /** A mirror copies each message once, or says why not. */
 abstract class MirroringContract extends PairConcern {
+    private static final Retention COMPACTED =
+            Retention.defaults().withRule(RetentionRule.matching(">").compacted());
+
     private final List<Gap> gaps = new CopyOnWriteArrayList<>();
     private final MirrorOptions noting = MirrorOptions.defaults().withGapListener(gaps::add);
 
@@ -141,6 +145,49 @@ abstract class MirroringContract extends PairConcern {
                 log(destination).stream()
                         .map(copy -> copy.topic() + " " + copy.isTombstone())
                         .toList());
+    }
+
+    @Test
+    @NeedsEveryRole
+    void aSourceThatIsReadAgainBringsNoReplacedValueBack() {
+        TopicCache source = open(from, options -> options.retention(COMPACTED));
+        TopicCache destination =
+                open(to, options -> options.retention(COMPACTED).batchLimit(2, 1 << 20));
+        List.of("set", "deleted", "purged").forEach(topic -> source.publish(topic, "old"));
+        source.publishAll(List.of(Draft.of("set", "new"), Draft.tombstone("deleted")));
+        mirrorOnce(source, destination);
+        destination.admin().runDueWork();
+        destination.admin().purge(Topics.of("purged"));
+
+        destination.mirrors().forget("m");
+        mirrorOnce(source, destination);
+
+        assertEquals(Optional.of("new"), value(destination, "set"));
+        assertEquals(Optional.empty(), value(destination, "deleted"));
+        assertEquals(Optional.of("old"), value(destination, "purged"));
+    }
+
+    @Test
+    @NeedsEveryRole
+    void norDoesAStoreOnTheWayThatIsFilledAgain() {
+        TopicCache origin = open(another());
+        TopicCache middle = open(from);
+        TopicCache destination = open(to, options -> options.retention(COMPACTED));
+        publish(origin, "t", "old", "new");
+        mirrorOnce(origin, middle);
+        mirrorOnce(middle, destination);
+        destination.admin().runDueWork();
+
+        TopicCache recreated = open(another());
+        mirrorOnce(recreated, destination);
+        mirrorOnce(origin, recreated);
+        mirrorOnce(recreated, destination);
+
+        assertLog(destination, "new");
+    }
+
+    private static Optional<String> value(TopicCache cache, String topic) {
+        return cache.latest(topic).map(Message::text);
     }
 
     @Test

@@ -50,7 +50,16 @@ record MirrorCopy(Message message, String route) {
     }
 
     private boolean hasBeenIn(LogView log) {
-        return Arrays.stream(route.split(" ")).map(Marker::parse).anyMatch(log::contains);
+        return markers(route).stream().anyMatch(log::contains);
+    }
+
+    /** Tells whether it came to the source through a mirror too. */
+    boolean isRelayed() {
+        return route.contains(" ");
+    }
+
+    static List<Marker> markers(String route) {
+        return route.isEmpty() ? List.of() : Arrays.stream(route.split(" ")).map(Marker::parse).toList();
     }
 
     Appender.NewMessage toAppend(MirrorOptions options, Policy policy) {

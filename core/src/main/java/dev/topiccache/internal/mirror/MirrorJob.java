@@ -1,5 +1,6 @@
 package dev.topiccache.internal.mirror;
 
+import dev.topiccache.spi.Catalog;
 import dev.topiccache.Continuity;
 import dev.topiccache.Gap;
 import dev.topiccache.Health;
@@ -60,6 +61,7 @@ public final class MirrorJob implements Mirror {
     private final Topics topics;
     private final MirrorOptions options;
     private final Destination destination;
+    private final OutdatedCopies outdated;
     private final Consumer<MirrorJob> onClosed;
     private final BackgroundLoop loop;
     private final LongConsumer onSignal;
@@ -82,12 +84,14 @@ public final class MirrorJob implements Mirror {
             Topics topics,
             MirrorOptions options,
             Destination destination,
+            Catalog destinationCatalog,
             Consumer<MirrorJob> onClosed) {
         this.name = name;
         this.source = source;
         this.topics = topics;
         this.options = options;
         this.destination = destination;
+        this.outdated = new OutdatedCopies(destination.log, destinationCatalog, options.prefix());
         this.onClosed = onClosed;
         this.maxRows = destination.options.batch.messages();
         this.loop = new BackgroundLoop("mirror " + name, this::pass);
@@ -195,7 +199,7 @@ public final class MirrorJob implements Mirror {
         if (!messages.isEmpty()
                 || continuity != Continuity.COMPLETE
                 || (due && !at.bookmark().format().equals(stored))) {
-            if (!commit(copies.get(), at)) {
+            if (!commit(outdated.without(copies.get(), at.view(), at.bookmark().startHead()), at)) {
                 return Duration.ZERO;
             }
         }

@@ -41,6 +41,7 @@ public final class RunningMirrors {
                 topics,
                 options,
                 destination,
+                node.catalog,
                 closed -> running.remove(name, closed));
         if (running.putIfAbsent(name, job) != null) {
             throw new IllegalArgumentException("this node runs a mirror named \"" + name + "\" already");
