@@ -1,5 +1,8 @@
 package dev.topiccache.testkit;
 
+import dev.topiccache.spi.StoreException;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.FutureTask;
 import java.util.Optional;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
@@ -184,6 +187,39 @@ abstract class MirroringContract extends PairConcern {
         mirrorOnce(recreated, destination);
 
         assertLog(destination, "new");
+    }
+
+    @Test
+    @NeedsEveryRole
+    void itIsNotCaughtUpWithoutAKeyWhoseValueWasReplacedBeforeItGotThere() {
+        TopicCache source = open(from, options -> options.retention(COMPACTED));
+        FaultInjector faults = new FaultInjector();
+        TopicCache destination = to.open(faults::wrap, options -> options.manualDueWork().batchLimit(1, 1 << 20));
+        List.of("a", "b", "c", "d").forEach(topic -> source.publish(topic, "old"));
+        Gate firstCopy = gate();
+        AtomicInteger appends = new AtomicInteger();
+        faults.always("Appender.append", append -> {
+            int count = appends.incrementAndGet();
+            if (count == 1) {
+                firstCopy.pass();
+            } else if (count == 2) {
+                source.publish("c", "new");
+                source.admin().runDueWork();
+            }
+            return count <= 3 ? append.call() : FaultInjector.failure(StoreException.Kind.TRANSIENT).around(append);
+        });
+        Mirror mirror = destination.mirrors().start("m", source, ALL, noting);
+        FutureTask<Mirror> wait = new FutureTask<>(() -> caughtUp(mirror));
+        Thread waiter = new Thread(wait);
+        waiter.start();
+        Await.equal(Thread.State.TIMED_WAITING, waiter::getState);
+        firstCopy.open();
+
+        awaitFailure(destination, "injected");
+        assertFalse(wait.isDone());
+        faults.heal();
+        Await.result(wait);
+        assertEquals(Optional.of("new"), value(destination, "c"));
     }
 
     private static Optional<String> value(TopicCache cache, String topic) {

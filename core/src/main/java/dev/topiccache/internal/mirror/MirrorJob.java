@@ -1,5 +1,6 @@
 package dev.topiccache.internal.mirror;
 
+import dev.topiccache.RetentionRule;
 import dev.topiccache.spi.Catalog;
 import dev.topiccache.Continuity;
 import dev.topiccache.Gap;
@@ -173,7 +174,7 @@ public final class MirrorJob implements Mirror {
         // The head is read after the stored place. Otherwise another node could store a place beyond this head in
         // between, which would look like a place in another history.
         LogView view = log.view();
-        asked.forEach(wait -> wait.head = Math.min(wait.head, view.head()));
+        asked.forEach(wait -> wait.saw(view));
         if (at == null) {
             at = stored.isEmpty()
                     ? source.cursors.open(topics, options.start())
@@ -205,9 +206,9 @@ public final class MirrorJob implements Mirror {
         }
         cursor = at;
         reached = at.position().sequence();
-        lag = Math.max(0, view.head() - reached);
+        lag = Math.max(0, at.view().head() - reached);
         for (CatchUpWait wait : asked) {
-            if (reached >= wait.head) {
+            if (wait.isOverAt(reached, at.view(), compacted())) {
                 wait.caughtUp = true;
                 wait.over.countDown();
             }
@@ -217,6 +218,10 @@ public final class MirrorJob implements Mirror {
                     "its source has moved and is sealed; start it on the store that was moved to");
         }
         return lag > 0 ? Duration.ZERO : destination.options.pollingInterval;
+    }
+
+    private boolean compacted() {
+        return !source.settings.policy().under(RetentionRule::isCompacted, topics).isEmpty();
     }
 
     private String storedPlace() {
@@ -291,9 +296,27 @@ public final class MirrorJob implements Mirror {
 
     /** A call of {@link #awaitCaughtUp}, which is over when the mirror has caught up or has stopped. */
     private static final class CatchUpWait {
+        private static final int MAX_ROUNDS = 8;
+
         final CountDownLatch over = new CountDownLatch(1);
         volatile boolean caughtUp;
-        // The source's head as the first pass after the call saw it. Only the loop's thread uses it.
-        long head = Long.MAX_VALUE;
+        // The source as the first pass after the call saw it. Only the loop's thread uses these.
+        private long head = Long.MAX_VALUE;
+        private long removals = Long.MAX_VALUE;
+        private int rounds;
+
+        void saw(LogView view) {
+            head = Math.min(head, view.head());
+            removals = Math.min(removals, view.state().removals());
+        }
+
+        /** A value that was replaced and swept on the way leaves its key out, so the wait goes on to a later head. */
+        boolean isOverAt(long reached, LogView view, boolean compacted) {
+            if (reached >= head && compacted && view.state().removals() > removals && rounds++ < MAX_ROUNDS) {
+                head = view.head();
+                removals = view.state().removals();
+            }
+            return reached >= head;
+        }
     }
 }
