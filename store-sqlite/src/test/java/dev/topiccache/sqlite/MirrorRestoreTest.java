@@ -1,10 +1,10 @@
 package dev.topiccache.sqlite;
 
-import dev.topiccache.RetentionRule;
-import dev.topiccache.Retention;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.topiccache.Mirror;
+import dev.topiccache.Retention;
+import dev.topiccache.RetentionRule;
 import dev.topiccache.TopicCache;
 import dev.topiccache.Topics;
 import dev.topiccache.testing.suite.NodeFixture;
@@ -24,7 +24,9 @@ class MirrorRestoreTest extends NodeFixture {
         StoreFile file = StoreFile.in(folder);
         TopicCache source = manualNode(file.open());
         TopicCache copy = manualNode(StoreFile.in(folder).open());
-        copy.admin().setRetention(Retention.defaults().withRule(RetentionRule.matching("t").compacted()));
+        copy.admin()
+                .setRetention(Retention.defaults()
+                        .withRule(RetentionRule.matching("t").compacted()));
         source.publish("t", "kept");
         Runnable restore = backUp(file);
         source.publish("t", "lost");

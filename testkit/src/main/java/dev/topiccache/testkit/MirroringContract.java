@@ -1,9 +1,5 @@
 package dev.topiccache.testkit;
 
-import dev.topiccache.spi.StoreException;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.FutureTask;
-import java.util.Optional;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -22,11 +18,15 @@ import dev.topiccache.Since;
 import dev.topiccache.StoreMove;
 import dev.topiccache.TopicCache;
 import dev.topiccache.Topics;
+import dev.topiccache.spi.StoreException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 
@@ -194,7 +194,8 @@ abstract class MirroringContract extends PairConcern {
     void itIsNotCaughtUpWithoutAKeyWhoseValueWasReplacedBeforeItGotThere() {
         TopicCache source = open(from, options -> options.retention(COMPACTED));
         FaultInjector faults = new FaultInjector();
-        TopicCache destination = to.open(faults::wrap, options -> options.manualDueWork().batchLimit(1, 1 << 20));
+        TopicCache destination =
+                to.open(faults::wrap, options -> options.manualDueWork().batchLimit(1, 1 << 20));
         List.of("a", "b", "c", "d").forEach(topic -> source.publish(topic, "old"));
         Gate firstCopy = gate();
         AtomicInteger appends = new AtomicInteger();
@@ -206,7 +207,9 @@ abstract class MirroringContract extends PairConcern {
                 source.publish("c", "new");
                 source.admin().runDueWork();
             }
-            return count <= 3 ? append.call() : FaultInjector.failure(StoreException.Kind.TRANSIENT).around(append);
+            return count <= 3
+                    ? append.call()
+                    : FaultInjector.failure(StoreException.Kind.TRANSIENT).around(append);
         });
         Mirror mirror = destination.mirrors().start("m", source, ALL, noting);
         FutureTask<Mirror> wait = new FutureTask<>(() -> caughtUp(mirror));

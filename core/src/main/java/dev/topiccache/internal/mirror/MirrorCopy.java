@@ -59,7 +59,9 @@ record MirrorCopy(Message message, String route) {
     }
 
     static List<Marker> markers(String route) {
-        return route.isEmpty() ? List.of() : Arrays.stream(route.split(" ")).map(Marker::parse).toList();
+        return route.isEmpty()
+                ? List.of()
+                : Arrays.stream(route.split(" ")).map(Marker::parse).toList();
     }
 
     Appender.NewMessage toAppend(MirrorOptions options, Policy policy) {

@@ -1,7 +1,5 @@
 package dev.topiccache.internal.mirror;
 
-import dev.topiccache.RetentionRule;
-import dev.topiccache.spi.Catalog;
 import dev.topiccache.Continuity;
 import dev.topiccache.Gap;
 import dev.topiccache.Health;
@@ -9,6 +7,7 @@ import dev.topiccache.Marker;
 import dev.topiccache.Message;
 import dev.topiccache.Mirror;
 import dev.topiccache.MirrorOptions;
+import dev.topiccache.RetentionRule;
 import dev.topiccache.Since;
 import dev.topiccache.TopicCacheException;
 import dev.topiccache.Topics;
@@ -30,6 +29,7 @@ import dev.topiccache.internal.settings.SharedSettings;
 import dev.topiccache.internal.text.Checks;
 import dev.topiccache.internal.write.AppendPipeline;
 import dev.topiccache.spi.Appender;
+import dev.topiccache.spi.Catalog;
 import dev.topiccache.spi.MirrorTable;
 import dev.topiccache.spi.StoreException;
 import java.time.Duration;
@@ -221,7 +221,10 @@ public final class MirrorJob implements Mirror {
     }
 
     private boolean compacted() {
-        return !source.settings.policy().under(RetentionRule::isCompacted, topics).isEmpty();
+        return !source.settings
+                .policy()
+                .under(RetentionRule::isCompacted, topics)
+                .isEmpty();
     }
 
     private String storedPlace() {

@@ -57,8 +57,12 @@ final class OutdatedCopies {
         if (!rows.isEmpty()) {
             Map<Long, String> routes = destination
                     .primary()
-                    .routesAt(rows.stream().mapToLong(Catalog.TopicRow::lastSequence).sorted().toArray());
-            rows.forEach(row -> values.put(row.name(), MirrorCopy.markers(routes.getOrDefault(row.lastSequence(), ""))));
+                    .routesAt(rows.stream()
+                            .mapToLong(Catalog.TopicRow::lastSequence)
+                            .sorted()
+                            .toArray());
+            rows.forEach(
+                    row -> values.put(row.name(), MirrorCopy.markers(routes.getOrDefault(row.lastSequence(), ""))));
         }
         return values;
     }
