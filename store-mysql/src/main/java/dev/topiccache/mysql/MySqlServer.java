@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 record MySqlServer(String database, boolean mariaDb, boolean galera, long maxPacket) {
     private static final int APPENDING_CHARACTERS = 8192;
+    private static final Sql LOGS_STATEMENTS = Sql.of("select @@log_bin and @@sql_log_bin and @@binlog_format = 'STATEMENT'");
 
     /** Reads the server's properties, and refuses one that cannot work. Takes the database, or null for the URL's. */
     static MySqlServer of(Connection connection, @Nullable String wanted) throws SQLException {
@@ -61,8 +62,19 @@ record MySqlServer(String database, boolean mariaDb, boolean galera, long maxPac
         return product.equals("MySQL") || product.equals("MariaDB");
     }
 
-    /** Refuses a server that does not flush, before anything is created. The procedures look again at each write. */
-    void checkFlushing(MySqlSession session) throws SQLException {
+    /** Refuses a server that would refuse the store's writes, before anything is created. */
+    void checkForWriting(MySqlSession session, boolean mustFlush) throws SQLException {
+        if (session.call(LOGS_STATEMENTS).number() != 0) {
+            throw MySqlErrors.refused("binlog_format is STATEMENT, with which InnoDB takes no writes at READ COMMITTED;"
+                    + " set it to ROW or MIXED");
+        }
+        if (mustFlush) {
+            checkFlushing(session);
+        }
+    }
+
+    /** The procedures look again at each write. */
+    private static void checkFlushing(MySqlSession session) throws SQLException {
         String query =
                 "select case when @@innodb_flush_log_at_trx_commit not in (1, 3) then 'innodb_flush_log_at_trx_commit'"
                         + " when @@log_bin and @@sync_binlog <> 1 then 'sync_binlog' else '' end";

@@ -77,9 +77,7 @@ final class MySqlSite implements Site {
         });
         if (!current) {
             change(server, lent -> {
-                if (options.mustFlush()) {
-                    server.checkFlushing(lent.session());
-                }
+                server.checkForWriting(lent.session(), options.mustFlush());
                 new LogDatabase(lent).migrate(mayCreate);
                 return true;
             });

@@ -32,8 +32,8 @@ record Preparation(@Nullable String schema, boolean validateOnly, MySqlDatabase.
     private MySqlServer prepare(LentConnection first) throws SQLException {
         MySqlSession session = first.session();
         MySqlServer server = session.server();
-        if (options.mustFlush() && !options.readOnly()) {
-            server.checkFlushing(session);
+        if (!options.readOnly()) {
+            server.checkForWriting(session, options.mustFlush());
         }
         readyToMigrate(first);
         new MySqlMigration(session, first.connection, server.database(), options.readOnly()).apply(validateOnly);

@@ -69,6 +69,19 @@ class ServerSettingsTest extends ServerFixture {
         assertThat(texts(early)).containsExactly("before", "after");
     }
 
+    @Test
+    void aBinaryLogOfStatementsIsRefusedAtOpeningUnlessTheStoreOnlyReads() {
+        manualNode(MySqlStore.open(database.url())).publish("t", "before");
+        set("binlog_format", "'STATEMENT'");
+
+        assertThatThrownBy(() -> MySqlStore.builder(database.url()).allowUnflushedCommits().open())
+                .hasMessageContaining("set it to ROW or MIXED");
+        assertThat(texts(manualNode(MySqlStore.builder(database.url()).readOnly().open()))).containsExactly("before");
+
+        set("binlog_format", "'MIXED'");
+        useEverything(manualNode(MySqlStore.open(database.url())));
+    }
+
     private TopicCache withSmallPackets(boolean otherDriver) {
         set("max_allowed_packet", Integer.toString(256 << 10));
         return manualNode(MySqlStore.open(through(database, otherDriver).url()));
