@@ -1,5 +1,6 @@
 package dev.topiccache.cli;
 
+import dev.topiccache.mysql.MySqlStore;
 import dev.topiccache.TopicCacheException;
 import java.sql.DriverManager;
 import java.sql.SQLException;
@@ -7,7 +8,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import picocli.CommandLine.TypeConversionException;
 
@@ -23,10 +23,7 @@ record MySqlUrl(String place, List<String> options) {
     /** The command's own option, which the drivers ignore. */
     static final String UNFLUSHED = "allowUnflushedCommits";
 
-    private static final String HOST = "(?:[\\w.-]*|\\[[\\w:.%]+])(?::\\d{1,5})?|(?:address=)?(?:\\([^()]*\\))+";
-    private static final Pattern PLACE = Pattern.compile(
-            "jdbc:\\w+:(?:\\w+:)?//(?:%1$s)(?:, *(?:%1$s))*(?:/(?<database>[^/;&=\\s]*))?".formatted(HOST));
-    private static final Pattern BARE_PERCENT = Pattern.compile("%(?!\\p{XDigit}{2})");
+    private static final Pattern DATABASE = Pattern.compile("//[^/]*/([^/]+)$");
 
     /** The options that matter most, by their names in lower case and without hyphens or underscores. */
     private static final Map<String, String> SPELLINGS = Map.of(
@@ -41,15 +38,13 @@ record MySqlUrl(String place, List<String> options) {
     static MySqlUrl parse(String scheme, String rest) {
         String[] parts = rest.split("\\?", 2);
         MySqlUrl url = new MySqlUrl(scheme + parts[0], parts.length == 1 ? List.of() : List.of(parts[1].split("&")));
-        if (!PLACE.matcher(url.place).matches()) {
-            throw new TypeConversionException("write the URL as " + scheme
-                    + "//HOST:PORT/DATABASE?user=NAME&password=SECRET, with the login at its end");
-        }
-        if (scheme.equals(MYSQL) && BARE_PERCENT.matcher(rest).find()) {
-            // Connector/J would quote what follows it.
-            throw new TypeConversionException("write % in the URL as %25");
-        }
         url.options.forEach(MySqlUrl::check);
+        try {
+            // The store judges the URL's form, without connecting and without quoting it.
+            MySqlStore.Builder unused = MySqlStore.builder(url.text());
+        } catch (IllegalArgumentException e) {
+            throw new TypeConversionException(e.getMessage());
+        }
         return url;
     }
 
@@ -68,10 +63,6 @@ record MySqlUrl(String place, List<String> options) {
         if (name.equals(UNFLUSHED) && !option.matches(UNFLUSHED + "=(true|false)")) {
             throw new TypeConversionException(UNFLUSHED + " must be true or false");
         }
-        if (option.matches("(?is).*[?;,\\s]password=.*")) {
-            // The server would quote it as a part of the user's name.
-            throw new TypeConversionException("put & between the URL's options");
-        }
     }
 
     String text() {
@@ -79,9 +70,7 @@ record MySqlUrl(String place, List<String> options) {
     }
 
     Optional<String> database() {
-        Matcher parts = PLACE.matcher(place);
-        return Optional.ofNullable(parts.matches() ? parts.group("database") : null)
-                .filter(name -> !name.isEmpty());
+        return DATABASE.matcher(place).results().findFirst().map(match -> match.group(1));
     }
 
     boolean allowsUnflushedCommits() {

@@ -59,12 +59,14 @@ class StoreLocationTest {
             jdbc:postgresql://host/app?currentschema=a  | has no option currentschema; write currentSchema
             jdbc:postgresql://host/app?password=a&s3cret | write & in a value as %26
             mysql://app:s3cret@host/app                 | jdbc:mysql:
-            jdbc:mysql://app:s3cret@host/app            | with the login at its end
-            jdbc:mysql://app:s3cret/x?y@host/app        | with the login at its end
-            jdbc:mariadb:app                            | jdbc:mariadb://HOST:PORT/DATABASE
-            jdbc:mysql://host/app;password=s3cret       | ?user=NAME&password=
-            jdbc:mysql://host/app&password=s3cret       | ?user=NAME&password=
-            jdbc:mysql://host/app?user=a;password=s3cret | put & between
+            jdbc:mysql://app:s3cret@host/app            | not of the form
+            jdbc:mysql://app:s3cret/x?y@host/app        | not of the form
+            jdbc:mariadb:app                            | not of the form
+            jdbc:mariadb://host:99999/app               | not of the form
+            jdbc:mysql://host/app;password=s3cret       | ?user=name&password=
+            jdbc:mysql://host/app&password=s3cret       | ?user=name&password=
+            jdbc:mysql://host/app?user=a;password=s3cret | ?user=name&password=
+            jdbc:mysql://host/app?password=s3cret%      | write % as %25
             jdbc:mysql://host/app?user=a&amp;password=s3cret | must be written password
             jdbc:mysql://host/app?username=a            | must be written user
             jdbc:mariadb://host/app?ssl-mode=REQUIRED   | must be written sslMode
