@@ -1,5 +1,8 @@
 package dev.topiccache.cli;
 
+import dev.topiccache.TopicCacheException;
+import dev.topiccache.StoreDescription;
+import java.sql.SQLException;
 import dev.topiccache.TopicCache;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -50,7 +53,7 @@ final class MoveCommand extends StoreCommand {
     Consent consent = new Consent();
 
     @Override
-    void run() throws IOException {
+    void run() throws IOException, SQLException {
         if (namesATenant()) {
             throw new IllegalArgumentException(
                     "the directory must know of a tenant's move: use topiccache tenants move");
@@ -61,7 +64,9 @@ final class MoveCommand extends StoreCommand {
                         Secrets.password(terminal(), toPasswordFile, "TOPICCACHE_TO_PASSWORD"));
         String from;
         try (TopicCache cache = openToLook()) {
-            from = cache.admin().describe().place();
+            StoreDescription source = cache.admin().describe();
+            refuseOlder(to, source.format().orElseThrow());
+            from = source.place();
             String copy = "This would copy " + Count.of(cache.admin().stats().messages(), "message")
                     + " and all else to " + to + ".";
             consent.require(
@@ -79,6 +84,15 @@ final class MoveCommand extends StoreCommand {
             output().done(
                             "Moved " + from + " to " + to + ". Writes paused for " + Fields.text(pause) + ".",
                             new Fields().with("writesPaused", pause));
+        }
+    }
+
+    /** Opening it would migrate it before the move could refuse it, and its own nodes could then not start again. */
+    private static void refuseOlder(StoreLocation destination, int format) throws SQLException {
+        int stored = destination.storedFormat();
+        if (stored != 0 && stored < format) {
+            throw new TopicCacheException("the destination is a store of format " + stored
+                    + ". Check its name, or if it is empty, run `topiccache migrate` on it first");
         }
     }
 }

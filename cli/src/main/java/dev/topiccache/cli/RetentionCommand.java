@@ -110,7 +110,7 @@ final class RetentionCommand extends StoreCommand {
                     return;
                 }
                 if (!consent.yes) {
-                    consent.require(terminal(), "Change it?", preview(cache, lines(before), lines(after)));
+                    consent.require(terminal(), "Change it?", preview(cache, before, after));
                 }
             }
             try (TopicCache cache = openToChange()) {
@@ -118,12 +118,21 @@ final class RetentionCommand extends StoreCommand {
             }
         }
 
-        private List<String> preview(TopicCache cache, List<String> before, List<String> after) {
+        private List<String> preview(TopicCache cache, Retention stored, Retention changed) {
+            List<String> before = lines(stored);
+            List<String> after = lines(changed);
             List<String> preview = new ArrayList<>(List.of("This would change the retention for all nodes:"));
             before.stream().filter(line -> !after.contains(line)).forEach(line -> preview.add("  - " + line));
             after.stream().filter(line -> !before.contains(line)).forEach(line -> preview.add("  + " + line));
             preview.add("It concerns " + Holdings.of(cache, concerned()) + ".");
             preview.add("Ages apply to new messages. Stored ones beyond a count or a size are removed.");
+            List<RetentionRule> added = changed.rules().stream().filter(rule -> !stored.rules().contains(rule)).toList();
+            if (added.stream().anyMatch(RetentionRule::isCompacted)) {
+                preview.add("So are all but each topic's newest.");
+            }
+            if (added.stream().anyMatch(RetentionRule::isUntilAcknowledged)) {
+                preview.add("So are those that their consumers have settled.");
+            }
             return preview;
         }
     }

@@ -1,5 +1,9 @@
 package dev.topiccache.cli;
 
+import dev.topiccache.testing.suite.MigrationFiles;
+import dev.topiccache.sqlite.SqliteStore;
+import java.sql.SQLException;
+import java.sql.Connection;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -252,5 +256,28 @@ class SqliteCommandTest extends CommandSuite {
         }
 
         assertThat(contents()).isEqualTo(before);
+    }
+
+    @Test
+    void aMoveDoesNotMigrateAnOlderStoreThatWasNamedAsItsDestination() throws IOException, SQLException {
+        fill();
+        StoreLocation older = StoreSyntax.parse(folder.resolve("older.db").toString());
+        try (Connection connection = older.connect()) {
+            execute(connection, MigrationFiles.of(SqliteStore.class, "sqlite").get(0));
+        }
+
+        run("move", older.address(), "--yes").failed(1, "the destination is a store of format 1");
+        run("move", older.address(), "--yes", "--abandon").failed(1, "the destination is a store of format 1");
+
+        assertThat(older.storedFormat()).isOne();
+    }
+
+    @Test
+    void aRulesPreviewNamesWhatItRemoves() {
+        fill();
+
+        run("retention", "set-rule", "orders.*", "--compacted").failed(1, "all but each topic's newest");
+        run("retention", "set-rule", "orders.*", "--until-acknowledged").failed(1, "that their consumers have settled");
+        assertThat(run("retention", "set-rule", "orders.*", "--max-age", "1d").err()).doesNotContain("So are");
     }
 }

@@ -1,5 +1,6 @@
 package dev.topiccache.cli;
 
+import java.util.Base64;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.topiccache.testing.Sql;
@@ -210,5 +211,16 @@ class TenantsCommandTest {
         assertThat(database.number(count)).isOne();
         run("tenants", "delete", "acme", "--yes").ok();
         assertThat(database.number(count)).isZero();
+    }
+
+    @Test
+    void theDirectoryIsNotEncryptedAsNoNodeCouldReadIt() throws IOException {
+        run("tenants", "create", "acme").ok();
+        environment.put("TOPICCACHE_KEYS", "k=" + Base64.getEncoder().encodeToString(new byte[32]));
+
+        run("--store", environment.get("TOPICCACHE_DIRECTORY"), "rotate-keys", "k", "--yes").failed(1, "--tenant");
+
+        run("--tenant", "acme", "rotate-keys", "k", "--yes").ok();
+        assertThat(run("tenants", "--json").field("name")).containsExactly("acme");
     }
 }
