@@ -138,6 +138,10 @@ final class MySqlSession extends Session {
         return changed;
     }
 
+    /**
+     * No trigger keeps the tally, so a statement that adds or deletes waiting rows must begin in one of these ways. Each
+     * test of the store's contract ends by comparing the tally with the table.
+     */
     private int change(Sql sql, String text) throws SQLException {
         if (addsWaiting(sql)) {
             server.checkFitsWhenAppended(text.length());

@@ -1,5 +1,7 @@
 package dev.topiccache.mysql;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import java.util.List;
 import dev.topiccache.spi.MessageStore;
 import dev.topiccache.testing.Sql;
 import dev.topiccache.testing.TestMySql;
@@ -29,7 +31,13 @@ public final class MySqlStorage implements Storage {
                     "SELECT id FROM information_schema.processlist WHERE db = database() AND id <> connection_id()";
             // An aborted statement may still be running.
             if (Sql.rows(connection, others + " AND command <> 'Sleep'").isEmpty()) {
-                for (String table : Sql.rows(connection, "SHOW TABLES")) {
+                List<String> tables = Sql.rows(connection, "SHOW TABLES");
+                if (tables.contains("topiccache_tally")) {
+                    assertThat(Sql.rows(connection, MySqlTestDatabase.TALLY_ERROR))
+                            .as("the tally's error, as MySqlSession must know each statement that adds or deletes a waiting row")
+                            .containsExactly("0");
+                }
+                for (String table : tables) {
                     boolean counts = table.equals("topiccache_waiting") || table.equals("topiccache_letters");
                     Sql.execute(connection, (counts ? "TRUNCATE " : "DELETE FROM ") + table);
                 }
