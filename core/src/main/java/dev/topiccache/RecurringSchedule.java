@@ -41,4 +41,13 @@ public interface RecurringSchedule {
      * @throws TopicCacheException if its row is damaged
      */
     String text();
+
+    /**
+     * {@return whether its draft is a {@link Draft#tombstone tombstone}}
+     *
+     * @throws TopicCacheException if its row is damaged
+     */
+    default boolean isTombstone() {
+        return false;
+    }
 }

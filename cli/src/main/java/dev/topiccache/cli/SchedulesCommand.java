@@ -86,7 +86,7 @@ final class SchedulesCommand extends StoreCommand {
                         new Fields().with("recurrence", schedule.recurrence().toString())))
                 .withAll(MessageFields.orUnreadable(() -> new Fields()
                         .with("headers", schedule.headers())
-                        .with("payload", Payload.of(schedule.payload(), false))));
+                        .with("payload", Payload.of(schedule.payload(), schedule.isTombstone()))));
     }
 
     @Command(

@@ -1,5 +1,6 @@
 package dev.topiccache.cli;
 
+import dev.topiccache.Recurrence;
 import dev.topiccache.testing.suite.MigrationFiles;
 import dev.topiccache.sqlite.SqliteStore;
 import java.sql.SQLException;
@@ -279,5 +280,15 @@ class SqliteCommandTest extends CommandSuite {
         run("retention", "set-rule", "orders.*", "--compacted").failed(1, "all but each topic's newest");
         run("retention", "set-rule", "orders.*", "--until-acknowledged").failed(1, "that their consumers have settled");
         assertThat(run("retention", "set-rule", "orders.*", "--max-age", "1d").err()).doesNotContain("So are");
+    }
+
+    @Test
+    void aRecurringTombstoneIsNotShownAsAnEmptyValue() {
+        try (TopicCache cache = service()) {
+            cache.admin().setRetention(Retention.defaults().withRule(RetentionRule.matching("flag").compacted()));
+            cache.schedules().repeat("clear", Draft.tombstone("flag"), Recurrence.every(Duration.ofHours(1)));
+        }
+
+        assertThat(run("schedules", "recurring").ok()).contains("(tombstone)");
     }
 }

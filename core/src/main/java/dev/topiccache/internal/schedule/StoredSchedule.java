@@ -71,6 +71,11 @@ record StoredSchedule(RecurringTable.Entry entry, BodyCodec codec) implements Re
     }
 
     @Override
+    public boolean isTombstone() {
+        return template().isTombstone();
+    }
+
+    @Override
     public String toString() {
         return "RecurringSchedule[name=" + name() + ", topic=" + topic() + ", " + recurrenceText() + ", nextAt="
                 + nextAt() + "]";
