@@ -1,5 +1,10 @@
 package dev.topiccache.mysql;
 
+import java.util.stream.Collectors;
+import dev.topiccache.Health;
+import java.util.function.Supplier;
+import dev.topiccache.testkit.TestClock;
+import dev.topiccache.Recurrence;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
@@ -176,6 +181,48 @@ class ServerSettingsTest extends ServerFixture {
         cache.admin().runDueWork();
 
         assertThat(log(cache)).extracting(message -> message.payload().length).containsExactly(accepted);
+    }
+
+    @Test
+    void anOccurrenceThatIsRefusedHoldsUpNoOtherSchedule() {
+        TestClock clock = new TestClock();
+        Supplier<TopicCache> node = () -> manualNode(MySqlStore.builder(database.url()).clock(clock).open());
+        TopicCache early = node.get();
+        Duration minute = Duration.ofMinutes(1);
+        early.schedules().repeat("first", Draft.of("t", "first"), Recurrence.every(minute));
+        early.schedules().repeat("large", Draft.of("t", new byte[140_000]), Recurrence.every(minute));
+        early.schedules().repeat("last", Draft.of("t", "last"), Recurrence.every(minute));
+        early.schedules().add(Draft.of("t", "once"), minute);
+        set("max_allowed_packet", Integer.toString(256 << 10));
+        TopicCache cache = node.get();
+
+        clock.advance(minute);
+        cache.admin().runDueWork();
+
+        assertThat(texts(cache)).containsExactlyInAnyOrder("first", "last", "once");
+        assertThat(failureOfJobs(cache)).contains("\"large\" has lost a run", "max_allowed_packet");
+    }
+
+    @Test
+    void aScheduleIsHealthyAgainOnceItsOccurrencesAreTaken() {
+        TestClock clock = new TestClock();
+        TopicCache cache = manualNode(MySqlStore.builder(database.url()).clock(clock).open());
+        cache.schedules().repeat("job", Draft.of("t", "run"), Recurrence.every(NEVER));
+        database.sql().execute("ALTER TABLE topiccache_waiting ADD CONSTRAINT trap CHECK (schedule_key <> 'job')");
+        clock.advance(NEVER);
+        cache.admin().runDueWork();
+        assertThat(failureOfJobs(cache)).contains("has lost a run");
+
+        database.sql().execute("ALTER TABLE topiccache_waiting DROP CONSTRAINT trap");
+        clock.advance(NEVER);
+        cache.admin().runDueWork();
+
+        assertThat(texts(cache)).containsExactly("run");
+        assertThat(failureOfJobs(cache)).isEmpty();
+    }
+
+    private static String failureOfJobs(TopicCache cache) {
+        return cache.admin().health().jobs().stream().filter(Health.Job::failing).flatMap(job -> job.lastError().stream()).collect(Collectors.joining());
     }
 
     static Stream<String> modes() {

@@ -1,5 +1,6 @@
 package dev.topiccache.internal.schedule;
 
+import dev.topiccache.spi.StoreException;
 import dev.topiccache.Health;
 import dev.topiccache.Recurrence;
 import dev.topiccache.TopicCacheException;
@@ -81,7 +82,7 @@ public final class Occurrences {
         return entry.nextAt() > firstAfter(recurrence, now + TOLERATED_STEP_BACK);
     }
 
-    /** Returns a failing job while a schedule that this node could not read is still stored. */
+    /** Returns a failing job while a schedule that this node could not fire is still stored, and has not fired here since. */
     public Optional<Health.Job> job() {
         return Optional.ofNullable(problem)
                 .map(found -> new JobStatus(
@@ -138,7 +139,38 @@ public final class Occurrences {
         List<RecurringTable.Step> steps = schedules.due(STEP, options.batch.bytes()).stream()
                 .map(entry -> step(new StoredSchedule(entry, policy.codec()), Math.max(now, entry.nextAt()), policy))
                 .toList();
-        int taken = steps.isEmpty() ? 0 : schedules.advance(policy.version(), steps);
+        return steps.isEmpty() ? 0 : takeOrDrop(schedules, steps, policy);
+    }
+
+    /** An occurrence that the database refuses is dropped, or it would hold up all schedules and the outbox. */
+    private int takeOrDrop(RecurringTable schedules, List<RecurringTable.Step> steps, Policy policy) {
+        try {
+            return take(schedules, steps, policy);
+        } catch (StoreException e) {
+            if (e.kind() != StoreException.Kind.REFUSED) {
+                throw e;
+            }
+            int half = steps.size() / 2;
+            if (half > 0) {
+                return takeOrDrop(schedules, steps.subList(0, half), policy)
+                        + takeOrDrop(schedules, steps.subList(half, steps.size()), policy);
+            }
+            RecurringTable.Step refused = steps.get(0);
+            // If the store takes no writes at all, this fails too, and the run stays due.
+            int taken = take(schedules, List.of(new RecurringTable.Step(refused.entry(), refused.nextAt(), null)), policy);
+            if (taken > 0) {
+                report(refused.entry(), "has lost a run, as the store refused it: " + FailureText.describe(e));
+            }
+            return taken;
+        }
+    }
+
+    private int take(RecurringTable schedules, List<RecurringTable.Step> steps, Policy policy) {
+        int taken = schedules.advance(policy.version(), steps);
+        Problem known = problem;
+        if (known != null && steps.stream().anyMatch(step -> step.occurrence().isPresent() && step.entry().position() == known.entry.position())) {
+            problem = null;
+        }
         meters.occurrences.add(Math.min(
                 taken,
                 steps.stream().filter(step -> step.occurrence().isPresent()).count()));
@@ -192,8 +224,11 @@ public final class Occurrences {
     }
 
     private void report(RecurringTable.Entry entry, String outcome, TopicCacheException cause) {
-        String text = "Recurring schedule \"" + entry.name() + "\" " + outcome
-                + ", as it cannot be read; repeat it again" + " or stop it: " + FailureText.describe(cause);
+        report(entry, outcome + ", as it cannot be read; repeat it again or stop it: " + FailureText.describe(cause));
+    }
+
+    private void report(RecurringTable.Entry entry, String outcome) {
+        String text = "Recurring schedule \"" + entry.name() + "\" " + outcome;
         problem = new Problem(entry, text);
         warning.log(text);
     }
