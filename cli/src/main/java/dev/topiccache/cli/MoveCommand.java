@@ -1,11 +1,11 @@
 package dev.topiccache.cli;
 
-import dev.topiccache.TopicCacheException;
 import dev.topiccache.StoreDescription;
-import java.sql.SQLException;
 import dev.topiccache.TopicCache;
+import dev.topiccache.TopicCacheException;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;

@@ -1,7 +1,7 @@
 package dev.topiccache.cli;
 
-import dev.topiccache.mysql.MySqlStore;
 import dev.topiccache.TopicCacheException;
+import dev.topiccache.mysql.MySqlStore;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.util.List;

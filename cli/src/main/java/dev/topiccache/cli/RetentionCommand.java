@@ -126,7 +126,9 @@ final class RetentionCommand extends StoreCommand {
             after.stream().filter(line -> !before.contains(line)).forEach(line -> preview.add("  + " + line));
             preview.add("It concerns " + Holdings.of(cache, concerned()) + ".");
             preview.add("Ages apply to new messages. Stored ones beyond a count or a size are removed.");
-            List<RetentionRule> added = changed.rules().stream().filter(rule -> !stored.rules().contains(rule)).toList();
+            List<RetentionRule> added = changed.rules().stream()
+                    .filter(rule -> !stored.rules().contains(rule))
+                    .toList();
             if (added.stream().anyMatch(RetentionRule::isCompacted)) {
                 preview.add("So are all but each topic's newest.");
             }

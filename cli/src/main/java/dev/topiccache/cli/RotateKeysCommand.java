@@ -1,10 +1,10 @@
 package dev.topiccache.cli;
 
-import dev.topiccache.TopicCacheException;
-import dev.topiccache.RetentionRule;
 import dev.topiccache.KeyRing;
+import dev.topiccache.RetentionRule;
 import dev.topiccache.StoreDescription;
 import dev.topiccache.TopicCache;
+import dev.topiccache.TopicCacheException;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
@@ -23,7 +23,8 @@ import picocli.CommandLine.Parameters;
         footer = "  topiccache --keys-file keys.txt rotate-keys 2026-02")
 final class RotateKeysCommand extends StoreCommand {
     /** The rule that every directory of tenants has, as part of its stored format. */
-    private static final RetentionRule OF_A_DIRECTORY = RetentionRule.matching("tenants.record.>").compacted();
+    private static final RetentionRule OF_A_DIRECTORY =
+            RetentionRule.matching("tenants.record.>").compacted();
 
     @Parameters(
             arity = "0..1",
@@ -48,7 +49,8 @@ final class RotateKeysCommand extends StoreCommand {
                     .orElseThrow(() -> new IllegalArgumentException(
                             "the store is not encrypted; name the key to encrypt it with"));
             ring = ringWith(id);
-            if (store.currentKeyId().isEmpty() && cache.admin().retention().rules().contains(OF_A_DIRECTORY)) {
+            if (store.currentKeyId().isEmpty()
+                    && cache.admin().retention().rules().contains(OF_A_DIRECTORY)) {
                 throw new TopicCacheException("this is a directory of tenants, which nodes read without a key."
                         + " To encrypt a tenant's log, name it with --tenant");
             }

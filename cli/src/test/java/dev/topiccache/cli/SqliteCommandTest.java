@@ -1,24 +1,24 @@
 package dev.topiccache.cli;
 
-import dev.topiccache.Recurrence;
-import dev.topiccache.testing.suite.MigrationFiles;
-import dev.topiccache.sqlite.SqliteStore;
-import java.sql.SQLException;
-import java.sql.Connection;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.topiccache.Draft;
+import dev.topiccache.Recurrence;
 import dev.topiccache.Retention;
 import dev.topiccache.RetentionRule;
 import dev.topiccache.TopicCache;
+import dev.topiccache.sqlite.SqliteStore;
 import dev.topiccache.testing.ChildJvm;
+import dev.topiccache.testing.suite.MigrationFiles;
 import dev.topiccache.testkit.Await;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Base64;
@@ -279,13 +279,16 @@ class SqliteCommandTest extends CommandSuite {
 
         run("retention", "set-rule", "orders.*", "--compacted").failed(1, "all but each topic's newest");
         run("retention", "set-rule", "orders.*", "--until-acknowledged").failed(1, "that their consumers have settled");
-        assertThat(run("retention", "set-rule", "orders.*", "--max-age", "1d").err()).doesNotContain("So are");
+        assertThat(run("retention", "set-rule", "orders.*", "--max-age", "1d").err())
+                .doesNotContain("So are");
     }
 
     @Test
     void aRecurringTombstoneIsNotShownAsAnEmptyValue() {
         try (TopicCache cache = service()) {
-            cache.admin().setRetention(Retention.defaults().withRule(RetentionRule.matching("flag").compacted()));
+            cache.admin()
+                    .setRetention(Retention.defaults()
+                            .withRule(RetentionRule.matching("flag").compacted()));
             cache.schedules().repeat("clear", Draft.tombstone("flag"), Recurrence.every(Duration.ofHours(1)));
         }
 

@@ -1,6 +1,5 @@
 package dev.topiccache.cli;
 
-import java.util.Base64;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.topiccache.testing.Sql;
@@ -10,6 +9,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.Base64;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -218,7 +218,8 @@ class TenantsCommandTest {
         run("tenants", "create", "acme").ok();
         environment.put("TOPICCACHE_KEYS", "k=" + Base64.getEncoder().encodeToString(new byte[32]));
 
-        run("--store", environment.get("TOPICCACHE_DIRECTORY"), "rotate-keys", "k", "--yes").failed(1, "--tenant");
+        run("--store", environment.get("TOPICCACHE_DIRECTORY"), "rotate-keys", "k", "--yes")
+                .failed(1, "--tenant");
 
         run("--tenant", "acme", "rotate-keys", "k", "--yes").ok();
         assertThat(run("tenants", "--json").field("name")).containsExactly("acme");

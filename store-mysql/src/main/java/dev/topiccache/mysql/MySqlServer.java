@@ -21,7 +21,8 @@ import org.jspecify.annotations.Nullable;
  */
 record MySqlServer(String database, boolean mariaDb, boolean galera, long maxPacket) {
     private static final int APPENDING_CHARACTERS = 8192;
-    private static final Sql LOGS_STATEMENTS = Sql.of("select @@log_bin and @@sql_log_bin and @@binlog_format = 'STATEMENT'");
+    private static final Sql LOGS_STATEMENTS =
+            Sql.of("select @@log_bin and @@sql_log_bin and @@binlog_format = 'STATEMENT'");
 
     /** Reads the server's properties, and refuses one that cannot work. Takes the database, or null for the URL's. */
     static MySqlServer of(Connection connection, @Nullable String wanted) throws SQLException {

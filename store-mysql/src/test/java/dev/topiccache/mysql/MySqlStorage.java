@@ -1,7 +1,7 @@
 package dev.topiccache.mysql;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import java.util.List;
+
 import dev.topiccache.spi.MessageStore;
 import dev.topiccache.testing.Sql;
 import dev.topiccache.testing.TestMySql;
@@ -9,6 +9,7 @@ import dev.topiccache.testkit.Storage;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Clock;
+import java.util.List;
 import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -34,7 +35,8 @@ public final class MySqlStorage implements Storage {
                 List<String> tables = Sql.rows(connection, "SHOW TABLES");
                 if (tables.contains("topiccache_tally")) {
                     assertThat(Sql.rows(connection, MySqlTestDatabase.TALLY_ERROR))
-                            .as("the tally's error, as MySqlSession must know each statement that adds or deletes a waiting row")
+                            .as(
+                                    "the tally's error, as MySqlSession must know each statement that adds or deletes a waiting row")
                             .containsExactly("0");
                 }
                 for (String table : tables) {

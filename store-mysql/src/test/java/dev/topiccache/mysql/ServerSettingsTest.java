@@ -1,19 +1,16 @@
 package dev.topiccache.mysql;
 
-import java.util.stream.Collectors;
-import dev.topiccache.Health;
-import java.util.function.Supplier;
-import dev.topiccache.testkit.TestClock;
-import dev.topiccache.Recurrence;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import com.zaxxer.hikari.HikariDataSource;
 import dev.topiccache.Draft;
+import dev.topiccache.Health;
 import dev.topiccache.Message;
 import dev.topiccache.PublishException;
 import dev.topiccache.Receipt;
+import dev.topiccache.Recurrence;
 import dev.topiccache.Since;
 import dev.topiccache.TopicCache;
 import dev.topiccache.TopicCacheException;
@@ -23,12 +20,15 @@ import dev.topiccache.sql.Outbox;
 import dev.topiccache.testing.MySqlProcess;
 import dev.topiccache.testing.TestMySql;
 import dev.topiccache.testkit.Await;
+import dev.topiccache.testkit.TestClock;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -79,9 +79,13 @@ class ServerSettingsTest extends ServerFixture {
         manualNode(MySqlStore.open(database.url())).publish("t", "before");
         set("binlog_format", "'STATEMENT'");
 
-        assertThatThrownBy(() -> MySqlStore.builder(database.url()).allowUnflushedCommits().open())
+        assertThatThrownBy(() -> MySqlStore.builder(database.url())
+                        .allowUnflushedCommits()
+                        .open())
                 .hasMessageContaining("set it to ROW or MIXED");
-        assertThat(texts(manualNode(MySqlStore.builder(database.url()).readOnly().open()))).containsExactly("before");
+        assertThat(texts(
+                        manualNode(MySqlStore.builder(database.url()).readOnly().open())))
+                .containsExactly("before");
 
         set("binlog_format", "'MIXED'");
         useEverything(manualNode(MySqlStore.open(database.url())));
@@ -186,7 +190,8 @@ class ServerSettingsTest extends ServerFixture {
     @Test
     void anOccurrenceThatIsRefusedHoldsUpNoOtherSchedule() {
         TestClock clock = new TestClock();
-        Supplier<TopicCache> node = () -> manualNode(MySqlStore.builder(database.url()).clock(clock).open());
+        Supplier<TopicCache> node =
+                () -> manualNode(MySqlStore.builder(database.url()).clock(clock).open());
         TopicCache early = node.get();
         Duration minute = Duration.ofMinutes(1);
         early.schedules().repeat("first", Draft.of("t", "first"), Recurrence.every(minute));
@@ -206,7 +211,8 @@ class ServerSettingsTest extends ServerFixture {
     @Test
     void aScheduleIsHealthyAgainOnceItsOccurrencesAreTaken() {
         TestClock clock = new TestClock();
-        TopicCache cache = manualNode(MySqlStore.builder(database.url()).clock(clock).open());
+        TopicCache cache =
+                manualNode(MySqlStore.builder(database.url()).clock(clock).open());
         cache.schedules().repeat("job", Draft.of("t", "run"), Recurrence.every(NEVER));
         database.sql().execute("ALTER TABLE topiccache_waiting ADD CONSTRAINT trap CHECK (schedule_key <> 'job')");
         clock.advance(NEVER);
@@ -222,7 +228,10 @@ class ServerSettingsTest extends ServerFixture {
     }
 
     private static String failureOfJobs(TopicCache cache) {
-        return cache.admin().health().jobs().stream().filter(Health.Job::failing).flatMap(job -> job.lastError().stream()).collect(Collectors.joining());
+        return cache.admin().health().jobs().stream()
+                .filter(Health.Job::failing)
+                .flatMap(job -> job.lastError().stream())
+                .collect(Collectors.joining());
     }
 
     static Stream<String> modes() {

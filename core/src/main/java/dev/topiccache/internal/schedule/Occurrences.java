@@ -1,6 +1,5 @@
 package dev.topiccache.internal.schedule;
 
-import dev.topiccache.spi.StoreException;
 import dev.topiccache.Health;
 import dev.topiccache.Recurrence;
 import dev.topiccache.TopicCacheException;
@@ -16,6 +15,7 @@ import dev.topiccache.internal.text.MessageIds;
 import dev.topiccache.spi.MessageStore;
 import dev.topiccache.spi.Micros;
 import dev.topiccache.spi.RecurringTable;
+import dev.topiccache.spi.StoreException;
 import dev.topiccache.spi.WaitingTable;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -157,7 +157,8 @@ public final class Occurrences {
             }
             RecurringTable.Step refused = steps.get(0);
             // If the store takes no writes at all, this fails too, and the run stays due.
-            int taken = take(schedules, List.of(new RecurringTable.Step(refused.entry(), refused.nextAt(), null)), policy);
+            int taken =
+                    take(schedules, List.of(new RecurringTable.Step(refused.entry(), refused.nextAt(), null)), policy);
             if (taken > 0) {
                 report(refused.entry(), "has lost a run, as the store refused it: " + FailureText.describe(e));
             }
@@ -168,7 +169,10 @@ public final class Occurrences {
     private int take(RecurringTable schedules, List<RecurringTable.Step> steps, Policy policy) {
         int taken = schedules.advance(policy.version(), steps);
         Problem known = problem;
-        if (known != null && steps.stream().anyMatch(step -> step.occurrence().isPresent() && step.entry().position() == known.entry.position())) {
+        if (known != null
+                && steps.stream()
+                        .anyMatch(step ->
+                                step.occurrence().isPresent() && step.entry().position() == known.entry.position())) {
             problem = null;
         }
         meters.occurrences.add(Math.min(
