@@ -146,7 +146,10 @@ final class MySqlSession extends Session {
         if (addsWaiting(sql)) {
             server.checkFitsWhenAppended(text.length());
         }
-        int rows = run(text, Statement::getUpdateCount);
+        // In a host's safe update mode, MariaDB can refuse a deletion through a join, although that names a whole key.
+        boolean mayBeRefused = hosts && server.mariaDb() && text.startsWith("delete `");
+        int rows =
+                run(mayBeRefused ? "set statement sql_safe_updates = 0 for " + text : text, Statement::getUpdateCount);
         if (addsWaiting(sql)) {
             countWaiting(rows);
         } else if (sql.text().startsWith("delete " + WAITING) || sql.text().startsWith("delete from " + WAITING)) {

@@ -18,6 +18,7 @@ import dev.topiccache.TopicInfo;
 import dev.topiccache.Topics;
 import dev.topiccache.sql.Outbox;
 import dev.topiccache.testing.MySqlProcess;
+import dev.topiccache.testing.Sql;
 import dev.topiccache.testing.TestMySql;
 import dev.topiccache.testkit.Await;
 import dev.topiccache.testkit.TestClock;
@@ -232,6 +233,25 @@ class ServerSettingsTest extends ServerFixture {
                 .filter(Health.Job::failing)
                 .flatMap(job -> job.lastError().stream())
                 .collect(Collectors.joining());
+    }
+
+    @Test
+    void aHostInSafeUpdateModeLearnsThatItsDeliveryIsOver() throws SQLException {
+        TopicCache cache = manualNode(MySqlStore.open(database.url()));
+        cache.publish("t", "once");
+        var delivery = cache.consumers()
+                .open("workers", Topics.all())
+                .fetch(1, Await.PATIENCE)
+                .get(0);
+        cache.consumers().seek("workers", Since.now());
+
+        try (Connection host = database.sql().connect()) {
+            Sql.execute(host, "SET sql_safe_updates = 1");
+            host.setAutoCommit(false);
+
+            assertThat(Outbox.of(cache).ack(host, delivery)).isFalse();
+            assertThat(Sql.rows(host, "SELECT @@sql_safe_updates + 0")).containsExactly("1");
+        }
     }
 
     static Stream<String> modes() {
