@@ -3,6 +3,7 @@ package dev.topiccache.testkit;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.topiccache.Draft;
@@ -16,6 +17,7 @@ import dev.topiccache.StoreMove;
 import dev.topiccache.TopicCache;
 import dev.topiccache.Topics;
 import dev.topiccache.spi.MessageStore;
+import dev.topiccache.spi.StoreException;
 import dev.topiccache.spi.Transfer.Section;
 import java.time.Duration;
 import java.time.Instant;
@@ -62,6 +64,20 @@ abstract class RecurringContract extends KeysConcern {
         return cache.schedules().listRecurring(100, null).items().stream()
                 .map(RecurringSchedule::name)
                 .toList();
+    }
+
+    @Test
+    void dueWorkFailsIfTheStoreRefusesEveryStepOfASchedule() {
+        FaultInjector faults = new FaultInjector();
+        TopicCache cache = nodes().open(faults::wrap, TopicCache.Builder::manualDueWork);
+        cache.schedules().repeat("digest", DIGEST, HOURLY);
+        faults.always("RecurringTable.advance", FaultInjector.failure(StoreException.Kind.REFUSED));
+
+        assertThrows(StoreException.class, () -> runAfter(cache, HOUR));
+
+        faults.heal();
+        cache.admin().runDueWork();
+        assertEquals(List.of("digest@60"), runs(cache));
     }
 
     @Test

@@ -1,6 +1,7 @@
 package dev.topiccache.internal.node;
 
 import dev.topiccache.internal.consume.ConsumerRegistry;
+import dev.topiccache.internal.retention.Capacity;
 import dev.topiccache.internal.retention.Sweeper;
 import dev.topiccache.internal.run.Retrier;
 import dev.topiccache.internal.schedule.DispatchJob;
@@ -47,7 +48,7 @@ record DueWork(
             retrier.run(fire);
             return true;
         } catch (StoreException e) {
-            if (e.kind() != StoreException.Kind.REFUSED) {
+            if (!Capacity.isFull(e)) {
                 throw e;
             }
             return false;
