@@ -110,7 +110,9 @@ public class FluxEventStreams implements SmartLifecycle {
         Flux<ServerSentEvent<String>> events = JdkFlowAdapter.flowPublisherToFlux(cache.flow(topics, since))
                 // Subscribing may ask the store, and requesting never does.
                 .subscribeOn(Schedulers.boundedElastic(), false)
-                .concatMapIterable(happened -> elements(StreamEvent.of(happened, data)), 1)
+                // A step of its own, as the next one runs on whichever thread asks for more, such as an event loop.
+                .map(happened -> elements(StreamEvent.of(happened, data)))
+                .concatMapIterable(Function.identity(), 1)
                 .onErrorReturn(StreamEvent::isOutage, comment(StreamEvent.TRY_AGAIN));
         Flux<ServerSentEvent<String>> keepalives =
                 Flux.interval(keepalive).onBackpressureDrop().map(tick -> comment("keepalive"));
