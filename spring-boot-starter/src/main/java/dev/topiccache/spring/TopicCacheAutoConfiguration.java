@@ -32,7 +32,7 @@ import reactor.core.publisher.Flux;
 @AutoConfiguration
 @ConditionalOnSwitch("topiccache.enabled")
 @EnableConfigurationProperties(TopicCacheProperties.class)
-@Import({ActuatorConfiguration.class, TenantsConfiguration.class})
+@Import({ActuatorConfiguration.class, TenantsConfiguration.class, LateWrites.class})
 public final class TopicCacheAutoConfiguration {
     TopicCacheAutoConfiguration(Environment environment, ResourceLoader resources) {
         TopicCacheProperties.requireUnits(environment);
