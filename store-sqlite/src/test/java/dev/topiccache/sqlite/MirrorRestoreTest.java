@@ -23,10 +23,7 @@ class MirrorRestoreTest extends NodeFixture {
     void aValueThatARestoredSourceHasLostGivesWayToTheOneThatItKept() {
         StoreFile file = StoreFile.in(folder);
         TopicCache source = manualNode(file.open());
-        TopicCache copy = manualNode(StoreFile.in(folder).open());
-        copy.admin()
-                .setRetention(Retention.defaults()
-                        .withRule(RetentionRule.matching("t").compacted()));
+        TopicCache copy = compacting();
         source.publish("t", "kept");
         Runnable restore = backUp(file);
         source.publish("t", "lost");
@@ -37,6 +34,63 @@ class MirrorRestoreTest extends NodeFixture {
         mirror(manualNode(file.open()), copy);
 
         assertThat(texts(copy)).containsExactly("lost", "kept");
+    }
+
+    @Test
+    void anOlderValueDoesNotComeBackWhileTheOneThatTheSourceKeptAwaitsItsSweep() {
+        StoreFile file = StoreFile.in(folder);
+        TopicCache source = manualNode(file.open());
+        TopicCache copy = compacting();
+        source.publishAll(drafts("t", List.of("older", "kept")));
+        Mirror mirror = mirror(source, copy);
+        copy.admin().runDueWork();
+        Runnable restore = backUp(file);
+        source.publish("t", "lost");
+        assertThat(mirror.awaitCaughtUp(Await.PATIENCE)).isTrue();
+
+        restore.run();
+
+        assertThat(mirror.awaitCaughtUp(Await.PATIENCE)).isTrue();
+        assertThat(texts(copy)).containsExactly("kept", "lost");
+    }
+
+    @Test
+    void rebuildingTheMiddleOfAChainBringsNoOlderValueToItsEnd() {
+        TopicCache source = manualNode(StoreFile.in(folder).open());
+        TopicCache middle = manualNode(StoreFile.in(folder).open());
+        TopicCache end = compacting();
+        source.publishAll(drafts("t", List.of("older", "value")));
+        mirror(source, middle).close();
+        Mirror onward = mirror(middle, end);
+        end.admin().runDueWork();
+
+        middle.admin().purge(Topics.all());
+        middle.mirrors().forget("m");
+        mirror(source, middle);
+
+        assertThat(onward.awaitCaughtUp(Await.PATIENCE)).isTrue();
+        assertThat(texts(end)).containsExactly("value");
+    }
+
+    @Test
+    void theValueThatARestoredSourceKeptReachesTheEndOfAChain() {
+        StoreFile file = StoreFile.in(folder);
+        TopicCache source = manualNode(file.open());
+        TopicCache middle = compacting();
+        TopicCache end = compacting();
+        source.publish("t", "kept");
+        Runnable restore = backUp(file);
+        source.publish("t", "lost");
+        mirror(source, middle).close();
+        Mirror onward = mirror(middle, end);
+        middle.admin().runDueWork();
+        end.admin().runDueWork();
+
+        restore.run();
+        mirror(manualNode(file.open()), middle);
+
+        assertThat(onward.awaitCaughtUp(Await.PATIENCE)).isTrue();
+        assertThat(texts(end)).containsExactly("lost", "kept");
     }
 
     @Test
@@ -66,6 +120,14 @@ class MirrorRestoreTest extends NodeFixture {
 
         assertThat(mirror.awaitCaughtUp(Await.PATIENCE)).isTrue();
         assertThat(texts(copy)).containsExactly("a");
+    }
+
+    private TopicCache compacting() {
+        TopicCache cache = manualNode(StoreFile.in(folder).open());
+        cache.admin()
+                .setRetention(Retention.defaults()
+                        .withRule(RetentionRule.matching("t").compacted()));
+        return cache;
     }
 
     /** Returns what puts the present contents back, under the nodes that run. */

@@ -92,7 +92,7 @@ public final class MirrorJob implements Mirror {
         this.topics = topics;
         this.options = options;
         this.destination = destination;
-        this.outdated = new OutdatedCopies(destination.log, destinationCatalog, options.prefix());
+        this.outdated = new OutdatedCopies(source.cursors.log(), destination.log, destinationCatalog, options.prefix());
         this.onClosed = onClosed;
         this.maxRows = destination.options.batch.messages();
         this.loop = new BackgroundLoop("mirror " + name, this::pass);
