@@ -117,6 +117,19 @@ public abstract class OutboxCancelSuite extends NodeFixture {
     }
 
     @Test
+    void aReplacedDraftStillRepeatsTheMessageThatHasTakenItsIdempotencyKey() throws SQLException {
+        Draft first = keyed("first", "a").withIdempotencyKey("1");
+        cache.schedules().add(first, HOUR);
+
+        outbox.schedule(host, keyed("frees the key", "a"), HOUR);
+        outbox.schedule(host, keyed("takes the key", "a").withIdempotencyKey("1"), HOUR);
+        outbox.schedule(host, first, HOUR);
+        host.commit();
+
+        assertThat(firedAfter(HOUR)).containsExactly("takes the key");
+    }
+
+    @Test
     void aDraftCanBeAddedAgainAsSoonAsItsCancellationIsCommitted() throws SQLException {
         Draft draft = keyed("again", "a");
         cache.schedules().add(draft, HOUR);

@@ -7,9 +7,11 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,8 +41,12 @@ final class SeemingRepeats {
                 .toList()) {
             Key idempotencyKey = new Key(row.topic(), row.idempotencyKey());
             if (suspects.contains(row.position())) {
-                KeyedRow original = byId.getOrDefault(row.id(), byIdempotencyKey.get(idempotencyKey));
-                if (original == null || !isReplaced(original, lastArrivals)) {
+                // Its id and its idempotency key can belong to two different rows, and both must have been replaced.
+                List<KeyedRow> originals = Stream.of(byId.get(row.id()), byIdempotencyKey.get(idempotencyKey))
+                        .filter(Objects::nonNull)
+                        .toList();
+                if (originals.isEmpty()
+                        || !originals.stream().allMatch(original -> isReplaced(original, lastArrivals))) {
                     continue;
                 }
                 fresh.add(row.position());
