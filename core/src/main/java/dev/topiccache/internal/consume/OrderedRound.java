@@ -7,7 +7,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /**
  * Plans one round of a consumer with order per topic. A topic's turn goes to its item if it has one, then to its
@@ -20,7 +19,9 @@ final class OrderedRound {
     private final FetchPlan plan;
     private final Lanes lanes;
     private final LaneItems items;
+    /** The items of redriven letters that wait for a retry. Such an item is its letter's number, negated. */
     private final List<ConsumerTable.Pending> waitingLetters;
+
     private final Map<String, Long> dead;
     private final Map<String, Long> redriven;
 
@@ -46,6 +47,7 @@ final class OrderedRound {
 
     /** Plans the deliveries, and returns true if it stopped early, so that another round may find more. */
     boolean plan(Redeliveries redeliveries, LaneTurns turns) {
+        // A purge takes a letter but leaves its item, which would hold the topic up until its retry.
         Set<Long> stored = Set.copyOf(redriven.values());
         waitingLetters.stream().filter(item -> !stored.contains(-item.item())).forEach(redeliveries::planIfPurged);
         boolean allDue = redeliveries.planDue(items.due());
@@ -84,9 +86,10 @@ final class OrderedRound {
 
     /** Tells whether deleting or purging a letter would, which does not show in the consumer's status. */
     boolean waitsAtLetter() {
-        return Stream.concat(
-                        dead.keySet().stream(), waitingLetters.isEmpty() ? Stream.empty() : redriven.keySet().stream())
-                .map(lanes::find)
-                .anyMatch(lane -> lane != null && lane.holdsBack());
+        return anyHoldsBack(dead.keySet()) || (!waitingLetters.isEmpty() && anyHoldsBack(redriven.keySet()));
+    }
+
+    private boolean anyHoldsBack(Set<String> topics) {
+        return topics.stream().map(lanes::find).anyMatch(lane -> lane != null && lane.holdsBack());
     }
 }

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.topiccache.Topics;
 import dev.topiccache.internal.text.TopicPatterns;
 import dev.topiccache.spi.StandIns;
+import java.util.Arrays;
 import java.util.Base64;
 import java.util.HashSet;
 import java.util.List;
@@ -61,10 +62,15 @@ record TopicChange(long number, Set<String> added, Set<String> former) {
         for (String entry : former) {
             boolean gone = erased.names().contains(entry)
                     || erased.patterns().stream().anyMatch(pattern -> TopicPatterns.covers(pattern, entry));
-            boolean namesNothing = StandIns.isStandIn(entry.replaceAll("[*>]", "~000000"));
-            kept.add(gone && !namesNothing ? StandIns.of(entry) : entry);
+            kept.add(gone && hasNamedLevel(entry) ? StandIns.of(entry) : entry);
         }
         return new TopicChange(number, added, kept);
+    }
+
+    /** Tells whether an entry has more than wildcards, and the stand-ins of an earlier erasure. */
+    private static boolean hasNamedLevel(String entry) {
+        return Arrays.stream(entry.split("\\.", -1))
+                .anyMatch(level -> !level.equals("*") && !level.equals(">") && !StandIns.isStandIn(level));
     }
 
     static Set<String> entries(Topics topics) {
