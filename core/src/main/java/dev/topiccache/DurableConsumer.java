@@ -13,6 +13,7 @@ public interface DurableConsumer extends AutoCloseable {
 
     /**
      * Takes messages, each with a lease. Those due again come first, then redriven letters, then new ones in order.
+     * With order per topic, once three fetches in a row had no room for new ones, those due again come last in the next.
      *
      * @param max 1 to 10,000; a fetch also ends at the page's byte limit
      * @param wait how long to wait for the first message; may be zero

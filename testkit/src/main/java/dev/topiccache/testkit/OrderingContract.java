@@ -313,6 +313,26 @@ abstract class OrderingContract extends OrderingConcern {
     }
 
     @Test
+    void retriesThatAreAlwaysDueLeaveTurnsToHeldBackAndNewMessages() {
+        TopicCache cache = node();
+        DurableConsumer consumer = consumer(cache, ORDERED.withUnlimitedDeliveries());
+        send(cache, "a1", "b1", "b2", "b3", "b4");
+        List<Delivery> out = assertFetch(consumer, "a1#1", "b1#1");
+        out.get(0).retry(Duration.ZERO);
+        out.get(1).ack();
+        send(cache, "c1");
+
+        StringBuilder turns = new StringBuilder();
+        for (int i = 0; i < 12; i++) {
+            Delivery delivery = consumer.fetch(1, Duration.ZERO).get(0);
+            String topic = delivery.message().topic();
+            turns.append(topic);
+            assertTrue(topic.equals("a") ? delivery.retry(Duration.ZERO) : delivery.ack());
+        }
+        assertEquals("aaabaaacaaab", turns.toString());
+    }
+
+    @Test
     void switchingOrderOffAndOnAgainRepeatsNothing() {
         TopicCache cache = node();
         DurableConsumer consumer = consumer(cache, ORDERED);

@@ -27,6 +27,7 @@ final class LaneTurns {
     private static final int MAX_PAGES = 3;
     private static final int WORTH_STORING = 1000;
     private static final int MAX_SEARCHES = 6;
+    private static final int MAX_ROUNDS_WITHOUT_ROOM = 3;
     private static final SizeLimit SUMMARY_PAGE = new SizeLimit(4096, Long.MAX_VALUE);
 
     /** What one node remembers from round to round. It makes rounds cheaper and fairer, and none depends on it. */
@@ -38,6 +39,8 @@ final class LaneTurns {
         boolean mostlyPassing;
         /** Whether the lanes last left no room for the cursor, which therefore goes first. */
         boolean cursorsTurn;
+        /** How many rounds in a row were full before they came to first deliveries. */
+        int roundsWithoutRoom;
 
         Memory(StoredLog log, PageSource pages) {
             this.held = new HeldMessages(log);
@@ -81,6 +84,16 @@ final class LaneTurns {
     }
 
     /**
+     * Tells whether this round's retries must come last. Failing topics can keep some due at all times, and would then
+     * shut out every other topic. Call it once, before planning.
+     */
+    boolean goBeforeRetries() {
+        boolean overdue = memory.roundsWithoutRoom >= MAX_ROUNDS_WITHOUT_ROOM;
+        memory.roundsWithoutRoom = overdue ? 0 : memory.roundsWithoutRoom;
+        return overdue;
+    }
+
+    /**
      * Plans at most one message of each topic. Returns true if it stopped early, and another round may find more.
      *
      * @param waitingAtLetters the topics that must get none
@@ -92,8 +105,12 @@ final class LaneTurns {
         blocked = waitingAtLetters;
         lanes.all().removeIf(Lane::isIdle);
         int planned = plan.offers.size();
+        boolean hadRoom = plan.room() > 0;
+        memory.roundsWithoutRoom = hadRoom ? 0 : memory.roundsWithoutRoom + 1;
         boolean more = !memory.cursorsTurn && serve(lanes.all());
-        memory.cursorsTurn = plan.offers.size() > planned && plan.room() == 0;
+        if (hadRoom) {
+            memory.cursorsTurn = plan.offers.size() > planned && plan.room() == 0;
+        }
         more |= readOn();
         more |= serve(lanes.all());
         plan.sortOffersFrom(planned);
