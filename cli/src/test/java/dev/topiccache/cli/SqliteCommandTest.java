@@ -8,16 +8,13 @@ import dev.topiccache.Recurrence;
 import dev.topiccache.Retention;
 import dev.topiccache.RetentionRule;
 import dev.topiccache.TopicCache;
-import dev.topiccache.sqlite.SqliteStore;
 import dev.topiccache.testing.ChildJvm;
-import dev.topiccache.testing.suite.MigrationFiles;
 import dev.topiccache.testkit.Await;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
-import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -262,10 +259,9 @@ class SqliteCommandTest extends CommandSuite {
     @Test
     void aMoveDoesNotMigrateAnOlderStoreThatWasNamedAsItsDestination() throws IOException, SQLException {
         fill();
-        StoreLocation older = StoreSyntax.parse(folder.resolve("older.db").toString());
-        try (Connection connection = older.connect()) {
-            execute(connection, MigrationFiles.of(SqliteStore.class, "sqlite").get(0));
-        }
+        Path fixture = Path.of("../store-sqlite/src/test/resources/format-1/store.db");
+        StoreLocation older = StoreSyntax.parse(
+                Files.copy(fixture, folder.resolve("older.db")).toString());
 
         run("move", older.address(), "--yes").failed(1, "the destination is a store of format 1");
         run("move", older.address(), "--yes", "--abandon").failed(1, "the destination is a store of format 1");
