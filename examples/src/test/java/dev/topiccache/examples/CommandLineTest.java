@@ -47,7 +47,7 @@ class CommandLineTest {
             jobs --add -1                             | --add must not be negative
             orders postgres://u:s3cret@h/db           | Unmatched argument
             server --store=                           | give the path of an SQLite file
-            orders --store jdbc:mysql://u:s3cret@h/db | with the login at its end
+            orders --store jdbc:mysql://u:s3cret@h/db | is not of the form jdbc:mysql://host
             orders --store postgres://u:s3cret@h/db   | a URL such as jdbc:postgresql://
             orders jdbc:postgresql:db?password=s3cret | Unmatched argument
             """)
