@@ -102,7 +102,8 @@ final class SiteMember {
         }
         if (started.look() && stamp.hasLog()) {
             changedAt = now;
-        } else {
+        } else if (!stamp.hasLog() || stamp.hasSettled()) {
+            // Until then, a commit that is still being flushed can become visible without changing the stamp.
             lookedAfter = stamp;
             started.disconnect();
         }
