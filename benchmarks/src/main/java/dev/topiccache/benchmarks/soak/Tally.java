@@ -10,7 +10,10 @@ import java.util.regex.Pattern;
 
 /** How far one node has come, for the driver to wait on. Thread-safe. */
 final class Tally {
-    private static final Pattern NO_SPACE = Pattern.compile("(?i)disk|no space|file too large");
+    // A PostgreSQL server that has restarted writes its "init file" for the first connection, and gives no reason if it
+    // cannot. On a full disk, every publish then fails with those words alone.
+    private static final Pattern NO_SPACE =
+            Pattern.compile("(?i)disk|no space|file too large|could not write init file");
 
     private final Map<Kind, Long> counts = new EnumMap<>(Kind.class);
     private final Map<Reader, Event> lastRead = new EnumMap<>(Reader.class);
