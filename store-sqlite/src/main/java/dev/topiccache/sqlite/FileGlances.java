@@ -67,7 +67,7 @@ final class FileGlances {
         FileStamp stamp = first;
         try {
             for (int i = 0; i < TRIES; i++) {
-                boolean settled = stamp.hasSettled();
+                boolean settled = stamp.hasSettled(clock);
                 // Any other way of reading a file that nobody has open would make a log beside it.
                 boolean atRest = !Files.exists(Path.of(file + "-wal"));
                 Optional<Glance> glance = read(file, atRest ? FileAccess.READ_AT_REST : FileAccess.READ_BESIDE_WRITER);

@@ -7,6 +7,7 @@ import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.FileTime;
+import java.time.Clock;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,8 +36,8 @@ record FileStamp(@Nullable Object key, long size, FileTime modified, long logSiz
     }
 
     /** Tells whether the last write is so old that it can be read, and that the next one will get another time. */
-    boolean hasSettled() {
-        long now = System.currentTimeMillis();
+    boolean hasSettled(Clock clock) {
+        long now = clock.millis();
         return Math.abs(now - modified.toMillis()) > SETTLING_MILLIS
                 && Math.abs(now - logModifiedMillis) > SETTLING_MILLIS;
     }

@@ -6,6 +6,7 @@ import dev.topiccache.sql.internal.site.GlanceQuery;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.SQLException;
+import java.time.Clock;
 import java.util.Optional;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
@@ -19,6 +20,7 @@ final class SiteMember {
     final String log;
 
     private final Path file;
+    private final Clock clock;
     private final SqliteDatabase database;
     private final SqliteSession placeholder;
     private final Consumer<SiteMember> whenClosed;
@@ -36,11 +38,13 @@ final class SiteMember {
     SiteMember(
             String log,
             Path file,
+            Clock clock,
             SqliteDatabase database,
             SqliteSession placeholder,
             Consumer<SiteMember> whenClosed) {
         this.log = log;
         this.file = file;
+        this.clock = clock;
         this.database = database;
         this.placeholder = placeholder;
         this.whenClosed = whenClosed;
@@ -102,7 +106,7 @@ final class SiteMember {
         }
         if (started.look() && stamp.hasLog()) {
             changedAt = now;
-        } else if (!stamp.hasLog() || stamp.hasSettled()) {
+        } else if (!stamp.hasLog() || stamp.hasSettled(clock)) {
             // Until then, a commit that is still being flushed can become visible without changing the stamp.
             lookedAfter = stamp;
             started.disconnect();

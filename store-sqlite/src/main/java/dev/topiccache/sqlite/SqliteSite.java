@@ -76,7 +76,7 @@ final class SqliteSite implements Site {
             SqliteDatabase database = new SqliteDatabase(real, writer, SqliteStore.READ_CONNECTIONS);
             placeholder = real.openPlaceholder();
             database.checkIdentity();
-            SiteMember member = new SiteMember(log, real.path, database, placeholder, this::remove);
+            SiteMember member = new SiteMember(log, real.path, clock, database, placeholder, this::remove);
             MessageStore store = new SqliteStore(real, database, member);
             add(member);
             return store;

@@ -93,6 +93,11 @@ class SqliteSiteTest extends NodeFixture {
         }
     }
 
+    /** Saves the wait for the last write to settle. The newer API would open the files, and so drop SQLite's locks. */
+    private void ageFiles() {
+        Stream.of(file, plain.wal()).forEach(each -> each.toFile().setLastModified(LONG_AGO.toMillis()));
+    }
+
     private void awaitRest() {
         Await.until("the store to rest", () -> descriptors() == 1 && files().equals(List.of(LOG + ".db")));
     }
@@ -171,7 +176,10 @@ class SqliteSiteTest extends NodeFixture {
             nodes.get(i % 2).publish("t", texts.get(i));
             subscribers.get(1 - i % 2).awaitTexts(i + 1);
             if (i % 3 == 0) {
-                Await.equal(2L, this::descriptors);
+                Await.equal(2L, () -> {
+                    ageFiles();
+                    return descriptors();
+                });
             }
         }
 
