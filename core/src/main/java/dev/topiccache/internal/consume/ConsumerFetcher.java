@@ -222,11 +222,7 @@ final class ConsumerFetcher {
         planLostWaiting(redeliveries, round.waiting(), status, state);
         LaneTurns turns = turns(plan, current);
         laneMemory.patience.begin(last, current.cursor, current.lanes);
-        if (turns.goBeforeRetries()) {
-            redeliveries.postponeDue();
-        }
         boolean more = round.plan(redeliveries, turns);
-        more |= !redeliveries.planPostponed();
         boolean patient = laneMemory.patience.waits();
         long lookAgainAt = round.nextAvailable();
         if (patient || round.waitsAtLetter()) {

@@ -47,12 +47,25 @@ final class OrderedRound {
 
     /** Plans the deliveries, and returns true if it stopped early, so that another round may find more. */
     boolean plan(Redeliveries redeliveries, LaneTurns turns) {
-        // A purge takes a letter but leaves its item, which would hold the topic up until its retry.
+        // A store's purge need only take the letter. The item that it leaves would hold the topic up until its retry.
         Set<Long> stored = Set.copyOf(redriven.values());
         waitingLetters.stream().filter(item -> !stored.contains(-item.item())).forEach(redeliveries::planIfPurged);
-        boolean allDue = redeliveries.planDue(items.due());
-        long slots = allDue ? plan.options.maxUnacknowledged() - items.size() : 0;
-        boolean more = !allDue;
+        List<ConsumerTable.Pending> due = items.due();
+        if (turns.goBeforeRetries()) {
+            boolean more = planFreeTopics(redeliveries, turns, freeSlots());
+            return (!due.isEmpty() && !redeliveries.planDue(due)) || more;
+        }
+        boolean allDue = redeliveries.planDue(due);
+        return planFreeTopics(redeliveries, turns, allDue ? freeSlots() : 0) || !allDue;
+    }
+
+    private long freeSlots() {
+        return plan.options.maxUnacknowledged() - items.size();
+    }
+
+    /** Gives turns to topics that have no item, and returns true if it stopped early. */
+    private boolean planFreeTopics(Redeliveries redeliveries, LaneTurns turns, long slots) {
+        boolean more = false;
         for (Map.Entry<String, Long> first : redriven.entrySet().stream()
                 .sorted(Map.Entry.comparingByValue())
                 .toList()) {

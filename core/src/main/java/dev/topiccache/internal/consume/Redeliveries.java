@@ -36,8 +36,6 @@ final class Redeliveries {
     private final ConsumerPosition position;
     private final LogView view;
     private final long now;
-    private boolean postponing;
-    private List<ConsumerTable.Pending> postponed = List.of();
 
     Redeliveries(
             ConsumerContext context,
@@ -61,10 +59,6 @@ final class Redeliveries {
 
     /** Does the same for some items, of which the one that has been due the longest comes first. */
     boolean planDue(List<ConsumerTable.Pending> candidates) {
-        if (postponing) {
-            postponed = candidates;
-            return true;
-        }
         int wanted = plan.room();
         List<ConsumerTable.Pending> due = candidates.stream()
                 .limit(Math.max(wanted, SORTED_DUE))
@@ -110,17 +104,6 @@ final class Redeliveries {
             drop(lost, entries.keySet(), fetched.after());
         }
         return due.size() < wanted && fetched.reached() >= sequences[sequences.length - 1];
-    }
-
-    /** Makes {@link #planDue} keep its items for {@link #planPostponed}, so that they get only the room that is left. */
-    void postponeDue() {
-        postponing = true;
-    }
-
-    /** Plans the items that were postponed, and returns whether it got to the end of them. */
-    boolean planPostponed() {
-        postponing = false;
-        return postponed.isEmpty() || planDue(postponed);
     }
 
     /** Frees the slots of messages that went while they were out or waiting, and returns whether there were any. */
