@@ -417,6 +417,13 @@ public abstract class StoreContract {
     }
 
     @Nested
+    class MirroredState extends MirroredStateContract {
+        MirroredState() {
+            super(StoreContract.this::newStorage, StoreContract.this::newStorage);
+        }
+    }
+
+    @Nested
     class Moving extends MovingContract {
         Moving() {
             super(StoreContract.this::newStorage, StoreContract.this::newStorage);

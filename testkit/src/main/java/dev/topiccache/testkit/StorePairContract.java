@@ -32,6 +32,13 @@ public abstract class StorePairContract {
     }
 
     @Nested
+    class MirroredState extends MirroredStateContract {
+        MirroredState() {
+            super(StorePairContract.this::newSource, StorePairContract.this::newDestination);
+        }
+    }
+
+    @Nested
     class Moving extends MovingContract {
         Moving() {
             super(StorePairContract.this::newSource, StorePairContract.this::newDestination);

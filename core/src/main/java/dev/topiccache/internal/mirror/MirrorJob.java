@@ -133,7 +133,7 @@ public final class MirrorJob implements Mirror {
         waits.add(wait);
         loop.wake();
         try {
-            return !loop.isStopped() && deadline.await(wait.over) && wait.caughtUp;
+            return !loop.isStopped() && wait.await(deadline);
         } finally {
             waits.remove(wait);
         }
@@ -147,7 +147,7 @@ public final class MirrorJob implements Mirror {
 
     public void stop() {
         loop.stop();
-        waits.forEach(wait -> wait.over.countDown());
+        waits.forEach(CatchUpWait::giveUp);
         source.signals.remove(onSignal);
         onClosed.accept(this);
     }
@@ -207,10 +207,10 @@ public final class MirrorJob implements Mirror {
         cursor = at;
         reached = at.position().sequence();
         lag = Math.max(0, at.view().head() - reached);
-        for (CatchUpWait wait : asked) {
-            if (wait.isOverAt(reached, at.view(), compacted())) {
-                wait.caughtUp = true;
-                wait.over.countDown();
+        if (!asked.isEmpty()) {
+            boolean compacted = compacted();
+            for (CatchUpWait wait : asked) {
+                wait.reached(reached, at.view(), compacted);
             }
         }
         if (lag == 0 && source.settings.policy().sealed()) {
@@ -295,31 +295,5 @@ public final class MirrorJob implements Mirror {
             warning.log("The gap listener of mirror \"" + name + "\" failed", e);
         }
         boolean unused = Thread.interrupted();
-    }
-
-    /** A call of {@link #awaitCaughtUp}, which is over when the mirror has caught up or has stopped. */
-    private static final class CatchUpWait {
-        private static final int MAX_ROUNDS = 8;
-
-        final CountDownLatch over = new CountDownLatch(1);
-        volatile boolean caughtUp;
-        // The source as the first pass after the call saw it. Only the loop's thread uses these.
-        private long head = Long.MAX_VALUE;
-        private long removals = Long.MAX_VALUE;
-        private int rounds;
-
-        void saw(LogView view) {
-            head = Math.min(head, view.head());
-            removals = Math.min(removals, view.state().removals());
-        }
-
-        /** A value that was replaced and swept on the way leaves its key out, so the wait goes on to a later head. */
-        boolean isOverAt(long reached, LogView view, boolean compacted) {
-            if (reached >= head && compacted && view.state().removals() > removals && rounds++ < MAX_ROUNDS) {
-                head = view.head();
-                removals = view.state().removals();
-            }
-            return reached >= head;
-        }
     }
 }
