@@ -2,6 +2,7 @@ package dev.topiccache.internal.consume;
 
 import dev.topiccache.Consumers;
 import dev.topiccache.Health;
+import dev.topiccache.internal.run.BackgroundLoop;
 import dev.topiccache.internal.run.JobLoop;
 import dev.topiccache.internal.run.JobStatus;
 import dev.topiccache.internal.run.NodeOptions;
@@ -21,7 +22,7 @@ import org.slf4j.LoggerFactory;
  * Deletes the consumers that have not been used within their inactivity limit. Each is looked at once, and then only when
  * its limit would have run out, so a pass costs one statement however many there are.
  */
-public final class InactiveConsumers {
+public final class InactiveConsumers implements BackgroundLoop.Pass {
     private static final Logger LOG = LoggerFactory.getLogger(Consumers.class);
     private static final int STEP = 200;
 
@@ -38,26 +39,27 @@ public final class InactiveConsumers {
         this.context = context;
         this.waiters = waiters;
         this.watch = watch;
-        this.loop = context.options().resources.upkeepLoop("inactive consumers", this::pass);
+        this.loop = context.options().resources.upkeepLoop("inactive consumers", this);
     }
 
     public JobLoop loop() {
         return loop;
     }
 
-    /** Returns the job. The pass after a failed one judges nobody, so its success does not end the failure. */
-    public Health.Job job() {
-        Health.Job status = loop.status();
-        return checkFailed && status instanceof JobStatus known
-                ? known.failingBecause(status.lastError().orElse("a consumer could not be checked"))
-                : status;
+    /** The pass after a failed one judges nobody, so its success does not end the failure. */
+    @Override
+    public Health.Job status(JobStatus ofPasses) {
+        return checkFailed
+                ? ofPasses.failingBecause(ofPasses.lastError().orElse("a consumer could not be checked"))
+                : ofPasses;
     }
 
     /**
      * A pass judges by the time of the one before. So after an outage or a leap of the clock, other nodes have two polls
      * in which to mark what they use.
      */
-    private Duration pass() {
+    @Override
+    public Duration run() {
         long now = context.store().now();
         long before = lastPassAt;
         lastPassAt = 0;

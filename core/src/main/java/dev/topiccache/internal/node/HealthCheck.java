@@ -60,8 +60,7 @@ final class HealthCheck {
 
     private List<Health.Job> jobs() {
         List<Health.Job> jobs = new ArrayList<>();
-        InactiveConsumers inactive = node.consumers.inactive();
-        node.loops.forEach(loop -> jobs.add(loop.equals(inactive.loop()) ? inactive.job() : loop.status()));
+        node.loops.forEach(loop -> jobs.add(loop.status()));
         jobs.addAll(node.consumers.workers().jobs());
         node.consumers.hostAcks().job().ifPresent(jobs::add);
         node.mirrors.all().forEach(mirror -> jobs.add(mirror.status()));

@@ -27,6 +27,11 @@ public final class BackgroundLoop implements JobLoop {
     public interface Pass {
         /** Does a bounded amount of work, and returns how long to wait before the next pass. */
         Duration run();
+
+        /** Returns the status to report, given how the passes went. A job may know of a failure that outlasts a pass. */
+        default Health.Job status(JobStatus ofPasses) {
+            return ofPasses;
+        }
     }
 
     private final String name;
@@ -110,7 +115,8 @@ public final class BackgroundLoop implements JobLoop {
                 failed,
                 Duration.ofNanos(inPass ? System.nanoTime() - progressAt : 0));
         Thread started = thread;
-        return started != null && !started.isAlive() && !stopped ? status.failingBecause("its thread died") : status;
+        boolean died = started != null && !started.isAlive() && !stopped;
+        return died ? status.failingBecause("its thread died") : pass.status(status);
     }
 
     private void loop() {
