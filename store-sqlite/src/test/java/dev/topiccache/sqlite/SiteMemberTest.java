@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.topiccache.TopicCache;
 import dev.topiccache.spi.MessageStore;
-import dev.topiccache.testing.suite.Reachable;
 import dev.topiccache.testing.suite.NodeFixture;
+import dev.topiccache.testing.suite.Reachable;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.SQLException;
@@ -31,8 +31,7 @@ class SiteMemberTest extends NodeFixture {
 
     /** A commit is written to the log, then flushed, and only then visible. A look can come during the flush. */
     @Test
-    void aCommitIsSeenThatBecomesVisibleWithoutChangingTheStamp(@TempDir Path folder)
-            throws IOException, SQLException {
+    void aCommitIsSeenThatBecomesVisibleWithoutChangingTheStamp(@TempDir Path folder) throws IOException, SQLException {
         StoreFile file = StoreFile.in(folder);
         TopicCache writer = manualNode(file.open());
         MessageStore store = closing(file.open());

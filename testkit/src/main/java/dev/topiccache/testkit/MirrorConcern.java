@@ -1,34 +1,15 @@
 package dev.topiccache.testkit;
 
-import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import dev.topiccache.Continuity;
-import dev.topiccache.Draft;
 import dev.topiccache.Gap;
 import dev.topiccache.Health;
-import dev.topiccache.Marker;
-import dev.topiccache.Message;
 import dev.topiccache.Mirror;
 import dev.topiccache.MirrorOptions;
-import dev.topiccache.Retention;
-import dev.topiccache.RetentionRule;
-import dev.topiccache.Since;
-import dev.topiccache.StoreMove;
 import dev.topiccache.TopicCache;
-import dev.topiccache.Topics;
-import dev.topiccache.spi.StoreException;
-import java.time.Duration;
 import java.util.List;
-import java.util.Map;
-import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.FutureTask;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
-import org.junit.jupiter.api.Test;
 
 /** What the parts of the contract share that run a mirror. */
 abstract class MirrorConcern extends PairConcern {
@@ -56,5 +37,4 @@ abstract class MirrorConcern extends PairConcern {
                         .anyMatch(job -> job.name().equals("mirror m")
                                 && job.lastError().orElse("").contains(cause)));
     }
-
 }

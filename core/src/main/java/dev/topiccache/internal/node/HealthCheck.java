@@ -1,7 +1,6 @@
 package dev.topiccache.internal.node;
 
 import dev.topiccache.Health;
-import dev.topiccache.internal.consume.InactiveConsumers;
 import dev.topiccache.internal.read.LogView;
 import dev.topiccache.internal.run.Deadline;
 import dev.topiccache.internal.run.FailureText;
