@@ -59,7 +59,7 @@ final class OrderedRound {
         return planFreeTopics(redeliveries, turns, allDue ? freeSlots() : 0) || !allDue;
     }
 
-    private long freeSlots() {
+    private int freeSlots() {
         return plan.options.maxUnacknowledged() - items.size();
     }
 
