@@ -1,5 +1,7 @@
 package dev.topiccache.spring;
 
+import dev.topiccache.FlowEvent;
+import dev.topiccache.Marker;
 import dev.topiccache.Message;
 import dev.topiccache.Since;
 import dev.topiccache.TopicCache;
@@ -9,14 +11,19 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.SmartLifecycle;
 import org.springframework.http.codec.ServerSentEvent;
+import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 import reactor.adapter.JdkFlowAdapter;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
+import reactor.core.scheduler.Scheduler;
 import reactor.core.scheduler.Schedulers;
 
 /**
@@ -28,6 +35,9 @@ import reactor.core.scheduler.Schedulers;
  * unavailable ends with no event, so that a browser tries again.
  */
 public class FluxEventStreams implements SmartLifecycle {
+    /** How many new clients may wait for the store at once. Each holds a thread meanwhile. */
+    static final int STARTS_AT_ONCE = 32;
+
     /** How many elements are held for a client that does not read. */
     private static final int READ_AHEAD = 64;
 
@@ -48,6 +58,7 @@ public class FluxEventStreams implements SmartLifecycle {
     private final PayloadCodec codec;
     private final Duration keepalive;
     private final Duration lifetime;
+    private final Scheduler starts = schedulerForStarts();
     private volatile Sinks.One<Boolean> stopping = Sinks.one();
     private volatile boolean running;
 
@@ -107,9 +118,7 @@ public class FluxEventStreams implements SmartLifecycle {
     }
 
     private Flux<ServerSentEvent<String>> stream(Topics topics, Since since, Function<Message, @Nullable String> data) {
-        Flux<ServerSentEvent<String>> events = JdkFlowAdapter.flowPublisherToFlux(cache.flow(topics, since))
-                // Subscribing may ask the store, and requesting never does.
-                .subscribeOn(Schedulers.boundedElastic(), false)
+        Flux<ServerSentEvent<String>> events = flow(topics, since)
                 // A step of its own, as the next one runs on whichever thread asks for more, such as an event loop.
                 .map(happened -> elements(StreamEvent.of(happened, data)))
                 .concatMapIterable(Function.identity(), 1)
@@ -125,6 +134,23 @@ public class FluxEventStreams implements SmartLifecycle {
                 .map(Optional::orElseThrow)
                 .take(lifetime)
                 .takeUntilOther(stopping.asMono());
+    }
+
+    /** Subscribing asks the store, unless it is from a marker. Requesting never does. */
+    private Flux<FlowEvent> flow(Topics topics, Since since) {
+        Flux<FlowEvent> flow = JdkFlowAdapter.flowPublisherToFlux(cache.flow(topics, since));
+        return since instanceof Marker ? flow : flow.subscribeOn(starts, false);
+    }
+
+    /** In an outage, new clients would fill Reactor's shared scheduler, which the application needs too. */
+    private static Scheduler schedulerForStarts() {
+        CustomizableThreadFactory threads = new CustomizableThreadFactory("topiccache-stream-start-");
+        threads.setDaemon(true);
+        ThreadPoolExecutor pool = new ThreadPoolExecutor(
+                STARTS_AT_ONCE, STARTS_AT_ONCE, 5, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), threads);
+        // Its threads end when idle, so it needs no shutdown.
+        pool.allowCoreThreadTimeOut(true);
+        return Schedulers.fromExecutor(pool);
     }
 
     private static List<ServerSentEvent<String>> elements(@Nullable StreamEvent event) {

@@ -7,12 +7,17 @@ import dev.topiccache.TopicCache;
 import dev.topiccache.Topics;
 import dev.topiccache.memory.MemoryStore;
 import dev.topiccache.testkit.Await;
+import dev.topiccache.testkit.FaultInjector;
 import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.support.DefaultListableBeanFactory;
+import org.springframework.http.codec.ServerSentEvent;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 
 class FluxEventStreamsTest {
@@ -60,6 +65,47 @@ class FluxEventStreamsTest {
                     .blockLast(Await.PATIENCE);
 
             assertThat(onEventLoop).containsExactly(false);
+        }
+    }
+
+    @Test
+    void newClientsThatWaitForTheStoreHoldUpNeitherAResumeNorTheApplication() {
+        FaultInjector faults = new FaultInjector();
+        try (TopicCache cache = TopicCache.open(faults.wrap(MemoryStore.create()))) {
+            String lastEventId = cache.publish("news", "seen").marker().toString();
+            cache.publish("news", "missed");
+            Duration never = Duration.ofHours(1);
+            var streams = new FluxEventStreams(cache, JsonCodecs.find(new DefaultListableBeanFactory()), never, never);
+            CountDownLatch answer = new CountDownLatch(1);
+            // A new client needs the head. The cache's own threads are let through, so a resume can be served.
+            faults.always("LogReader.state", step -> {
+                if (StackWalker.getInstance()
+                        .walk(frames ->
+                                frames.anyMatch(frame -> frame.getClassName().endsWith(".FlowPublisher")))) {
+                    answer.await();
+                }
+                return step.call();
+            });
+            int clients = Math.max(Schedulers.DEFAULT_BOUNDED_ELASTIC_SIZE, FluxEventStreams.STARTS_AT_ONCE) + 1;
+            var started = Flux.range(0, clients)
+                    .flatMap(client -> streams.open(Topics.of("news"), null).next(), clients)
+                    .count()
+                    .toFuture();
+
+            try {
+                assertThat(streams.open(Topics.of("news"), lastEventId)
+                                .mapNotNull(ServerSentEvent::data)
+                                .blockFirst(Await.PATIENCE))
+                        .endsWith("missed");
+                assertThat(Mono.fromCallable(() -> "done")
+                                .subscribeOn(Schedulers.boundedElastic())
+                                .block(Await.PATIENCE))
+                        .isEqualTo("done");
+                assertThat(started).isNotDone();
+            } finally {
+                answer.countDown();
+            }
+            assertThat(Await.result(started)).isEqualTo(clients);
         }
     }
 }
