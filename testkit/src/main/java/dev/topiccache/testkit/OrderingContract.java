@@ -313,7 +313,7 @@ abstract class OrderingContract extends OrderingConcern {
     }
 
     @Test
-    void retriesThatAreAlwaysDueLeaveTurnsToHeldBackAndNewMessages() {
+    void retriesThatAreAlwaysDueLeaveTurnsToHeldBackAndNewMessagesWhicheverHandleFetches() {
         TopicCache cache = node();
         DurableConsumer consumer = consumer(cache, ORDERED.withUnlimitedDeliveries());
         send(cache, "a1", "b1", "b2", "b3", "b4");
@@ -324,10 +324,12 @@ abstract class OrderingContract extends OrderingConcern {
 
         StringBuilder turns = new StringBuilder();
         for (int i = 0; i < 12; i++) {
-            Delivery delivery = consumer.fetch(1, Duration.ZERO).get(0);
-            String topic = delivery.message().topic();
-            turns.append(topic);
-            assertTrue(topic.equals("a") ? delivery.retry(Duration.ZERO) : delivery.ack());
+            try (DurableConsumer handle = consumer(cache, ORDERED.withUnlimitedDeliveries())) {
+                Delivery delivery = handle.fetch(1, Duration.ZERO).get(0);
+                String topic = delivery.message().topic();
+                turns.append(topic);
+                assertTrue(topic.equals("a") ? delivery.retry(Duration.ZERO) : delivery.ack());
+            }
         }
         assertEquals("aaabaaacaaab", turns.toString());
     }

@@ -31,7 +31,8 @@ public record ConsumerContext(
         Retrier retrier,
         NodeOptions options,
         Meters meters,
-        UseMarks uses) {
+        UseMarks uses,
+        OwedTurns owedTurns) {
 
     public ConsumerContext(
             MessageStore store,
@@ -41,7 +42,7 @@ public record ConsumerContext(
             Retrier retrier,
             NodeOptions options,
             Meters meters) {
-        this(store, cursors, reads, settings, retrier, options, meters, new UseMarks(store, settings));
+        this(store, cursors, reads, settings, retrier, options, meters, new UseMarks(store, settings), new OwedTurns());
     }
 
     ConsumerTable.Status status(String name) {

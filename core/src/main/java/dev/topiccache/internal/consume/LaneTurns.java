@@ -30,17 +30,13 @@ final class LaneTurns {
     private static final int MAX_ROUNDS_WITHOUT_ROOM = 3;
     private static final SizeLimit SUMMARY_PAGE = new SizeLimit(4096, Long.MAX_VALUE);
 
-    /** What one node remembers from round to round. It makes rounds cheaper and fairer, and none depends on it. */
+    /** What one handle remembers from round to round. It makes rounds cheaper, and none depends on it. */
     static final class Memory {
         final HeldMessages held;
         final PageSource pages;
         final Patience patience = new Patience();
         /** Whether the cursor last passed over more than it delivered. */
         boolean mostlyPassing;
-        /** Whether the lanes last left no room for the cursor, which therefore goes first. */
-        boolean cursorsTurn;
-        /** How many rounds in a row were full before they came to first deliveries. */
-        int roundsWithoutRoom;
 
         Memory(StoredLog log, PageSource pages) {
             this.held = new HeldMessages(log);
@@ -56,6 +52,7 @@ final class LaneTurns {
     private final Memory memory;
     private final LaneGaps gaps;
     private final long head;
+    private final OwedTurns.Owed owed;
     private LogView view;
     private Set<String> blocked = Set.of();
     private Set<Long> unleased = Set.of();
@@ -72,6 +69,7 @@ final class LaneTurns {
         this.memory = memory;
         this.view = cursor.view();
         this.head = view.head();
+        this.owed = context.owedTurns().of(plan.consumer);
         // After a restore the cursor may have gone back, and will come to the later messages again.
         boolean unused = cursor.takeRestarted();
         for (Lane lane : lanes.holding()) {
@@ -85,12 +83,10 @@ final class LaneTurns {
 
     /**
      * Tells whether this round's retries must come last. Failing topics can keep some due at all times, and would then
-     * shut out every other topic. Call it once, before planning.
+     * shut out every other topic.
      */
     boolean goBeforeRetries() {
-        boolean overdue = memory.roundsWithoutRoom >= MAX_ROUNDS_WITHOUT_ROOM;
-        memory.roundsWithoutRoom = overdue ? 0 : memory.roundsWithoutRoom;
-        return overdue;
+        return owed.roundsWithoutRoom() >= MAX_ROUNDS_WITHOUT_ROOM;
     }
 
     /**
@@ -106,11 +102,11 @@ final class LaneTurns {
         lanes.all().removeIf(Lane::isIdle);
         int planned = plan.offers.size();
         boolean hadRoom = plan.room() > 0;
-        memory.roundsWithoutRoom = hadRoom ? 0 : memory.roundsWithoutRoom + 1;
-        boolean more = !memory.cursorsTurn && serve(lanes.all());
-        if (hadRoom) {
-            memory.cursorsTurn = plan.offers.size() > planned && plan.room() == 0;
-        }
+        boolean more = !owed.cursorsTurn() && serve(lanes.all());
+        OwedTurns.Owed next = hadRoom
+                ? new OwedTurns.Owed(0, plan.offers.size() > planned && plan.room() == 0)
+                : new OwedTurns.Owed(owed.roundsWithoutRoom() + 1, owed.cursorsTurn());
+        context.owedTurns().set(plan.consumer, next);
         more |= readOn();
         more |= serve(lanes.all());
         plan.sortOffersFrom(planned);
