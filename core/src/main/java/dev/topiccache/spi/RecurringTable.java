@@ -56,7 +56,8 @@ public interface RecurringTable {
 
     /**
      * Moves schedules on in one transaction. A step does nothing unless its schedule is stored as it was read. Otherwise
-     * it sets the next time and adds its occurrence, which replaces the rows with its schedule key.
+     * it sets the next time and adds its occurrence, which replaces the rows with its schedule key. The occurrence is
+     * available no later than any row that it deletes so, and thus keeps their turn.
      *
      * @param settingsVersion the settings that they were prepared under; if they have moved on, it fails as {@code STALE}
      * @param steps one for each schedule

@@ -86,12 +86,20 @@ final class MemoryRecurring implements RecurringTable {
                 if (stored != null && entry(stored).isSameAs(step.entry())) {
                     data.waiting.remove(stored);
                     data.waiting.put(new Waiting(stored.row(), true, step.nextAt(), CLAIM, false));
-                    step.occurrence().ifPresent(message -> MemoryWaiting.insert(data, message, message.due()));
+                    step.occurrence().ifPresent(message -> addOccurrence(data, message));
                     taken++;
                 }
             }
             return taken;
         });
+    }
+
+    private static void addOccurrence(Data data, WaitingTable.NewRow message) {
+        WaitingTable.Content content = message.content();
+        long turn = data.waiting.replace(content.topic(), content.scheduleKey()).stream()
+                .mapToLong(Waiting::availableAt)
+                .reduce(message.due(), Math::min);
+        MemoryWaiting.append(data, message, message.due(), turn);
     }
 
     @Override

@@ -107,9 +107,13 @@ final class MemoryWaiting implements WaitingTable, ClaimStrategy {
     static Added insert(Data data, NewRow message, long dueAt) {
         Content content = message.content();
         data.waiting.replace(content.topic(), content.scheduleKey());
-        Row row = new Row(++data.waiting.lastPosition, content, dueAt, State.WAITING, 0, null);
-        data.waiting.put(new Waiting(row, message.dispatch(), dueAt, 0, false));
+        append(data, message, dueAt, dueAt);
         return new Added(content.id(), dueAt);
+    }
+
+    static void append(Data data, NewRow message, long dueAt, long availableAt) {
+        Row row = new Row(++data.waiting.lastPosition, message.content(), dueAt, State.WAITING, 0, null);
+        data.waiting.put(new Waiting(row, message.dispatch(), availableAt, 0, false));
     }
 
     @Override

@@ -152,10 +152,14 @@ final class WaitingRows {
         return held;
     }
 
-    void replace(String topic, @Nullable String scheduleKey) {
-        if (scheduleKey != null) {
-            write(ScheduleChange.replace(withScheduleKey(topic, scheduleKey)));
+    /** Returns the rows that it has deleted. */
+    List<Waiting> replace(String topic, @Nullable String scheduleKey) {
+        if (scheduleKey == null) {
+            return List.of();
         }
+        ScheduleChange<Waiting> change = ScheduleChange.replace(withScheduleKey(topic, scheduleKey));
+        write(change);
+        return change.deleted();
     }
 
     void write(ScheduleChange<Waiting> change) {

@@ -234,6 +234,26 @@ abstract class RecurringContract extends KeysConcern {
     }
 
     @Test
+    void anOccurrenceKeepsTheTurnOfTheOneThatItReplaces() {
+        List<String> dispatched = new CopyOnWriteArrayList<>();
+        TopicCache dispatching = node(options -> options.dispatchConcurrency(1)
+                .dispatcher(message -> dispatched.add(message.text() + "@"
+                        + Duration.between(start, message.dueAt()).toMinutes())));
+        TopicCache plain = node();
+        dispatching.schedules().repeat("digest", DIGEST, HOURLY);
+        for (int minutes : List.of(30, 90, 150)) {
+            dispatching.schedules().add(Draft.of("t", "once"), Duration.ofMinutes(minutes));
+        }
+
+        for (int hour = 0; hour < 3; hour++) {
+            runAfter(plain, HOUR);
+        }
+        runAfter(dispatching, Duration.ZERO);
+
+        assertEquals(List.of("once@30", "digest@180", "once@90", "once@150"), dispatched);
+    }
+
+    @Test
     void aLostAnswerRepeatsNothing() {
         FaultInjector faults = new FaultInjector();
         TopicCache cache = nodes().open(faults::wrap, TopicCache.Builder::manualDueWork);
@@ -409,6 +429,24 @@ abstract class RecurringContract extends KeysConcern {
         cache.schedules().repeat("damaged", Draft.of("t", "damaged"), HOURLY);
         runAfter(cache, HOUR);
         assertEquals(List.of("digest@60", "damaged@120"), runs(cache));
+        assertTrue(cache.admin().health().healthy());
+    }
+
+    @Test
+    void healthFailsUntilTheLastDamagedScheduleIsStopped() {
+        TopicCache cache = nodeWith("k1");
+        List.of("a", "b", "c").forEach(name -> cache.schedules().repeat(name, DIGEST, HOURLY));
+        rows().withBodies()
+                .forEach(row ->
+                        rows().tamper(Section.WAITING, row.messageId(), body -> StoredRows.withBitFlipped(body, -1)));
+        runAfter(cache, HOUR);
+
+        for (String name : List.of("c", "a", "b")) {
+            assertFalse(cache.admin().health().healthy(), name);
+            cache.schedules().stop(name);
+            runAfter(cache, Duration.ZERO);
+        }
+
         assertTrue(cache.admin().health().healthy());
     }
 

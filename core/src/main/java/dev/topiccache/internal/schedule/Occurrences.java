@@ -5,10 +5,8 @@ import dev.topiccache.Recurrence;
 import dev.topiccache.TopicCacheException;
 import dev.topiccache.internal.body.Contents;
 import dev.topiccache.internal.run.FailureText;
-import dev.topiccache.internal.run.JobStatus;
 import dev.topiccache.internal.run.Meters;
 import dev.topiccache.internal.run.NodeOptions;
-import dev.topiccache.internal.run.WarningLog;
 import dev.topiccache.internal.settings.Policy;
 import dev.topiccache.internal.settings.SharedSettings;
 import dev.topiccache.internal.text.MessageIds;
@@ -41,21 +39,18 @@ public final class Occurrences {
     /** How often a node checks all next times, as it need not have seen the leap of the clock that spoiled one. */
     private static final long BETWEEN_CHECKS = Micros.of(Duration.ofHours(1));
 
-    private record Problem(RecurringTable.Entry entry, String text) {}
-
     private final @Nullable RecurringTable table;
     private final WaitingTable waiting;
     private final SharedSettings settings;
     private final DueAppender dueAppender;
     private final NodeOptions options;
     private final Meters meters;
-    private final WarningLog warning = new WarningLog(Occurrences.class);
+    private final RecurringProblems problems = new RecurringProblems();
     private final AtomicLong lastTime = new AtomicLong();
     private volatile boolean clockWentBack;
     private volatile long nextCheckAt = Long.MIN_VALUE;
     // Where the check of all next times goes on. Null between two checks.
     private volatile @Nullable String uncheckedAfter;
-    private volatile @Nullable Problem problem;
     private volatile Runnable onDispatched = () -> {};
 
     public Occurrences(
@@ -84,15 +79,7 @@ public final class Occurrences {
 
     /** Returns a failing job while a schedule that this node could not fire is still stored, and has not fired here since. */
     public Optional<Health.Job> job() {
-        return Optional.ofNullable(problem)
-                .map(found -> new JobStatus(
-                                "recurring schedules",
-                                Optional.empty(),
-                                Optional.empty(),
-                                Optional.empty(),
-                                false,
-                                Duration.ZERO)
-                        .failingBecause(found.text));
+        return problems.job();
     }
 
     /** Does what each look at the waiting table calls for, which is usually nothing. */
@@ -122,14 +109,7 @@ public final class Occurrences {
             // A page at each look, so that many schedules do not delay what is due at a start.
             uncheckedAfter = bringBack(schedules, unchecked);
         }
-        Problem known = problem;
-        if (known != null
-                && schedules
-                        .find(known.entry.name())
-                        .filter(entry -> entry.position() == known.entry.position())
-                        .isEmpty()) {
-            problem = null;
-        }
+        problems.forgetGone(schedules);
         if (outlook.unsettled() && outlook.nextDue() <= outlook.now()) {
             settings.apply(policy -> fire(schedules, outlook.now(), policy));
         }
@@ -160,7 +140,7 @@ public final class Occurrences {
             int taken =
                     take(schedules, List.of(new RecurringTable.Step(refused.entry(), refused.nextAt(), null)), policy);
             if (taken > 0) {
-                report(refused.entry(), "has lost a run, as the store refused it: " + FailureText.describe(e));
+                problems.report(refused.entry(), "has lost a run, as the store refused it: " + FailureText.describe(e));
             }
             return taken;
         }
@@ -168,13 +148,7 @@ public final class Occurrences {
 
     private int take(RecurringTable schedules, List<RecurringTable.Step> steps, Policy policy) {
         int taken = schedules.advance(policy.version(), steps);
-        Problem known = problem;
-        if (known != null
-                && steps.stream()
-                        .anyMatch(step ->
-                                step.occurrence().isPresent() && step.entry().position() == known.entry.position())) {
-            problem = null;
-        }
+        steps.stream().filter(step -> step.occurrence().isPresent()).forEach(step -> problems.fired(step.entry()));
         meters.occurrences.add(Math.min(
                 taken,
                 steps.stream().filter(step -> step.occurrence().isPresent()).count()));
@@ -228,13 +202,8 @@ public final class Occurrences {
     }
 
     private void report(RecurringTable.Entry entry, String outcome, TopicCacheException cause) {
-        report(entry, outcome + ", as it cannot be read; repeat it again or stop it: " + FailureText.describe(cause));
-    }
-
-    private void report(RecurringTable.Entry entry, String outcome) {
-        String text = "Recurring schedule \"" + entry.name() + "\" " + outcome;
-        problem = new Problem(entry, text);
-        warning.log(text);
+        problems.report(
+                entry, outcome + ", as it cannot be read; repeat it again or stop it: " + FailureText.describe(cause));
     }
 
     /**

@@ -4,6 +4,7 @@ import static dev.topiccache.sql.internal.jdbc.SqlBuilder.given;
 import static dev.topiccache.sql.internal.jdbc.SqlBuilder.text;
 
 import dev.topiccache.spi.RecurringTable;
+import dev.topiccache.spi.ScheduleChange;
 import dev.topiccache.spi.SettingsTable;
 import dev.topiccache.spi.StoreException;
 import dev.topiccache.spi.WaitingTable;
@@ -13,12 +14,17 @@ import dev.topiccache.sql.internal.jdbc.Session;
 import dev.topiccache.sql.internal.jdbc.Sql;
 import dev.topiccache.sql.internal.jdbc.SqlBuilder;
 import dev.topiccache.sql.internal.log.SqlSettings;
+import dev.topiccache.sql.internal.waiting.WaitingChanges.KeyedRow;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.ToLongFunction;
+import java.util.stream.Collectors;
 import org.jooq.Condition;
 import org.jooq.Field;
 import org.jooq.impl.DSL;
@@ -118,22 +124,47 @@ public final class SqlRecurring implements RecurringTable {
                             stored.get(step.entry().position()), step.entry().nextAt()))
                     .toList();
             if (!taken.isEmpty()) {
-                session.call(sql.moveOn)
+                session.call(sql.setAvailable)
                         .rows(taken)
                         .number(sql.w.position, step -> step.entry().position())
                         .number(sql.w.availableAt, Step::nextAt)
                         .update();
-                inserts.insertInParts(
+                addOccurrences(
                         session,
                         present,
                         taken.stream()
                                 .flatMap(step -> step.occurrence().stream())
-                                .toList(),
-                        0);
-                changes.replaceForAllUnsettled(session);
+                                .toList());
             }
             return taken.size();
         });
+    }
+
+    private void addOccurrences(Session session, SettingsTable.Settings present, List<WaitingTable.NewRow> occurrences)
+            throws SQLException {
+        inserts.insertInParts(session, present, occurrences, 0);
+        List<KeyedRow> met = new ArrayList<>();
+        changes.replaceForAllUnsettled(session, met::addAll);
+
+        // Behind a backlog, an occurrence that went to the end of the queue would itself be replaced before its turn.
+        Map<List<String>, Long> turns = ScheduleChange.replace(met).deleted().stream()
+                .collect(Collectors.toMap(SqlRecurring::keyOf, KeyedRow::availableAt, Math::min));
+        ToLongFunction<KeyedRow> turn = row -> turns.getOrDefault(keyOf(row), row.availableAt());
+        Set<String> ids = occurrences.stream().map(row -> row.content().id()).collect(Collectors.toSet());
+        List<KeyedRow> earlier = met.stream()
+                .filter(row -> ids.contains(row.id()) && turn.applyAsLong(row) < row.availableAt())
+                .toList();
+        if (!earlier.isEmpty()) {
+            session.call(sql.setAvailable)
+                    .rows(earlier)
+                    .number(sql.w.position, KeyedRow::position)
+                    .number(sql.w.availableAt, turn)
+                    .update();
+        }
+    }
+
+    private static List<String> keyOf(KeyedRow row) {
+        return List.of(row.topic(), Objects.requireNonNullElse(row.scheduleKey(), ""));
     }
 
     private SettingsTable.Settings begin(Session session, long settingsVersion) throws SQLException {
@@ -161,7 +192,7 @@ public final class SqlRecurring implements RecurringTable {
         final Sql due;
         final Sql insert;
         final Sql lock;
-        final Sql moveOn;
+        final Sql setAvailable;
         final Sql delete;
 
         Statements(SqlBuilder q) {
@@ -198,7 +229,7 @@ public final class SqlRecurring implements RecurringTable {
             lock = q.render(q.locking(q.dsl.select(w.position, w.availableAt)
                     .from(w.byPrimaryKey())
                     .where(q.in(w.position, "positions"))));
-            moveOn = q.render(q.changes.updateForRows(w, List.of(w.position), List.of(w.availableAt)));
+            setAvailable = q.render(q.changes.updateForRows(w, List.of(w.position), List.of(w.availableAt)));
             delete = q.render(q.dsl.deleteFrom(w.table).where(named));
         }
     }

@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.BiFunction;
+import java.util.function.Consumer;
 import java.util.function.LongPredicate;
 import java.util.function.UnaryOperator;
 import org.jooq.Condition;
@@ -265,12 +266,17 @@ final class WaitingChanges {
      * message are deleted instead. The caller has locked the schedule keys.
      */
     boolean replaceForUnsettled(Session session) throws SQLException {
+        return replaceForUnsettled(session, rows -> {});
+    }
+
+    private boolean replaceForUnsettled(Session session, Consumer<List<KeyedRow>> met) throws SQLException {
         List<Unsettled> rows =
                 session.call(firstUnsettled).list(row -> new Unsettled(row.number(w.position), row.number(arrival)));
         if (rows.stream().anyMatch(row -> row.arrival != ALONE)) {
             long[] all = positions(rows, found -> true);
             // All rows that the statements below change are locked first, in the one order that cannot deadlock.
             List<KeyedRow> locked = lock(session, lockWithEarlier, call -> call.with("positions", all));
+            met.accept(locked);
             // A request to cancel works as a replacement does, but for this: a replacement would only mark these.
             List<KeyedRow> setAside =
                     locked.stream().filter(KeyedRow::isSetAside).toList();
@@ -292,7 +298,12 @@ final class WaitingChanges {
     }
 
     void replaceForAllUnsettled(Session session) throws SQLException {
-        while (replaceForUnsettled(session)) {
+        replaceForAllUnsettled(session, rows -> {});
+    }
+
+    /** Also hands over the new and the earlier rows as they were, wherever one has met another. */
+    void replaceForAllUnsettled(Session session, Consumer<List<KeyedRow>> met) throws SQLException {
+        while (replaceForUnsettled(session, met)) {
             // Outbox rows that were committed earlier take their turn first, as their positions are lower.
         }
     }
