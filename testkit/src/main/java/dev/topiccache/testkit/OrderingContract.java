@@ -335,6 +335,27 @@ abstract class OrderingContract extends OrderingConcern {
     }
 
     @Test
+    void aDueRetryDoesNotWaitForALongRedrive() {
+        TopicCache cache = node();
+        DurableConsumer consumer = consumer(cache, ORDERED);
+        send(cache, "a1", "b1", "c1", "d1", "e1", "f1", "g1", "r1");
+        List<Delivery> first = consumer.fetch(8, Duration.ZERO);
+        first.subList(0, 7).forEach(delivery -> assertTrue(delivery.deadLetter("failed")));
+        cache.consumers().deadLetters().redriveAll(consumer.name());
+
+        StringBuilder turns = new StringBuilder();
+        for (int i = 0; i < 8; i++) {
+            if (i == 3) {
+                assertTrue(first.get(7).retry(Duration.ZERO));
+            }
+            Delivery delivery = consumer.fetch(1, Duration.ZERO).get(0);
+            turns.append(delivery.message().topic());
+            assertTrue(delivery.ack());
+        }
+        assertEquals("abcdrefg", turns.toString());
+    }
+
+    @Test
     void switchingOrderOffAndOnAgainRepeatsNothing() {
         TopicCache cache = node();
         DurableConsumer consumer = consumer(cache, ORDERED);

@@ -103,9 +103,11 @@ final class LaneTurns {
         int planned = plan.offers.size();
         boolean hadRoom = plan.room() > 0;
         boolean more = !owed.cursorsTurn() && serve(lanes.all());
+        // The count starts again even if redriven letters took the round, or retries would wait for all of them.
+        int withoutRoom = goBeforeRetries() ? 1 : owed.roundsWithoutRoom() + 1;
         OwedTurns.Owed next = hadRoom
                 ? new OwedTurns.Owed(0, plan.offers.size() > planned && plan.room() == 0)
-                : new OwedTurns.Owed(owed.roundsWithoutRoom() + 1, owed.cursorsTurn());
+                : new OwedTurns.Owed(withoutRoom, owed.cursorsTurn());
         context.owedTurns().set(plan.consumer, next);
         more |= readOn();
         more |= serve(lanes.all());
