@@ -136,10 +136,13 @@ public class FluxEventStreams implements SmartLifecycle {
                 .takeUntilOther(stopping.asMono());
     }
 
-    /** Subscribing asks the store, unless it is from a marker. Requesting never does. */
+    /**
+     * Subscribing asks the store, and requesting never does. From a marker only a cache's first subscription can wait,
+     * so those need not queue behind new clients.
+     */
     private Flux<FlowEvent> flow(Topics topics, Since since) {
         Flux<FlowEvent> flow = JdkFlowAdapter.flowPublisherToFlux(cache.flow(topics, since));
-        return since instanceof Marker ? flow : flow.subscribeOn(starts, false);
+        return flow.subscribeOn(since instanceof Marker ? Schedulers.boundedElastic() : starts, false);
     }
 
     /** In an outage, new clients would fill Reactor's shared scheduler, which the application needs too. */

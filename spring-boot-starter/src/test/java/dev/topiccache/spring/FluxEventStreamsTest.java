@@ -108,4 +108,26 @@ class FluxEventStreamsTest {
             assertThat(Await.result(started)).isEqualTo(clients);
         }
     }
+
+    /** A tenant's cache can wait in that call, for the site that its log has moved to. */
+    @Test
+    void aResumeDoesNotBeginToWatchTheStoreOnAnEventLoop() {
+        FaultInjector faults = new FaultInjector();
+        Set<Boolean> onEventLoop = ConcurrentHashMap.newKeySet();
+        faults.always("MessageStore.watch", step -> {
+            onEventLoop.add(Schedulers.isInNonBlockingThread());
+            return step.call();
+        });
+        try (TopicCache cache = TopicCache.open(faults.wrap(MemoryStore.create()))) {
+            String lastEventId = cache.publish("news", "seen").marker().toString();
+            Duration never = Duration.ofHours(1);
+            var streams = new FluxEventStreams(cache, JsonCodecs.find(new DefaultListableBeanFactory()), never, never);
+
+            streams.open(Topics.of("news"), lastEventId)
+                    .subscribeOn(Schedulers.parallel())
+                    .blockFirst(Await.PATIENCE);
+
+            assertThat(onEventLoop).containsExactly(false);
+        }
+    }
 }
