@@ -101,10 +101,20 @@ final class Directory {
 
     /** Returns a present view, or the known one if the directory does not answer. */
     DirectoryView readIfUp() {
+        boolean unused = refresh();
+        return view;
+    }
+
+    /** Brings the known view up to date, and returns false if the directory does not answer. */
+    boolean refresh() {
+        if (failing) {
+            return false;
+        }
         try {
-            return failing ? view : read();
+            read();
+            return true;
         } catch (TopicCacheException e) {
-            return view;
+            return false;
         }
     }
 

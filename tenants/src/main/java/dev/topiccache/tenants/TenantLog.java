@@ -129,11 +129,15 @@ final class TenantLog {
             throw failure;
         }
         // The log may have been sealed or deleted by a move that this node has not heard of.
-        if (!failure.storeMoved() || !isBeingMoved()) {
-            directory.readIfUp();
-        }
+        boolean heard = (failure.storeMoved() && isBeingMoved()) || directory.refresh();
         if (!failure.storeMoved() && wanted().equals(tried)) {
-            throw failure;
+            // A failure for good would end the tenant's subscriptions, which can go on if the log has only moved.
+            throw heard
+                    ? failure
+                    : new StoreException(
+                            StoreException.Kind.TRANSIENT,
+                            failure.getMessage() + "; the directory of tenants cannot say whether the log has moved",
+                            failure);
         }
         return locked(() -> !wanted().equals(tried) || arrive());
     }

@@ -142,6 +142,28 @@ class MovingTest {
         assertThat(texts(acme)).containsExactly("before", "after");
     }
 
+    @Test
+    void aSubscriptionOutlastsAMoveThatItsNodeCannotHearOf() {
+        TenantInfo first = mover.tenants().create("acme", on("a"));
+        Node late = cluster.node();
+        TopicCache acme = late.cache("acme");
+        RecordingSubscriber subscriber = new RecordingSubscriber();
+        acme.subscribe(Topics.all(), Since.all(), subscriber);
+        acme.publish("t", "before");
+        subscriber.awaitTexts(1);
+        late.die();
+        mover.tenants().move("acme", "b");
+        Await.until("the old log to be deleted", () -> cluster.glanceAt(first).isEmpty());
+        mover.cache("acme").publish("t", "after");
+
+        late.sites().values().forEach(FaultySite::comeBack);
+        Await.asserted(() -> assertThat(acme.admin().health().problem().orElse(""))
+                .contains("the directory of tenants cannot say"));
+        late.directory().heal();
+
+        assertThat(subscriber.awaitTexts(2)).containsExactly("before", "after");
+    }
+
     /** Each tenant's own node dies, before or after one of the steps that change a mode, or as it copies. */
     @Test
     void anotherNodeFinishesAMoveWhereverItsNodeDied() {
