@@ -38,7 +38,7 @@ final class HealthCheck {
         boolean reachable = asked.head >= 0;
         String problem = asked.problem;
         if (problem == null && !asked.writable) {
-            problem = answered ? "the store was not asked" : "the store did not answer within 2 s";
+            problem = answered ? "the store was not asked" : "the store did not answer within 2 s" + asked.lastProblem;
         }
         List<Health.Job> jobs = jobs();
         return new Report(
@@ -72,7 +72,9 @@ final class HealthCheck {
 
     private synchronized Probe probe() {
         if (probe == null || probe.done.getCount() == 0) {
-            Probe next = new Probe();
+            // A pool that cannot connect gives its reason only after a wait as long as ours.
+            String last = probe == null ? null : probe.problem;
+            Probe next = new Probe(last == null ? "" : "; the check before failed with: " + last);
             try {
                 threads.create("health", next).start();
             } catch (OutOfMemoryError e) {
@@ -86,12 +88,17 @@ final class HealthCheck {
 
     private final class Probe implements Runnable {
         final CountDownLatch done = new CountDownLatch(1);
+        final String lastProblem;
         volatile long head = -1;
         volatile Duration headAhead = Duration.ZERO;
         volatile boolean writable;
         volatile @Nullable String problem;
         volatile OptionalLong replicaLag = OptionalLong.empty();
         volatile Map<String, Long> consumerLags = Map.of();
+
+        Probe(String lastProblem) {
+            this.lastProblem = lastProblem;
+        }
 
         @Override
         public void run() {
