@@ -117,10 +117,11 @@ final class MySqlErrors extends ServerErrors {
 
     @Override
     protected String describe(SQLException error) {
+        // A pool repeats its last failure's code under words of its own, so the deepest link with that code is taken.
         SQLException named = chain(error).stream()
                 .filter(link -> link instanceof SQLException sql && sql.getErrorCode() > 0)
                 .map(SQLException.class::cast)
-                .findFirst()
+                .reduce((outer, inner) -> inner.getErrorCode() == outer.getErrorCode() ? inner : outer)
                 .orElse(error);
         String text = String.valueOf(named.getMessage()).lines().findFirst().orElse("");
         if (NOT_FLUSHING.equals(named.getSQLState())) {

@@ -18,8 +18,9 @@ import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Connects through whichever driver the host has brought. Of several hosts in a URL, it takes one that can be written
- * to. The drivers' own failover would not look at that, and would change servers in the middle of a session.
+ * Connects through whichever driver the host has brought. It takes only a host that can be written to: a replica that
+ * is about to be promoted may lag, and its log would seem to have lost commits. The drivers' own failover would not look
+ * at that, and would change servers in the middle of a session.
  *
  * <p>All members of a Galera cluster can be written to, so there it takes the first that is ready. Nodes with the same
  * list then agree, whenever they were started.
@@ -40,7 +41,7 @@ final class UrlSource implements DataSource {
         JdbcUrl url = new JdbcUrl(text);
         this.urls = url.perHost();
         this.driver = driverFor(url);
-        this.needsPrimary = needsPrimary && urls.size() > 1;
+        this.needsPrimary = needsPrimary;
         long loginMillis = Math.max(1000, Math.min(1000L * LONGEST_LOGIN_SECONDS, timeout.toMillis()));
         defaults.putAll(credentials);
         defaults.setProperty("connectTimeout", Long.toString(Math.min(3000, loginMillis)));
@@ -84,7 +85,7 @@ final class UrlSource implements DataSource {
 
     /** Tells whether a connection to a server that has become read-only is worth replacing. */
     boolean choosesPrimary() {
-        return needsPrimary;
+        return needsPrimary && urls.size() > 1;
     }
 
     @Override
@@ -123,7 +124,10 @@ final class UrlSource implements DataSource {
         boolean suits = false;
         try {
             if (urls.size() > 1) {
-                checkSuits(connection);
+                checkMembership(connection);
+            }
+            if (needsPrimary) {
+                checkWritable(connection);
             }
             suits = true;
             return connection;
@@ -134,19 +138,23 @@ final class UrlSource implements DataSource {
         }
     }
 
-    private void checkSuits(Connection connection) throws SQLException {
+    private void checkMembership(Connection connection) throws SQLException {
         Membership membership = Membership.of(connection);
         galera = membership != Membership.NONE;
         if (membership == Membership.NOT_READY) {
             throw new SQLException(
                     "none of the URL's hosts is a ready member of its Galera cluster", "08S01", MySqlErrors.NOT_READY);
         }
-        if (needsPrimary) {
-            try (Statement statement = connection.createStatement();
-                    ResultSet row = statement.executeQuery("select @@read_only or @@innodb_read_only")) {
-                if (!row.next() || row.getBoolean(1)) {
-                    throw new SQLException("none of the URL's hosts can be written to", "HY000", MySqlErrors.READ_ONLY);
-                }
+    }
+
+    private void checkWritable(Connection connection) throws SQLException {
+        try (Statement statement = connection.createStatement();
+                ResultSet row = statement.executeQuery("select @@read_only or @@innodb_read_only")) {
+            if (!row.next() || row.getBoolean(1)) {
+                throw new SQLException(
+                        urls.size() > 1 ? "none of the URL's hosts can be written to" : "the server is read-only",
+                        "HY000",
+                        MySqlErrors.READ_ONLY);
             }
         }
     }

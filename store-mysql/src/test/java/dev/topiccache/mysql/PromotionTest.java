@@ -12,6 +12,7 @@ import dev.topiccache.Topics;
 import dev.topiccache.testing.MySqlProcess;
 import dev.topiccache.testing.TestMySql;
 import dev.topiccache.testkit.Await;
+import dev.topiccache.testkit.FaultProxy;
 import dev.topiccache.testkit.RecordingSubscriber;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -48,6 +49,33 @@ class PromotionTest extends ServerFixture {
             primary.crash();
             replica.awaitReplayOfReceived();
         });
+    }
+
+    @Test
+    void anAddressThatTurnsToAReplicaWhileThatLagsGivesNoGapAndNoRepeat() {
+        FaultProxy address = closing(FaultProxy.to(primary.port()));
+        TopicCache cache = node(MySqlStore.open(database.urlThrough(address.port())), builder -> builder);
+        RecordingSubscriber subscriber = follow(cache);
+        cache.publish("t", "applied");
+        replica.awaitReplayOf(primary);
+        replica.confirmCommitsOf(primary);
+        replica.sql().execute("STOP REPLICA SQL_THREAD");
+        cache.publish("t", "received");
+        subscriber.awaitTexts(2);
+
+        primary.crash();
+        address.retarget(replica.port());
+        Await.asserted(
+                () -> assertThat(cache.admin().health().problem().orElse("")).contains("1290"));
+        assertThat(cache.admin().health().reachable()).isFalse();
+        replica.sql().execute("START REPLICA SQL_THREAD");
+        replica.awaitReplayOfReceived();
+        replica.promote();
+        Await.until("health", () -> cache.admin().health().healthy());
+        cache.publish("t", "promoted");
+
+        assertThat(subscriber.awaitTexts(3)).containsExactly("applied", "received", "promoted");
+        assertThat(subscriber.gaps()).isEmpty();
     }
 
     private void losesNothing(Runnable endOfPrimary) {

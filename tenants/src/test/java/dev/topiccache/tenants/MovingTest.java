@@ -157,8 +157,8 @@ class MovingTest {
         mover.cache("acme").publish("t", "after");
 
         late.sites().values().forEach(FaultySite::comeBack);
-        Await.asserted(() -> assertThat(acme.admin().health().problem().orElse(""))
-                .contains("the directory of tenants cannot say"));
+        Await.asserted(() ->
+                assertThat(acme.admin().health().problem().orElse("")).contains("the directory of tenants cannot say"));
         late.directory().heal();
 
         assertThat(subscriber.awaitTexts(2)).containsExactly("before", "after");
