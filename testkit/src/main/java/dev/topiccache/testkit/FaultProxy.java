@@ -121,7 +121,7 @@ public final class FaultProxy implements AutoCloseable {
 
     /**
      * Loses one answer: the next request that holds some text reaches the server, and its connection is reset when the
-     * server begins to answer.
+     * server begins to answer. If the connection ends with no answer, the next such request is taken.
      *
      * @param text what to look for
      * @return completes when the answer has been dropped

@@ -52,7 +52,7 @@ final class ProxiedConnection {
     private String lastClientBytes = "";
     private boolean frozen;
     private volatile boolean clientIsOpen = true;
-    private volatile @Nullable Trap caughtIn;
+    private @Nullable Trap caughtIn;
 
     ProxiedConnection(Socket client, Network network, Consumer<ProxiedConnection> whenEnded) {
         this.client = client;
@@ -108,6 +108,11 @@ final class ProxiedConnection {
             } catch (IOException alreadyClosed) {
                 // There is nothing left to end.
             }
+        }
+        Trap unanswered = takeTrap();
+        if (unanswered != null) {
+            // There was no answer to drop, so the trap waits for another request.
+            network.trap.compareAndSet(null, unanswered);
         }
         threads.forEach(Thread::interrupt);
         whenEnded.accept(this);
@@ -185,18 +190,24 @@ final class ProxiedConnection {
         String wanted = asBytes(trap.text());
         String recent = lastClientBytes + new String(bytes, ISO_8859_1);
         lastClientBytes = recent.substring(Math.max(0, recent.length() - wanted.length()));
-        if (recent.contains(wanted) && network.trap.compareAndSet(trap, null)) {
+        if (recent.contains(wanted) && !client.isClosed() && network.trap.compareAndSet(trap, null)) {
             lastClientBytes = "";
             caughtIn = trap;
         }
     }
 
     private void inspectAnswer(byte[] bytes) {
-        Trap trap = caughtIn;
-        if (trap != null && bytes.length > 0) {
+        Trap trap = bytes.length > 0 ? takeTrap() : null;
+        if (trap != null) {
             cut();
             trap.sprung().complete(null);
         }
+    }
+
+    private synchronized @Nullable Trap takeTrap() {
+        Trap trap = caughtIn;
+        caughtIn = null;
+        return trap;
     }
 
     private void countRoundTrip() {

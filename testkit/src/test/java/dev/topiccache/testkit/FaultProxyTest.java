@@ -159,6 +159,24 @@ class FaultProxyTest {
     }
 
     @Test
+    void aRequestThatGetsNoAnswerLeavesTheDropToTheNext() throws IOException {
+        Future<Void> dropped = proxy.dropAnswerTo("COMMIT");
+        try (Client client = new Client()) {
+            client.ask("a");
+            proxy.freeze();
+            client.send("COMMIT 1");
+            Await.equal(1, () -> proxy.freezeContaining("COMMIT"));
+            proxy.cut();
+        }
+
+        try (Client client = new Client()) {
+            client.send("COMMIT 2");
+            client.assertBroken();
+        }
+        Await.result(dropped);
+    }
+
+    @Test
     void retargetsNewConnections() throws IOException {
         try (EchoServer standby = new EchoServer("standby ");
                 Client before = new Client()) {
